@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from audit import signing
+from audit import signatures
 from audit.models import Chain, Event, Link, Unchained
 from audit.rows import insert_rows
 
@@ -37,14 +37,14 @@ def link_hash(previous: str, number: int, event: Sequence[Any] | None) -> str:
 
 def chain_of(organisation_id: str) -> Chain:
     """As stored, whoever stored it. A chain that has not begun is empty, and unsaved."""
-    signing.keys_wanted.send(None)
+    signatures.keys_wanted.send(None)
     found = Chain.objects.filter(pk=organisation_id).first()
     return found or _signed(Chain(organisation_id=organisation_id))
 
 
 def is_genuine(chain: Chain) -> bool:
     """A rotation signs every chain again, so that the old master key can no longer vouch for one."""
-    return signing.is_signed(chain.signature, "chain", *_facts(chain).values(), by_retired_keys=False)
+    return signatures.is_signed(chain.signature, "chain", *_facts(chain).values(), by_retired_keys=False)
 
 
 def genuine_chain(organisation_id: str) -> Chain:
@@ -100,7 +100,7 @@ def _links_for(chain: Chain, ids: list[str]) -> list[dict[str, Any]]:
     for id in ids:
         # An event that was deleted while it waited still gets its link, which is what shows that it is missing.
         event = events.get(id)
-        if event and not signing.is_our_event(id, chain.pk, type=event[2], actor=event[3]):
+        if event and not signatures.is_our_event(id, chain.pk, type=event[2], actor=event[3]):
             logger.error("Event %r was not written by Patchbay, and is left out of the chain.", id)
             continue
         number += 1
@@ -114,5 +114,5 @@ def _facts(chain: Chain) -> dict[str, Any]:
 
 
 def _signed(chain: Chain) -> Chain:
-    chain.signature = signing.sign("chain", *_facts(chain).values())
+    chain.signature = signatures.sign("chain", *_facts(chain).values())
     return chain

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from audit import signing
+from audit import signatures
 from audit.chain import BrokenChain, chain_of, genuine_chain
 from audit.models import Chain, Checkpoint
 
@@ -38,12 +38,12 @@ def sign_end(chain: Chain) -> Checkpoint:
     """Unsaved. The caller has checked that the chain is genuine."""
     now = datetime.now(UTC).replace(microsecond=0)
     checkpoint = Checkpoint(organisation_id=chain.pk, number=chain.number, hash=chain.hash, at=now)
-    checkpoint.signature = signing.sign(*_facts(checkpoint))
+    checkpoint.signature = signatures.sign(*_facts(checkpoint))
     return checkpoint
 
 
 def is_genuine(checkpoint: Checkpoint) -> bool:
-    return signing.is_signed(checkpoint.signature, *_facts(checkpoint))
+    return signatures.is_signed(checkpoint.signature, *_facts(checkpoint))
 
 
 def to_json(checkpoint: Checkpoint) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from audit.reading import COLUMNS, Selection, flatten
+from audit.queries import COLUMNS, Selection, flatten
 from audit.rows import Row
 
 CONTENT_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}

@@ -9,7 +9,7 @@ from audit import writer
 from audit.chain import AT, BrokenChain, advance, catch_up, genuine_chain, link_hash
 from audit.models import Chain, Event, Link
 from audit.types import SYSTEM, EventType
-from audit.verifying import linked_events
+from audit.verifier import linked_events
 
 BATCH = 250
 

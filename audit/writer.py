@@ -12,7 +12,7 @@ from django.db import connection
 
 from audit.models import Event
 from audit.rows import Row, insert_rows
-from audit.signing import new_event_id
+from audit.signatures import new_event_id
 from audit.types import Actor, EventType
 
 

@@ -10,7 +10,7 @@ _django = get_asgi_application()
 # These import models, so Django must be set up first.
 from config.health import HealthChecks  # noqa: E402
 from config.monitoring.requests import Observed  # noqa: E402
-from config.monitoring.scraping import Scrapes  # noqa: E402
+from config.monitoring.scrape import Scrapes  # noqa: E402
 from config.router import Router  # noqa: E402
 
 _served: Any = HealthChecks(Scrapes(Router(_django)))

@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import OperationalError, ProgrammingError
 
-from config import garbage
+from config import tuning
 from config.serving import CannotStart, commands, demo, startup
 from people.errors import Problem
 
@@ -27,7 +27,7 @@ STARTERS: dict[str, tuple[Callable[..., None], str]] = {
 
 
 def main() -> None:
-    garbage.collect_less_often()
+    tuning.collect_less_often()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     arguments = sys.argv[1:] or ["--help"]
     try:

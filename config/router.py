@@ -10,14 +10,15 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from config.errors import problem_for
-from connectors import upstream
 from connectors.assistant import endpoint
-from connectors.broker import background
-from connectors.broker.api import shortcut
-from connectors.broker.calls import trailing
-from connectors.broker.mcp import door
-from connectors.broker.webhooks import waiting
+from connectors.broker.api import fast_path
+from connectors.broker.calls import outcome_queue
+from connectors.broker.mcp import transport
+from connectors.broker.runtime import background
+from connectors.broker.webhooks import fast_path as webhooks_fast_path
 from connectors.clients.views import OPEN_TO_ANY_ORIGIN
+from connectors.upstream import loop
+from connectors.upstream.sources import close_all
 from people.api.asgi import RawRequest, Receive, Scope, Send, send_json
 from people.errors import Forbidden, Invalid, Problem, TooLarge, TooSlow
 
@@ -40,7 +41,7 @@ class Router:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, headers = scope["path"], dict(scope["headers"])
-        refuse = door.refuse if door.serves(path) else endpoint.refuse if endpoint.serves(path) else _refuse
+        refuse = transport.refuse if transport.serves(path) else endpoint.refuse if endpoint.serves(path) else _refuse
         try:
             _check_address(scope, headers)
             async with asyncio.timeout(settings.MAX_BODY_SECONDS):
@@ -55,14 +56,14 @@ class Router:
         except ConnectionAbortedError:
             return
         request = RawRequest(scope["method"], scope["path"], scope["query_string"], headers, body)
-        if door.serves(request.path):
-            await _serve_mcp(door.Exchange(request, receive, send))
+        if transport.serves(request.path):
+            await _serve_mcp(transport.HttpExchange(request, receive, send))
         elif endpoint.serves(request.path):
-            await endpoint.Exchange(request, receive, send).serve(_explain_model_fault)
+            await endpoint.ModelExchange(request, receive, send).serve(_explain_model_fault)
         elif reply := await _try_shortcut(request, receive):
             await send_json(send, *reply)
         else:
-            await trailing.written_here()
+            await outcome_queue.flush_outcomes()
             await self._pass_to_django(request, scope, receive, send)
 
     async def _pass_to_django(self, request: RawRequest, scope: Scope, receive: Receive, send: Send) -> None:
@@ -81,7 +82,7 @@ async def _refuse(send: Send, problem: Problem) -> None:
     await send_json(send, problem.status, problem.body())
 
 
-async def _serve_mcp(exchange: door.Exchange) -> None:
+async def _serve_mcp(exchange: transport.HttpExchange) -> None:
     try:
         await exchange.answer()
     except Problem as problem:
@@ -100,7 +101,7 @@ def _explain_model_fault(error: Exception) -> Problem:
 
 async def _try_shortcut(request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]] | None:
     try:
-        return await shortcut.serve(request) or await waiting.serve(request, receive)
+        return await fast_path.serve(request) or await webhooks_fast_path.serve(request, receive)
     except Problem as problem:
         return problem.status, problem.body()
     except Exception as error:
@@ -111,11 +112,11 @@ async def _try_shortcut(request: RawRequest, receive: Receive) -> tuple[int, dic
 
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
-    upstream.loop.adopt_running_loop()
+    loop.adopt_running_loop()
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await background.drain(settings.STOP_SECONDS)
-    await upstream.close_all()
+    await close_all()
     await send({"type": "lifespan.shutdown.complete"})
 
 

@@ -111,7 +111,7 @@ REDIS_PREFIX: str = _secrets["REDIS_PREFIX"]
 
 CELERY_WORKER_CONCURRENCY = env.int("PATCHBAY_WORKER_THREADS", 32)
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
-CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.job_folder:Transport"
+CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.filesystem_broker:Transport"
 CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"} if REDIS_URL.startswith("rediss:") else False
 CELERY_TASK_DEFAULT_QUEUE = _secrets["CELERY_TASK_DEFAULT_QUEUE"]
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
@@ -137,7 +137,7 @@ INSTALLED_APPS = [
     "connectors.console.sso",
     "connectors.console.usage",
     "connectors.demo",
-    "people.operating.apps.OperatorAdminConfig",
+    "people.admin_site.apps.OperatorAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -218,7 +218,7 @@ ACCOUNT_FORMS = {"reset_password": "people.password_reset.QueuedResetForm"}
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "Patchbay: "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
-SOCIALACCOUNT_ADAPTER = "connectors.console.sso.wire.GuardedAdapter"
+SOCIALACCOUNT_ADAPTER = "connectors.console.sso.http.GuardedAdapter"
 ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "vault.reset_links.ResetTokens"
 PASSWORD_RESET_TIMEOUT = 3600
 MFA_ADAPTER = "vault.mfa.MfaAdapter"

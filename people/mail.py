@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from people import links
+from people import page_urls
 from people.changes import changing
 from people.models import Invitation, Organisation
 from people.models.token import hash_token, new_token
@@ -68,7 +68,7 @@ def _take_next(by: Principal) -> tuple[Invitation, EmailMessage] | None:
         facts = {
             "invitation": invitation,
             "organisation": by.organisation,
-            "link": links.one_time("invitations", token),
+            "link": page_urls.one_time("invitations", token),
         }
         body = render_to_string("people/invitation_mail.txt", facts)
     return invitation, EmailMessage(f"Join {by.organisation.name} on Patchbay", body, to=[invitation.email])

@@ -9,21 +9,21 @@ from django.conf import settings
 from django.db import connection
 from hypothesis.internal.conjecture import providers
 
-from config import garbage
-from connectors.demo.crm import FakeCrm
+from config import tuning
+from connectors.demo.fakes.crm import FakeCrm
 from tests.fakes import network
 from tests.fakes.server import serve
 from tests.support import databases
 from tests.support.cast import Acme, Globex
 
 network.install()
-garbage.collect_less_often()
+tuning.collect_less_often()
 # Hypothesis mixes in constants from whichever modules are loaded, so a seed would not give the same examples twice.
 providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_finish():
-    garbage.keep_what_is_loaded()
+    tuning.keep_what_is_loaded()
 
 
 @pytest.hookimpl(wrapper=True)

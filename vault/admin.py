@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from people.operating.rows import RowsAdmin
+from people.admin_site.rows import RowsAdmin
 from vault import models
 
 

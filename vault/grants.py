@@ -10,16 +10,16 @@ from django.utils import timezone
 from audit.ids import new_id
 from vault.models import Key, OAuthGrant
 from vault.sealing import load_keyring
-from vault.tokens import Tokens
+from vault.tokens import OAuthTokens
 
 
 @dataclass(frozen=True, slots=True)
 class Held:
     version: int
-    tokens: Tokens
+    tokens: OAuthTokens
 
 
-def attach_grant(key: Key, endpoint: str, tokens: Tokens, account_family: str) -> None:
+def attach_grant(key: Key, endpoint: str, tokens: OAuthTokens, account_family: str) -> None:
     """`account_family` is the same for all grants that the service ends together. Empty if it ends each alone."""
     grant = OAuthGrant(key=key, endpoint=endpoint, account_family=account_family, token_family=token_family(tokens))
     grant.sealed = load_keyring().seal(tokens.to_bytes(), *grant.context)
@@ -31,7 +31,7 @@ def find_grant(key_id: str) -> OAuthGrant | None:
 
 
 def open_grant(grant: OAuthGrant) -> Held:
-    return Held(grant.version, Tokens.from_bytes(load_keyring().open(bytes(grant.sealed), *grant.context)))
+    return Held(grant.version, OAuthTokens.from_bytes(load_keyring().open(bytes(grant.sealed), *grant.context)))
 
 
 def take_lease(grant: OAuthGrant, seconds: float) -> str | None:
@@ -45,14 +45,14 @@ def release_lease(grant: OAuthGrant, lease: str) -> None:
     OAuthGrant.objects.filter(pk=grant.pk, lease=lease).update(lease="", leased_until=None)
 
 
-def replace_tokens(grant: OAuthGrant, tokens: Tokens) -> bool:
+def replace_tokens(grant: OAuthGrant, tokens: OAuthTokens) -> bool:
     """Compare and set. False when the grant has been renewed or removed since it was read."""
     sealed = load_keyring().seal(tokens.to_bytes(), *grant.context)
     renewed = {"sealed": sealed, "token_family": token_family(tokens), "version": F("version") + 1}
     return bool(_as_read(grant).update(**renewed, lease="", leased_until=None))
 
 
-def token_family(tokens: Tokens) -> str:
+def token_family(tokens: OAuthTokens) -> str:
     """Some services hand the same token out again, and revoking the old grant would then end the new one."""
     return hashlib.sha256((tokens.refresh or tokens.access).reveal().encode()).hexdigest()
 

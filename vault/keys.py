@@ -15,7 +15,7 @@ from vault.oauth_clients import forget_client
 from vault.revocations import retire_grants
 from vault.sealing import CannotUnseal, Keyring, load_keyring
 from vault.secret import Secret
-from vault.tokens import Tokens
+from vault.tokens import OAuthTokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ def store_key(slot: Slot, owner: Person | None, secret: Secret, *, by: Principal
 def store_grant(
     slot: Slot,
     owner: Person | None,
-    tokens: Tokens,
+    tokens: OAuthTokens,
     *,
     by: Principal,
     alias: str = "",

@@ -7,7 +7,7 @@ from django.db import DatabaseError
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-from audit.signing import keys_wanted
+from audit.signatures import keys_wanted
 from vault.installation import WrongMasterKey, follow_master_key
 
 

@@ -12,7 +12,7 @@ from vault.models import Key, OAuthGrant, Revocation
 from vault.oauth_clients import entered_secret
 from vault.sealing import CannotUnseal, open_for_installation, seal_for_installation
 from vault.secret import Secret
-from vault.tokens import Tokens
+from vault.tokens import OAuthTokens
 
 revocation_owed = Signal()
 """`revocation`, inside the transaction that removed its grant."""
@@ -30,7 +30,7 @@ def retire_grants(keys: Iterable[Key], connector_slug: str, reason: str) -> None
 
 
 def owe_revocation(
-    held: tuple[Tokens, Secret | None] | None,
+    held: tuple[OAuthTokens, Secret | None] | None,
     connector: str,
     person: str,
     reason: str,
@@ -50,9 +50,9 @@ def owe_revocation(
     revocation_owed.send(Revocation, revocation=revocation)
 
 
-def open_revocation(revocation: Revocation) -> tuple[Tokens, Secret]:
+def open_revocation(revocation: Revocation) -> tuple[OAuthTokens, Secret]:
     tokens, secret = json.loads(open_for_installation(bytes(revocation.sealed), *revocation.context))
-    return Tokens.from_bytes(tokens.encode()), Secret(secret)
+    return OAuthTokens.from_bytes(tokens.encode()), Secret(secret)
 
 
 def would_end_another(revocation: Revocation) -> bool:

@@ -29,26 +29,26 @@ from vault.sealing import add_data_key, open_for_installation, seal_for_installa
 
 
 @dataclass(frozen=True)
-class Step:
+class RotationStep:
     message: str
     fault: bool = False
 
 
-def rotate(*, operator: str) -> Iterator[Step]:
+def rotate(*, operator: str) -> Iterator[RotationStep]:
     """Starts a rotation, or resumes the one that was stopped."""
     with _alone_on_this_machine():
         yield from _rotate(settings.MASTER_KEYS, operator)
 
 
-def _rotate(source: MasterKeys, operator: str) -> Iterator[Step]:
+def _rotate(source: MasterKeys, operator: str) -> Iterator[RotationStep]:
     generation = installation.follow_master_key()
     if generation is None:
         raise Conflict("This database has no master key yet. Start Patchbay once first.")
     if generation.rotating:
-        yield Step("Resuming the rotation that was stopped.")
+        yield RotationStep("Resuming the rotation that was stopped.")
     elif key := _next_key(source, generation):
         generation = installation.advance(generation, generation.under(key))
-        yield Step("The new master key is in force.")
+        yield RotationStep("The new master key is in force.")
     if generation.rotating:
         yield from _seal_again(operator)
         yield from _sign_again()
@@ -89,34 +89,40 @@ def _next_key(source: MasterKeys, generation: Generation) -> bytes | None:
     return key
 
 
-def _retire_old_keys(source: MasterKeys, generation: Generation) -> Step:
+def _retire_old_keys(source: MasterKeys, generation: Generation) -> RotationStep:
     done, kept = "The master key is changed.", "Backups made before now still need it."
     if not (file := _own_file(source)):
-        return Step(f"{done} Remove the old one from {source}. {kept}")
+        return RotationStep(f"{done} Remove the old one from {source}. {kept}")
     held = source.read()
     archive = file.with_name(f"master.key.{len(generation.wrapping) - 1}.old")
     if old := [key for key in held if generation.age_of(key)]:
         write_keys(archive, old)
         write_keys(file, [key for key in held if key not in old])
-    return Step(f"{done} Back up {source}." + (f" The old key is in {archive}: move it away. {kept}" if old else ""))
+    return RotationStep(
+        f"{done} Back up {source}." + (f" The old key is in {archive}: move it away. {kept}" if old else "")
+    )
 
 
-def _seal_again(operator: str) -> Iterator[Step]:
+def _seal_again(operator: str) -> Iterator[RotationStep]:
     organisations = list(Organisation.objects.order_by("pk"))
     renewed = 0
     for organisation in organisations:
         try:
             renewed += _renew_data_keys(Principal.of_operator(organisation, operator, "cli"))
         except CannotUnseal:
-            yield Step(f"{organisation.slug} has a data key that does not open. It is left as it was.", fault=True)
-    yield Step(f"Organisations given a new data key: {renewed:,} of {len(organisations):,}.")
+            yield RotationStep(
+                f"{organisation.slug} has a data key that does not open. It is left as it was.", fault=True
+            )
+    yield RotationStep(f"Organisations given a new data key: {renewed:,} of {len(organisations):,}.")
     for rows, reseal in ((Authenticator.objects, _reseal_second_factor), (Revocation.objects, _reseal_revocation)):
         for pk in list(rows.values_list("pk", flat=True)):
             try:
                 with transaction.atomic(), suppress(rows.model.DoesNotExist):
                     reseal(rows.select_for_update().get(pk=pk))
             except CannotUnseal:
-                yield Step(f"The {rows.model._meta.verbose_name} {pk} does not open. It is left as it was.", fault=True)
+                yield RotationStep(
+                    f"The {rows.model._meta.verbose_name} {pk} does not open. It is left as it was.", fault=True
+                )
 
 
 def _renew_data_keys(by: Principal) -> bool:
@@ -155,7 +161,7 @@ def _resealed(sealed: bytes, *context: str) -> bytes:
     return seal_for_installation(open_for_installation(sealed, *context), *context)
 
 
-def _sign_again() -> Iterator[Step]:
+def _sign_again() -> Iterator[RotationStep]:
     """The end of a chain covers all its events, so after this the old key cannot rewrite any."""
     ids = {*Organisation.objects.values_list("pk", flat=True), *Chain.objects.values_list("pk", flat=True)}
     for id in sorted(ids):
@@ -163,4 +169,4 @@ def _sign_again() -> Iterator[Step]:
             while not chain.advance(chain.genuine_chain(id)):
                 pass
         except chain.BrokenChain as error:
-            yield Step(f"{error} It is left as it was. Run: patchbay audit verify", fault=True)
+            yield RotationStep(f"{error} It is left as it was. Run: patchbay audit verify", fault=True)

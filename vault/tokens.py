@@ -9,7 +9,7 @@ _EARLY_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Tokens:
+class OAuthTokens:
     access: Secret
     refresh: Secret
     """Empty where the service gave none."""
@@ -35,6 +35,6 @@ class Tokens:
         return json.dumps([*secrets, self.issued_at, self.expires_at, self.scopes]).encode()
 
     @classmethod
-    def from_bytes(cls, plain: bytes) -> "Tokens":
+    def from_bytes(cls, plain: bytes) -> "OAuthTokens":
         access, refresh, document, issued_at, expires_at, scopes = json.loads(plain)
         return cls(Secret(access), Secret(refresh), Secret(document), issued_at, expires_at, tuple(scopes))

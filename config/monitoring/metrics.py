@@ -4,7 +4,7 @@ from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
 
-from connectors.broker.calls import watching
+from connectors.broker.calls import events
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
@@ -30,7 +30,7 @@ def count_request(route: str, status: int, seconds: float) -> None:
     histogram.observe(seconds)
 
 
-def _count_call(call: watching.Ended) -> None:
+def _count_call(call: events.Ended) -> None:
     _call_series(call.status, call.code).inc()
     if call.seconds is not None:
         _upstream_seconds.observe(call.seconds)
@@ -47,4 +47,4 @@ def _call_series(status: str, code: str) -> Counter:
     return _calls.labels(status, code)
 
 
-watching.watchers.append(_count_call)
+events.watchers.append(_count_call)

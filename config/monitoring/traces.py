@@ -16,7 +16,7 @@ from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from config.monitoring.routes import route_of
-from connectors.broker.calls import watching
+from connectors.broker.calls import events
 from connectors.broker.models import Status
 from people.api.asgi import Receive, Scope, Send
 from people.request_id import request_id
@@ -30,7 +30,7 @@ def start(url: str) -> Tracer:
     provider = TracerProvider(resource=ours.merge(OTELResourceDetector().detect()))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=url)))
     tracer = provider.get_tracer("patchbay")
-    watching.watchers.append(partial(_add_call, tracer))
+    events.watchers.append(partial(_add_call, tracer))
     return tracer
 
 
@@ -64,7 +64,7 @@ class Traced:
             await self.application(scope, receive, send_noting_status)
 
 
-def _add_call(tracer: Tracer, call: watching.Ended) -> None:
+def _add_call(tracer: Tracer, call: events.Ended) -> None:
     now = time.time_ns()
     facts = {"patchbay.call_id": call.call_id, "patchbay.status": str(call.status), "patchbay.code": call.code}
     name, kind = ("refusal", SpanKind.INTERNAL) if call.seconds is None else ("upstream call", SpanKind.CLIENT)

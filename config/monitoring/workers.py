@@ -7,7 +7,7 @@ import uvicorn
 from django.conf import settings
 
 from config.health import HealthChecks
-from config.monitoring.scraping import Scrapes
+from config.monitoring.scrape import Scrapes
 from people.api.asgi import Receive, Scope, Send, send_json
 from people.errors import NotFound
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db.backends.postgresql import base
 
-from config.postgresql.patience import ImpatientConnection
+from config.postgresql.timeouts import ImpatientConnection
 
 _borrowers: dict[Any, threading.Thread] = {}
 

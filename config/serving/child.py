@@ -9,15 +9,15 @@ from contextlib import suppress
 import django
 from django.core.exceptions import ImproperlyConfigured
 
-from config import garbage
-from config.monitoring import sharing
+from config import tuning
+from config.monitoring import shared_counters
 from config.serving import CannotStart, roles, startup
 
 
 def main(role: str, lifeline_descriptor: str, listener_descriptor: str = "") -> None:
     lifeline = socket.socket(fileno=int(lifeline_descriptor))
     threading.Thread(target=_die_with_supervisor, args=[lifeline], daemon=True).start()
-    garbage.collect_less_often()
+    tuning.collect_less_often()
     django.setup()
     with startup.using_database():
         startup.check_master_key()
@@ -33,7 +33,7 @@ def _die_with_supervisor(lifeline: socket.socket) -> None:
     """The supervisor never writes, so this read ends only when the kernel closes its end."""
     with suppress(OSError):
         lifeline.recv(1)
-    sharing.discard()
+    shared_counters.discard()
     os._exit(1)
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from config.environment import env
 from config.serving import roles, startup
-from config.serving.listening import listen, url_of
+from config.serving.listener import listen, url_of
 from config.serving.supervisor import Supervisor
 
 

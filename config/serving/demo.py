@@ -15,13 +15,13 @@ import uvicorn
 from config.environment import env
 from config.serving import CannotStart, startup
 from config.serving.commands import listen_publicly, say
-from config.serving.listening import BACKLOG, listen, url_of
+from config.serving.listener import BACKLOG, listen, url_of
 from config.serving.roles import KEEP_ALIVE_SECONDS, allow_many_connections
 from config.serving.supervisor import Supervisor
-from connectors.demo.crm import FakeCrm
-from connectors.demo.crm_tools import changed_tools
-from connectors.demo.helpdesk import FakeHelpdesk
-from connectors.demo.memory import Memory, write_privately
+from connectors.demo.fakes.crm import FakeCrm
+from connectors.demo.fakes.crm_tools import changed_tools
+from connectors.demo.fakes.helpdesk import FakeHelpdesk
+from connectors.demo.seed.state import Memory, write_privately
 
 LOOPBACK = "127.0.0.1"
 USUAL_FAKE_URL = f"http://{LOOPBACK}:8001"
@@ -35,12 +35,13 @@ def demo(port: int, fake_port: int | None, workers: int, json: Path | None) -> N
     listener = listen_publicly(LOOPBACK, port)
     asked_for = None if fake_port is None else listen(LOOPBACK, fake_port, "--fake-port")
     startup.prepare(demo=True)
-    from connectors.demo import seeding, tour
+    from connectors.demo import tour
+    from connectors.demo.seed import start
 
     memory = Memory.load()
     with _fake_crm(asked_for or _listen_as_before(memory), memory) as fake_url:
         with startup.one_start_at_a_time():
-            details = {"url": url_of(listener), **seeding.set_up(memory, fake_url)}
+            details = {"url": url_of(listener), **start.set_up(memory, fake_url)}
             welcome = tour.welcome(details)
 
         def announce() -> None:
@@ -71,9 +72,9 @@ def _listen_as_before(memory: Memory) -> socket.socket:
 
 @contextmanager
 def _fake_crm(listener: socket.socket, memory: Memory) -> Iterator[str]:
-    from connectors.demo.drifting import list_the_fake_soon
-    from connectors.demo.stand_in import StandIn
-    from connectors.demo.workspace import with_fake_google
+    from connectors.demo.fakes.model import StandIn
+    from connectors.demo.seed.drift import list_the_fake_soon
+    from connectors.demo.seed.workspace import with_fake_google
 
     crm = FakeCrm()
     if memory.tools_changed:

@@ -12,9 +12,9 @@ import uvicorn
 from django.conf import settings
 from django.utils.module_loading import autodiscover_modules
 
-from config import garbage
+from config import tuning
 from config.celery import app
-from config.serving.listening import BACKLOG
+from config.serving.listener import BACKLOG
 
 # Longer than the 60 seconds for which load balancers usually keep an idle connection, so that they close first.
 KEEP_ALIVE_SECONDS = 75
@@ -33,12 +33,12 @@ def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     from django.urls import get_resolver
 
     from config.asgi import application
-    from connectors.broker.search.meaning import current_model
+    from connectors.broker.search.semantic import current_model
 
     current_model()  # Starts loading it, so that a bad setting is reported now.
     get_resolver().url_patterns  # noqa: B018 - imports the views now, instead of during the first request
     allow_many_connections()
-    garbage.keep_what_is_loaded()
+    tuning.keep_what_is_loaded()
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # WhiteNoise's files are small, so Django reading one whole is no cause for a warning.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")

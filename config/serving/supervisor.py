@@ -12,7 +12,7 @@ from types import FrameType
 
 from django.conf import settings
 
-from config.monitoring import sharing
+from config.monitoring import shared_counters
 from config.serving import CannotStart
 
 TICK_SECONDS = 0.1
@@ -55,7 +55,7 @@ class Child:
         if self._restart_at is None and self.process.poll() is not None:
             logger.error("The %s process ended with status %s. Starting another.", self.role, self.process.returncode)
             self._lifeline.close()
-            sharing.note_ended(self.process.pid)
+            shared_counters.note_ended(self.process.pid)
             settled = now - self._started_at > SETTLED_SECONDS
             self._pause = 0 if settled else min(self._pause * 2 + 0.25, LONGEST_PAUSE_SECONDS)
             self._restart_at = now + self._pause
@@ -70,7 +70,7 @@ class Supervisor:
         self._children: list[Child] = []
         self._stopping = self._hurried = False
 
-    @sharing.shared_counters()
+    @shared_counters.shared_counters()
     def run(self, web_processes: int, other_roles: Sequence[str], on_ready: Callable[[], object]) -> None:
         signal.signal(signal.SIGTERM, self._on_signal)
         signal.signal(signal.SIGINT, self._on_signal)

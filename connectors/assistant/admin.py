@@ -4,8 +4,8 @@ from django.contrib import admin
 
 from connectors.assistant.models import Chat, Schedule, Turn
 from connectors.assistant.triggers.schedules import set_paused
-from people.operating.operations import acting, operation
-from people.operating.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
 
 
 @operation("Pause", warning="Only its owner can resume it.")

@@ -6,12 +6,12 @@ from contextlib import aclosing
 
 from cachetools import LRUCache
 
-from connectors.assistant.completions import chunks_from, route_for
-from connectors.assistant.requests import clean_request
+from connectors.assistant.llm.completions import chunks_from, route_for
+from connectors.assistant.llm.requests import clean_request
 from connectors.broker.access import RUN_TOKEN_PREFIX, Access
-from connectors.broker.ledger.threads import off_loop
 from connectors.broker.models import Run
-from connectors.upstream.models.chunks import Assembly
+from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.upstream.llm.chunks import Assembly
 from connectors.upstream.source import Json
 from people.api.asgi import RawRequest, Receive, Send
 from people.api.json import dump, load_object
@@ -43,7 +43,7 @@ async def refuse(send: Send, problem: Problem) -> None:
     await _send_whole(send, problem.status, _error(problem), headers)
 
 
-class Exchange:
+class ModelExchange:
     def __init__(self, request: RawRequest, receive: Receive, send: Send) -> None:
         self._request, self._receive, self._send = request, receive, send
         self._streaming = False
@@ -72,7 +72,7 @@ class Exchange:
             raise Unauthenticated(_UNKNOWN_TOKEN)
         access = Access.of_token(token)
         try:
-            run_id = _run_ids.get(access.token_hash) or await off_loop(_run_id, access)
+            run_id = _run_ids.get(access.token_hash) or await in_db_thread(_run_id, access)
             _run_ids[access.token_hash] = run_id
             request = clean_request(load_object(self._request.body))
             route = await route_for(run_id, access)

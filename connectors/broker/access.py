@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from audit.types import Actor
 from connectors.broker.gate.checks import Refusal, run_is_open
 from connectors.broker.gate.facts import Moment, RunFacts
-from people import links
+from people import page_urls
 from people.errors import Forbidden, NotFound, Unauthenticated
 from people.models.token import hash_token
 from people.principal import Principal
@@ -61,4 +61,4 @@ def refuse_if(refusal: Refusal | None, run: RunFacts) -> None:
 
 
 def fix_url(refusal: Refusal, run: RunFacts) -> str:
-    return refusal.fix and links.absolute(refusal.fix, run.tenant.slug)
+    return refusal.fix and page_urls.absolute(refusal.fix, run.tenant.slug)

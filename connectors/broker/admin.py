@@ -4,9 +4,9 @@ from django.contrib import admin
 
 from connectors.broker import models
 from connectors.broker.runs import end_runs
-from people.operating.listing import ORGANISATION
-from people.operating.operations import acting, operation
-from people.operating.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.lists import ORGANISATION
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
 
 
 @operation("End", warning="The run's token stops working, and its waiting approvals lapse.")

@@ -9,11 +9,11 @@ from connectors.broker.formats import VendorFormat, vendor_tool
 from connectors.broker.gate.checks import decide, run_is_open
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.ruled import rules_of
-from connectors.broker.ledger.books import Books
 from connectors.broker.names import model_name
-from connectors.broker.policy.loading import foresight
-from connectors.broker.policy.rulings import NO_RULING
-from connectors.broker.search.ranking import best_first
+from connectors.broker.policy.queries import foresight
+from connectors.broker.policy.verdicts import NO_RULING
+from connectors.broker.search.rank import best_first
+from connectors.broker.store.batch import CallBatch
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Offer:
 def offer_for(run: RunFacts, access: Access) -> Offer:
     access.actor_in(run)
     connectors = {tool.connector.id: tool.connector for tool in run.agent.tools}
-    moment = Books([run], lock=False).moment(run, connectors.values())
+    moment = CallBatch([run], lock=False).moment(run, connectors.values())
     refuse_if(run_is_open(run, moment), run)
     return Offer(offered_tools(run, moment), moment.review_mode)
 

@@ -11,13 +11,13 @@ from django.utils import timezone
 from audit.types import EventType
 from audit.writer import digest
 from connectors.broker.access import RUN_TOKEN_PREFIX, Access, refuse_if
-from connectors.broker.calls.lapsing import lapse_waiting_calls
+from connectors.broker.calls.expiry import lapse_waiting_calls
 from connectors.broker.gate.checks import acts_for_asker, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts
-from connectors.broker.gate.loading import snapshot
-from connectors.broker.gate.pin import can_be_pinned
-from connectors.broker.ledger.books import Books
+from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import TRIGGERS, Call, Conversation, Origin, Reader, Run
+from connectors.broker.store.batch import CallBatch
 from people.changes import changing, record
 from people.errors import Forbidden, Invalid
 from people.models import Agent, HandOff, Person, Revision, Scope, Token, TokenAgent, TokenKind
@@ -166,7 +166,7 @@ def hand_off(run_id: str, agent_slug: str, access: Access, *, by: Principal, rea
     with changing(by):
         facts = snapshot().run(run_id)
         access.actor_in(facts)
-        moment = Books([facts]).moment(facts)
+        moment = CallBatch([facts]).moment(facts)
         refuse_if(run_is_open(facts, moment) or acts_for_asker(facts), facts)
         parent, agent = Run.objects.including("opener_token").fetch(pk=run_id), _agent(agent_slug)
         if not HandOff.objects.filter(agent_id=parent.agent_id, target=agent).exists():

@@ -1,21 +1,21 @@
 from celery import shared_task
 
-from connectors.broker import sweeps
-from connectors.broker.approvals import mailing
+from connectors.broker.approvals import mail
+from connectors.broker.calls import expiry
 from people.tasks import queue, tenant_task
 
 
 @shared_task
 def sweep_calls() -> None:
-    sweeps.sweep()
+    expiry.sweep()
 
 
 @tenant_task
 def mail_approvers(organisation_id: str, call_id: str = "") -> None:
-    mailing.mail_approvers(call_id)
+    mail.mail_approvers(call_id)
 
 
 @shared_task
 def sweep_approval_mail() -> None:
-    for organisation_id in mailing.organisations_waiting():
+    for organisation_id in mail.organisations_waiting():
         queue(mail_approvers, organisation_id)

@@ -2,8 +2,8 @@ from django.contrib import admin
 
 from connectors.clients import models
 from connectors.clients.actions import revoke_consent
-from people.operating.operations import acting, operation
-from people.operating.rows import RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import RowsAdmin
 
 
 @operation("Revoke", warning="The client stops working at once, until its person signs it in again.")

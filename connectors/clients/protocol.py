@@ -14,7 +14,7 @@ from connectors.clients import actions
 from connectors.clients.addresses import read_resource, redirect_refusal
 from connectors.clients.credentials import LIFETIMES, find_credential
 from connectors.clients.models import CredentialKind
-from connectors.clients.registering import GRANT_TYPES
+from connectors.clients.registration import GRANT_TYPES
 from people.models import Scope
 from people.models.token import hash_token
 

@@ -1,9 +1,9 @@
 from celery import shared_task
 
-from connectors.clients import actions, registering
+from connectors.clients import actions, registration
 
 
 @shared_task
 def sweep_clients() -> None:
     actions.forget_expired()
-    registering.forget_unused()
+    registration.forget_unused()

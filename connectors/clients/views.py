@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from connectors.clients import registering
+from connectors.clients import registration
 from connectors.clients.addresses import resource_of
 from connectors.clients.protocol import SCOPE, core
 from people.errors import Invalid
@@ -40,8 +40,8 @@ def _endpoint(method: str, throttle: str = "") -> Callable[[View], View]:
             if throttle and not ratelimit.consume(request, action=throttle):
                 message = "Too many requests came from this address. Try again in a minute."
                 return _error(429, "temporarily_unavailable", message, **{"Retry-After": "60"})
-            if len(request.body) > registering.METADATA_BYTES:
-                return _error(413, "invalid_request", f"The limit is {registering.METADATA_BYTES:,} bytes.")
+            if len(request.body) > registration.METADATA_BYTES:
+                return _error(413, "invalid_request", f"The limit is {registration.METADATA_BYTES:,} bytes.")
             try:
                 return view(request, **names)
             except Invalid as problem:
@@ -73,10 +73,10 @@ def server_metadata(request: HttpRequest) -> HttpResponse:
             "scopes_supported": [SCOPE],
             "response_types_supported": ["code"],
             "response_modes_supported": ["query"],
-            "grant_types_supported": registering.GRANT_TYPES,
+            "grant_types_supported": registration.GRANT_TYPES,
             "code_challenge_methods_supported": ["S256"],
-            "token_endpoint_auth_methods_supported": registering.AUTH_METHODS,
-            "revocation_endpoint_auth_methods_supported": registering.AUTH_METHODS,
+            "token_endpoint_auth_methods_supported": registration.AUTH_METHODS,
+            "revocation_endpoint_auth_methods_supported": registration.AUTH_METHODS,
             "authorization_response_iss_parameter_supported": True,
             "client_id_metadata_document_supported": True,
         }
@@ -102,7 +102,7 @@ def register(request: HttpRequest) -> HttpResponse:
         metadata = orjson.loads(request.body)
     except orjson.JSONDecodeError:
         metadata = None
-    return JsonResponse(registering.register(metadata), status=201)
+    return JsonResponse(registration.register(metadata), status=201)
 
 
 @_endpoint("POST", "oauth_token")

@@ -4,7 +4,7 @@ import secrets
 
 from django.http import HttpRequest
 
-from connectors.registry.oauth.signing_in import Browser
+from connectors.registry.oauth.authorize import Browser
 from vault.secret import Secret
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from connectors.broker.names import full_name
 from connectors.broker.runs import open_run
-from connectors.demo import workspace
-from connectors.demo.crm import CHANGE_PATH, COMPANY_KEY
-from connectors.demo.google import CLIENT_ID, CLIENT_SECRET
-from connectors.demo.helpdesk import DOCUMENT_PATH
-from connectors.demo.seeding import CRM_SLUG
-from people import links
+from connectors.demo.fakes.crm import CHANGE_PATH, COMPANY_KEY
+from connectors.demo.fakes.google.sign_in import CLIENT_ID, CLIENT_SECRET
+from connectors.demo.fakes.helpdesk import DOCUMENT_PATH
+from connectors.demo.seed import workspace
+from connectors.demo.seed.start import CRM_SLUG
+from people import page_urls
 from people.credentials import token_principal
 from people.errors import Problem
 
@@ -74,7 +74,7 @@ def _commands(url: str, fake_url: str, people: dict[str, Any]) -> str:
     calls = f"{url}/api/runs/{run.pk}/calls"
     read = {"tool": full_name(CRM_SLUG, "search_leads"), "arguments": {"query": "overdue"}}
     write = {"tool": full_name(CRM_SLUG, "update_lead"), "arguments": {"id": 1, "status": "won"}}
-    drift = _DRIFT.format(url=url, history=links.connector(CRM_SLUG, "history"))
+    drift = _DRIFT.format(url=url, history=page_urls.connector(CRM_SLUG, "history"))
     steps = {
         "Alice has asked the sales assistant for help. List its tools:": _curl(f"{url}/api/runs/{run.pk}/tools", token),
         "A read runs at once, and finds only Alice's leads:": _curl(calls, token, read),

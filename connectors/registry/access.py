@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from connectors.registry.models import Connection, Connector, KeyMode, State
-from connectors.registry.rules import Standing, why_not_manage
+from connectors.registry.permissions import ConnectorRole, why_not_manage
 from people.errors import Forbidden
 from people.models import Grant, Person, unexpired
 from people.models.tenant import TenantQuerySet
@@ -15,10 +15,10 @@ def may_add_connectors(by: Principal) -> bool:
     return by.is_admin or bool(by.managed_team_ids)
 
 
-def standing(by: Principal, connector: Connector) -> Standing:
+def standing(by: Principal, connector: Connector) -> ConnectorRole:
     person_id = by.person.pk if by.person else ""
     status = connector.status
-    return Standing(
+    return ConnectorRole(
         admin=by.is_admin,
         owner=connector.created_by_id == person_id and may_add_connectors(by),
         draft=connector.state == State.DRAFT,

@@ -6,11 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from connectors.registry import models
-from connectors.registry.actions import listing, network, states
+from connectors.registry.actions import network, states
+from connectors.registry.listing import actions
+from people.admin_site.operations import AddingAdmin, acting, operation
+from people.admin_site.rows import RowsAdmin, address
 from people.errors import Conflict
 from people.models import Organisation
-from people.operating.operations import AddingAdmin, acting, operation
-from people.operating.rows import RowsAdmin, address
 
 
 class AllowanceForm(forms.Form):
@@ -40,12 +41,12 @@ def resume(connector: models.Connector, operator: str) -> str:
 
 @operation("Test")
 def test(connector: models.Connector, operator: str) -> str:
-    return _told(listing.run_test(_testable(connector), by=acting(connector, operator)))
+    return _told(actions.run_test(_testable(connector), by=acting(connector, operator)))
 
 
 @operation("Refresh tools")
 def refresh(connector: models.Connector, operator: str) -> str:
-    return _told(listing.refresh_tools(_testable(connector), by=acting(connector, operator)))
+    return _told(actions.refresh_tools(_testable(connector), by=acting(connector, operator)))
 
 
 @operation("Remove", warning="Connectors at these addresses stop working at once.")
@@ -59,7 +60,7 @@ def _testable(connector: models.Connector) -> models.Connector:
     return connector
 
 
-def _told(outcome: listing.Outcome) -> str:
+def _told(outcome: actions.ListingOutcome) -> str:
     if not outcome.ok:
         raise Conflict(outcome.message)
     return outcome.message

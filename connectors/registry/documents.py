@@ -6,9 +6,9 @@ from audit.types import EventType
 from connectors.registry.access import keepers
 from connectors.registry.actions.history import settle
 from connectors.registry.models import ApiDocument, Connector, State, ToolChange
-from connectors.upstream.openapi.configuration import Outline, choices_for
+from connectors.upstream.openapi.configuration import DocumentOutline, choices_for
 from connectors.upstream.source import Json
-from people import links
+from people import page_urls
 from people.changes import record
 from people.notices import notify, withdraw
 from people.principal import Principal
@@ -38,7 +38,7 @@ def matching(operations: list[Json], *, tag: str = "", words: str = "") -> list[
     return [each for each in tagged if all(word in text(each).casefold() for word in words.casefold().split())]
 
 
-def fill(document: ApiDocument, outline: Outline) -> ApiDocument:
+def fill(document: ApiDocument, outline: DocumentOutline) -> ApiDocument:
     document.digest, document.about, document.operations = outline.digest, outline.about, outline.operations
     document.request_lines = [f"{each['method']} {each['path']}" for each in outline.operations]
     return document
@@ -54,7 +54,7 @@ def attach(connector: Connector, document_id: str, *, by: Principal) -> None:
     ApiDocument.objects.filter(pk=document.pk).update(connector=connector)
 
 
-def keep_outline(connector: Connector, outline: Outline, *, by: Principal) -> None:
+def keep_outline(connector: Connector, outline: DocumentOutline, *, by: Principal) -> None:
     """Writes nothing while the document stays the same, so that a daily listing drops no cached facts."""
     stored, url = document_of(connector), connector.source_settings.get("document_url", "")
     if stored and (stored.digest, stored.about, stored.url) == (outline.digest, outline.about, url):
@@ -94,6 +94,9 @@ def _note_import(connector: Connector, before: ApiDocument, digest: str, about: 
     sentence = f"The document now says that the API is at {named[0]}. Calls still go to {address}."
     ToolChange.objects.create(connector=connector, tool="", code="moved", sentence=sentence, actor=by.actor.name)
     if connector.state != State.DRAFT:
-        title, link = f"{connector.name}: its document names a new address", links.connector(connector.slug, "document")
+        title, link = (
+            f"{connector.name}: its document names a new address",
+            page_urls.connector(connector.slug, "document"),
+        )
         advice = "If the API has really moved, an admin can change the address in Settings."
         notify(keepers(connector), "tools_changed", title, body=f"{sentence} {advice}", link=link, topic=topic)

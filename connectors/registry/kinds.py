@@ -2,8 +2,7 @@
 
 from django.db.models import TextChoices
 
-from people.levels import RISK_RANK
-from people.levels import Risk as Risk
+from people.levels import RISK_RANK, Risk
 
 
 class Kind(TextChoices):

@@ -14,7 +14,7 @@ from vault.models import Key
 
 
 @dataclass(frozen=True, slots=True)
-class Overview:
+class ConnectorOverview:
     tools: int
     tools_in_use: int
     agents: list[str]
@@ -25,7 +25,7 @@ class Overview:
     """Changes to its tools that wait for a decision."""
 
 
-def overviews(connectors: Iterable[Connector]) -> dict[str, Overview]:
+def overviews(connectors: Iterable[Connector]) -> dict[str, ConnectorOverview]:
     """By connector id."""
     ids = [connector.pk for connector in connectors]
     listed = Tool.objects.filter(connector_id__in=ids).exclude(state=ToolState.GONE)
@@ -39,7 +39,8 @@ def overviews(connectors: Iterable[Connector]) -> dict[str, Overview]:
     for pk, slug in given.values_list("pk", "toolsets__gifts__agent__slug"):
         agents[pk].add(slug)
     return {
-        pk: Overview(tools[pk], in_use[pk], sorted(agents[pk]), company.get(pk), people[pk], waiting[pk]) for pk in ids
+        pk: ConnectorOverview(tools[pk], in_use[pk], sorted(agents[pk]), company.get(pk), people[pk], waiting[pk])
+        for pk in ids
     }
 
 

@@ -8,9 +8,9 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from connectors.registry.actions.keys import destroy_keys, destroy_own_keys
+from connectors.registry.listing.automatic import next_listing
 from connectors.registry.models import Connector, ConnectorStatus, NetworkAllowance
 from connectors.registry.tasks import revoke_grant
-from connectors.registry.timetable import next_listing
 from people.changes import changing
 from people.models import Notice, Organisation, Person
 from people.principal import Principal

@@ -1,16 +1,17 @@
 from celery import shared_task
 
-from connectors.registry.actions import automatic, tools
-from connectors.registry.oauth import revoking
+from connectors.registry.actions import tools
+from connectors.registry.listing import automatic
+from connectors.registry.oauth import revocation
 from people.tasks import queue, tenant_task
 from vault.sign_ins import forget_expired_sign_ins
 
 
 @shared_task
 def sweep_listings() -> None:
-    from connectors.registry.actions import scheduling  # Here, since it queues `list_connector`.
+    from connectors.registry.listing import schedule  # Here, since it queues `list_connector`.
 
-    scheduling.queue_due_listings()
+    schedule.queue_due_listings()
 
 
 @tenant_task
@@ -25,11 +26,11 @@ def remove_gone_tools() -> None:
 
 @shared_task
 def revoke_grant(revocation_id: str) -> None:
-    revoking.revoke(revocation_id)
+    revocation.revoke(revocation_id)
 
 
 @shared_task
 def sweep_grants() -> None:
     forget_expired_sign_ins()
-    for revocation_id in revoking.due_revocations():
+    for revocation_id in revocation.due_revocations():
         queue(revoke_grant, revocation_id)

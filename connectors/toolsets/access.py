@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from connectors.registry.access import managed_connectors, standing
-from connectors.registry.rules import why_not_manage
+from connectors.registry.permissions import why_not_manage
 from connectors.toolsets.models import Gift, Toolset
 from people.models import Agent
 from people.principal import Principal

@@ -9,8 +9,8 @@ from audit.writer import differences
 from connectors.registry.access import managed_connector, refuse, standing
 from connectors.registry.actions.tools import tools_named
 from connectors.registry.models import Connector
-from connectors.registry.pasted import clean_name, trimmed
-from connectors.registry.rules import why_not_once_live
+from connectors.registry.permissions import why_not_once_live
+from connectors.registry.validators import clean_name, trimmed
 from connectors.toolsets.access import why_not_change, why_not_give, why_not_take
 from connectors.toolsets.models import Gift, Toolset, ToolsetTool
 from connectors.toolsets.rules import CLEARANCE_NEEDED, Label, Material

@@ -49,7 +49,7 @@ class Limit:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class Exposure:
     """What one gift of a toolset shows of the company key's view, and to whom."""
 
     label: str
@@ -59,7 +59,7 @@ class Reach:
     audience: frozenset[str]
     """EVERYBODY, or the ids of the teams and the non-admins that the agent acts for."""
 
-    def covers(self, other: "Reach") -> bool:
+    def covers(self, other: "Exposure") -> bool:
         within_limit = self.limit is None or (
             other.limit is not None
             and other.limit.team_ids <= self.limit.team_ids
@@ -77,6 +77,6 @@ class Reach:
         return {"label": self.label, "tools": sorted(self.tool_ids), "limit": limit, "audience": sorted(self.audience)}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Reach":
+    def from_json(cls, stored: dict[str, Any]) -> "Exposure":
         limit = stored["limit"] and Limit(frozenset(stored["limit"]["teams"]), frozenset(stored["limit"]["roles"]))
         return cls(stored["label"], frozenset(stored["tools"]), limit, frozenset(stored["audience"]))

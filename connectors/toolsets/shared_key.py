@@ -9,7 +9,7 @@ from audit.types import EventType
 from connectors.registry.key_choice import KeyKind, choose_key
 from connectors.registry.models import Connector, State, Tool
 from connectors.toolsets.models import Gift, Toolset
-from connectors.toolsets.rules import EVERYBODY, MATERIALS_NEED_OWN_KEY, Label, Reach
+from connectors.toolsets.rules import EVERYBODY, MATERIALS_NEED_OWN_KEY, Exposure, Label
 from people.changes import record
 from people.errors import Conflict
 from people.models import Agent, Delegation, Token, TokenKind, unexpired
@@ -43,10 +43,10 @@ def review_gifts(
     understood: bool,
     narrowing: bool = False,
     ask_on_drafts: bool = True,
-    before: Mapping[Gift, Reach | None] | None = None,
+    before: Mapping[Gift, Exposure | None] | None = None,
 ) -> None:
     """Call it inside a change, after it. A gift that reaches no further than it did `before` is never refused."""
-    unanswered: dict[Gift, Reach] = {}
+    unanswered: dict[Gift, Exposure] = {}
     for gift, reach in reaches(gifts).items():
         earlier = (before or {}).get(gift)
         if reach is None or _is_acknowledged(gift, reach):
@@ -69,7 +69,7 @@ def unacknowledged(gifts: QuerySet[Gift]) -> list[Gift]:
     return [gift for gift, reach in reaches(gifts).items() if reach and not _is_acknowledged(gift, reach)]
 
 
-def reaches(gifts: QuerySet[Gift]) -> dict[Gift, Reach | None]:
+def reaches(gifts: QuerySet[Gift]) -> dict[Gift, Exposure | None]:
     """Each gift's present reach; None where it shows nobody but admins what the company's key sees."""
     loaded = gifts.select_related("agent", "toolset__connector__connection").prefetch_related(
         Prefetch("toolset__tools", Tool.objects.only("needs_own_key")),
@@ -116,12 +116,12 @@ def _key_for(connector: Connector, needs_own_key: bool) -> KeyKind:
     )
 
 
-def _reach(toolset: Toolset, agent: Agent) -> Reach | None:
+def _reach(toolset: Toolset, agent: Agent) -> Exposure | None:
     shared = frozenset(id for id, key in keys_in(toolset).items() if key == KeyKind.COMPANY)
     audience = _audience(agent)
     if toolset.label == Label.INTERNAL or not shared or not audience:
         return None
-    return Reach(toolset.label, shared, toolset.limit(), audience)
+    return Exposure(toolset.label, shared, toolset.limit(), audience)
 
 
 def _audience(agent: Agent) -> frozenset[str]:
@@ -133,11 +133,11 @@ def _audience(agent: Agent) -> frozenset[str]:
     return frozenset({EVERYBODY} if agent.open_to_anyone or EVERYBODY in subjects else subjects)
 
 
-def _is_acknowledged(gift: Gift, reach: Reach) -> bool:
-    return gift.acknowledged is not None and Reach.from_json(gift.acknowledged).covers(reach)
+def _is_acknowledged(gift: Gift, reach: Exposure) -> bool:
+    return gift.acknowledged is not None and Exposure.from_json(gift.acknowledged).covers(reach)
 
 
-def _store(gift: Gift, reach: Reach | None) -> None:
+def _store(gift: Gift, reach: Exposure | None) -> None:
     stored = reach.to_json() if reach else None
     if gift.acknowledged != stored:
         gift.acknowledged = stored

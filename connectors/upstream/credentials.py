@@ -4,8 +4,8 @@ from base64 import b64decode, b64encode
 from urllib.parse import quote, unquote_plus
 
 from connectors.upstream.errors import UpstreamError
-from connectors.upstream.headers import check_header
-from connectors.upstream.masking import Mask
+from connectors.upstream.http.headers import check_header
+from connectors.upstream.mask import Mask
 from connectors.upstream.source import Caller, Endpoint
 
 Headers = list[tuple[bytes, bytes]]

@@ -39,11 +39,11 @@ class Cancelled(UpstreamError):
     code = "cancelled"
 
 
-class TooLarge(UpstreamError):
+class ReplyTooLarge(UpstreamError):
     code = "result_too_large"
 
     @classmethod
-    def reply(cls, limit: int) -> "TooLarge":
+    def reply(cls, limit: int) -> "ReplyTooLarge":
         return cls(f"The server's reply is larger than the limit of {limit:,} bytes.")
 
 

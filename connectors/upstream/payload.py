@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from connectors.upstream.errors import TooLarge, UpstreamError
+from connectors.upstream.errors import ReplyTooLarge, UpstreamError
 
 
 def _finite(text: str) -> float | None:
@@ -31,7 +31,7 @@ def decode(data: bytes) -> Any:
     except ValueError:
         return None
     except RecursionError:
-        raise TooLarge("The server's reply is nested too deeply to read.") from None
+        raise ReplyTooLarge("The server's reply is nested too deeply to read.") from None
 
 
 def deeper_than(value: Any, limit: int) -> bool:

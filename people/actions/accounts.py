@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from audit import writer
 from audit.types import Actor, EventType
-from people import cleaning, links
+from people import page_urls, validators
 from people.errors import Conflict, Invalid, NotFound
 from people.models import AccessLink, Person, User
 from people.models.token import hash_token, new_token
@@ -63,13 +63,13 @@ def make_login_link(
     email: str, *, operator: str, door: str = "cli", reset_mfa: bool = False, organisation: str = ""
 ) -> str:
     """It replaces any earlier link. MFA is still asked for, unless `reset_mfa` has the link remove it."""
-    user = _account_to_recover(cleaning.email(email), organisation)
+    user = _account_to_recover(validators.email(email), organisation)
     token, expires_at = new_token("pbl"), timezone.now() + LOGIN_LINK_LIFETIME
     AccessLink.objects.filter(user=user).delete()
     AccessLink.objects.create(user=user, hash=hash_token(token), resets_mfa=reset_mfa, expires_at=expires_at)
     actor = Actor("operator", operator, door)
     record_for_user(EventType.LOGIN_LINK_MADE, user, actor, resets_mfa=reset_mfa, expires_at=expires_at.isoformat())
-    return links.one_time("login-link", token)
+    return page_urls.one_time("login-link", token)
 
 
 def _account_to_recover(email: str, organisation: str) -> User:

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
-from people import access, cleaning
+from people import access, validators
 from people.actions.common import all_fresh, fresh, present
 from people.actions.delegations import save_delegation
 from people.actions.tokens import end_token
@@ -11,7 +11,7 @@ from people.errors import Invalid
 from people.levels import RISK_RANK, Risk
 from people.models import Agent, Delegation, Discovery, LanguageModel, Person, Team, unexpired
 from people.principal import Principal
-from people.slugs import make_slug
+from people.validators import make_slug
 
 LONGEST_INSTRUCTIONS = 50_000
 LONGEST_APPROVAL_SECONDS = 7 * 24 * 3600
@@ -80,7 +80,7 @@ def copy_agent(agent: Agent, *, by: Principal, name: str = "") -> Agent:
         copy = Agent(
             **{field: getattr(original, field) for field in (*_PLAIN_FIELDS, "team", "model", "open_to_anyone")}
         )
-        copy.name = cleaning.line("name", name.strip() or f"{original.name[:73]} (copy)")
+        copy.name = validators.line("name", name.strip() or f"{original.name[:73]} (copy)")
         copy.slug = _new_slug(copy.name)
         copy.save()
         copy.approvers.set(original.approvers.all())
@@ -129,14 +129,14 @@ def _save(agent: Agent, changes: AgentChanges, by: Principal) -> None:
     agent.team, agent.model = fresh(team) if team else None, fresh(model) if model else None
     if agent.routed and not (agent.model and agent.model.base_url):
         raise Invalid.field("routed", "Patchbay can route only to a model that has an address. Choose such a model.")
-    agent.name = cleaning.line("name", agent.name)
+    agent.name = validators.line("name", agent.name)
     agent.instructions = "\n".join(agent.instructions.strip().splitlines())
     if len(agent.instructions) > LONGEST_INSTRUCTIONS:
         raise Invalid.field("instructions", f"Instructions can have at most {LONGEST_INSTRUCTIONS:,} characters.")
-    agent.approve_from_risk = cleaning.choice("approve_from_risk", agent.approve_from_risk, ["", *Risk.values])
-    cleaning.within("approval_seconds", agent.approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
-    cleaning.within("trigger_approval_seconds", agent.trigger_approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
-    agent.discovery = cleaning.choice("discovery", agent.discovery, Discovery.values)
+    agent.approve_from_risk = validators.choice("approve_from_risk", agent.approve_from_risk, ["", *Risk.values])
+    validators.within("approval_seconds", agent.approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
+    validators.within("trigger_approval_seconds", agent.trigger_approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
+    agent.discovery = validators.choice("discovery", agent.discovery, Discovery.values)
     agent.save()
     if "hands_on_to" in changes:
         _set_hand_offs(agent, all_fresh(changes["hands_on_to"]), by)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.access import require_manager
 from people.actions.common import announce_reach, fresh, moment, present
 from people.changes import changing, record_change
@@ -85,10 +85,12 @@ def _set_subject(delegation: Delegation, changes: DelegationChanges) -> None:
 
 def _set_limits(delegation: Delegation, changes: DelegationChanges) -> None:
     if changes.get("expires_at", delegation.expires_at) != delegation.expires_at:
-        delegation.expires_at = cleaning.expiry(changes["expires_at"])
-    delegation.risk_limit = cleaning.choice("risk_limit", changes.get("risk_limit", delegation.risk_limit), Risk.values)
+        delegation.expires_at = validators.expiry(changes["expires_at"])
+    delegation.risk_limit = validators.choice(
+        "risk_limit", changes.get("risk_limit", delegation.risk_limit), Risk.values
+    )
     delegation.daily_budget = changes.get("daily_budget", delegation.daily_budget)
-    cleaning.within("daily_budget", delegation.daily_budget, 0, LARGEST_BUDGET)
+    validators.within("daily_budget", delegation.daily_budget, 0, LARGEST_BUDGET)
 
 
 def _lies_within(new: Delegation, old: Delegation) -> bool:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from people import cleaning, links
+from people import page_urls, validators
 from people.actions.accounts import create_account
 from people.actions.organisations import found_organisation
 from people.actions.people import add_person
@@ -30,7 +30,7 @@ def make_setup_link() -> str | None:
         return None
     token = new_token("pbs")
     AccessLink.objects.create(hash=hash_token(token), expires_at=timezone.now() + LIFETIME)
-    return links.one_time("setup", token)
+    return page_urls.one_time("setup", token)
 
 
 def check_setup_link(token: str) -> None:
@@ -46,7 +46,7 @@ def set_up(token: str, *, organisation: str, email: str, password: str, name: st
     spent, _ = AccessLink.objects.filter(user=None).delete()
     if not spent:
         raise NotFound(_GONE)
-    organisation = cleaning.line("organisation", organisation)
-    user = create_account(cleaning.email(email), password, proved=True, operator=True)
+    organisation = validators.line("organisation", organisation)
+    user = create_account(validators.email(email), password, proved=True, operator=True)
     by = found_organisation(organisation, operator=user.email, door="web")
     return add_person(user, by=by, name=name, role=Role.ADMIN)

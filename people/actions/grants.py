@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.actions.common import fresh, moment, present
 from people.changes import changing, record_change
 from people.models import Grant, Person, Team
@@ -20,7 +20,7 @@ def give_grant(person: Person, team: Team, *, by: Principal, expires_at: datetim
         earlier = Grant.objects.filter(person=person, team=team).first()
         before = _describe(earlier) if earlier else {}
         grant = earlier or Grant(person=person, team=team)
-        grant.expires_at = cleaning.expiry(expires_at)
+        grant.expires_at = validators.expiry(expires_at)
         grant.save()
         record_change(EventType.GRANT_CHANGED, by, before, _describe(grant), person=person.email, team=team.name)
     return grant

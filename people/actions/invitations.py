@@ -8,10 +8,10 @@ from typing import Any
 from django.utils import timezone
 
 from audit.types import EventType
-from people import cleaning, links
+from people import page_urls, validators
 from people.actions.common import all_fresh, fresh, moment
-from people.addresses import read_addresses
 from people.changes import changing, record_change
+from people.email_lists import read_addresses
 from people.models import Invitation, Person, Role, Team
 from people.models.token import hash_token, new_token
 from people.principal import Principal
@@ -46,8 +46,8 @@ def invite(
     """Inviting an address again replaces its earlier invitation. `name` is for a list of one."""
     _require_inviter(by)
     addressees = read_addresses(pasted)
-    name = cleaning.line("name", name, 120, required=False) if len(addressees) == 1 else ""
-    terms = {"role": cleaning.choice("role", role, Role.values), "auditor": auditor, "roles": cleaning.roles(roles)}
+    name = validators.line("name", name, 120, required=False) if len(addressees) == 1 else ""
+    terms = {"role": validators.choice("role", role, Role.values), "auditor": auditor, "roles": validators.roles(roles)}
     with changing(by):
         teams = all_fresh(teams)
         listed = [addressee.email for addressee in addressees]
@@ -106,7 +106,7 @@ def _issue(invitation: Invitation, teams: list[Team], before: dict[str, Any], by
     invitation.save()
     invitation.teams.set(teams)
     record_change(EventType.INVITATION_CHANGED, by, before, _describe(invitation), person=invitation.email)
-    return Sent(invitation, links.one_time("invitations", copied))
+    return Sent(invitation, page_urls.one_time("invitations", copied))
 
 
 def _describe(invitation: Invitation) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.actions.common import fresh
 from people.changes import changing, record_change
 from people.errors import Conflict
@@ -38,9 +38,9 @@ def save_model(
     row: LanguageModel, before: dict[str, Any], changes: ModelChanges, by: Principal, key: str = ""
 ) -> LanguageModel:
     """A step of another action, which has checked permission. `key` says what became of the key, if anything."""
-    row.name = cleaning.unused_name(changes.get("name", row.name), row)
-    row.model = cleaning.line("model", changes.get("model", row.model), 200, required=False)
-    row.clearance = cleaning.choice("clearance", changes.get("clearance", row.clearance), Clearance.values)
+    row.name = validators.unused_name(changes.get("name", row.name), row)
+    row.model = validators.line("model", changes.get("model", row.model), 200, required=False)
+    row.clearance = validators.choice("clearance", changes.get("clearance", row.clearance), Clearance.values)
     row.local = changes.get("local", row.local)
     row.save()
     after = describe_model(row) | ({"key": key} if key else {})

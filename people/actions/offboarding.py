@@ -7,7 +7,7 @@ from functools import partial
 from django.utils import timezone
 
 from audit.types import EventType
-from people import links, notices
+from people import notices, page_urls
 from people.actions.common import fresh
 from people.actions.consents import remove_consent
 from people.actions.delegations import remove_delegation
@@ -135,6 +135,6 @@ def _mention_shared_tokens(person: Person) -> None:
             "tokens_of_leaver",
             f"{person} has left, and made tokens that still work",
             body=f"Replace any that they may have kept: {', '.join(names)}.",
-            link=links.tokens(),
+            link=page_urls.tokens(),
             topic=f"tokens-of:{person.pk}",
         )

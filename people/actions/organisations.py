@@ -4,7 +4,7 @@ from typing import Any, TypedDict, Unpack
 from django.db import transaction
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.actions.invitations import invite
 from people.actions.offboarding import offboard_everybody
 from people.changes import changing, record_change
@@ -12,7 +12,7 @@ from people.errors import Forbidden
 from people.models import Organisation, Role
 from people.principal import Principal
 from people.signals import owners_leaving
-from people.slugs import make_slug
+from people.validators import make_slug
 
 LONGEST_KEEPING_DAYS = 3650
 
@@ -32,7 +32,7 @@ class NewOrganisation:
 @transaction.atomic
 def create_organisation(name: str, admin_email: str, *, operator: str, door: str = "cli") -> NewOrganisation:
     """The admin is invited, never just added: an account under that address may not be its owner's."""
-    admin_email = cleaning.email(admin_email, "admin_email")
+    admin_email = validators.email(admin_email, "admin_email")
     by = found_organisation(name, operator=operator, door=door)
     (sent,) = invite(admin_email, by=by, role=Role.ADMIN).sent
     return NewOrganisation(by.organisation, sent.link)
@@ -41,7 +41,7 @@ def create_organisation(name: str, admin_email: str, *, operator: str, door: str
 @transaction.atomic
 def found_organisation(name: str, *, operator: str, door: str) -> Principal:
     """Makes an organisation with nobody in it, and returns the operator as its principal."""
-    name = cleaning.line("name", name)
+    name = validators.line("name", name)
     slug = make_slug(name, fallback="organisation", taken=lambda slug: Organisation.objects.filter(slug=slug).exists())
     by = Principal.of_operator(Organisation.objects.create(name=name, slug=slug), operator, door)
     record_change(EventType.ORGANISATION_CHANGED, by, {}, _describe(by.organisation))
@@ -54,9 +54,9 @@ def change_organisation(*, by: Principal, **changes: Unpack[OrganisationChanges]
         by.require_admin("change the organisation")
         organisation = Organisation.objects.get(pk=by.organisation.pk)
         before = _describe(organisation)
-        organisation.name = cleaning.line("name", changes.get("name", organisation.name))
+        organisation.name = validators.line("name", changes.get("name", organisation.name))
         days = changes.get("keep_arguments_days", organisation.keep_arguments_days)
-        cleaning.within("keep_arguments_days", days, 0, LONGEST_KEEPING_DAYS)
+        validators.within("keep_arguments_days", days, 0, LONGEST_KEEPING_DAYS)
         organisation.keep_arguments_days = days or None
         if _describe(organisation) != before:
             organisation.save()

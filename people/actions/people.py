@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.actions.common import all_fresh, announce_reach, present
 from people.actions.invitations import revoke_invitations_from
 from people.changes import changing, record_change
@@ -78,10 +78,10 @@ def describe_person(person: Person) -> dict[str, Any]:
 
 
 def _save(person: Person, changes: PersonChanges) -> None:
-    person.name = cleaning.line("name", changes.get("name", person.name), 120, required=False)
-    person.role = cleaning.choice("role", changes.get("role", person.role), Role.values)
+    person.name = validators.line("name", changes.get("name", person.name), 120, required=False)
+    person.role = validators.choice("role", changes.get("role", person.role), Role.values)
     person.auditor = changes.get("auditor", person.auditor)
-    person.roles = cleaning.roles(changes.get("roles", person.roles))
+    person.roles = validators.roles(changes.get("roles", person.roles))
     person.save()
     if "teams" in changes:
         person.teams.set(all_fresh(changes["teams"]))

@@ -1,14 +1,17 @@
-from collections.abc import Iterable
+"""Teams, and who is in them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
-from people import cleaning
+from people import validators
 from people.actions.common import fresh, present
 from people.actions.delegations import remove_delegation
 from people.actions.grants import remove_grant
 from people.changes import changing, record_change
 from people.errors import Conflict
-from people.models import Person, Team
+from people.models import Membership, Person, Team
 from people.principal import Principal
 
 
@@ -47,7 +50,7 @@ def delete_team(team: Team, *, by: Principal) -> None:
 
 
 def _save(team: Team, before: dict[str, Any], changes: TeamChanges, by: Principal) -> Team:
-    team.name = cleaning.unused_name(changes.get("name", team.name), team)
+    team.name = validators.unused_name(changes.get("name", team.name), team)
     team.save()
     if "people" in changes:
         team.people.set(map(present, changes["people"]))
@@ -67,3 +70,36 @@ def _describe(team: Team) -> dict[str, Any]:
         "people": [email for email, _ in members],
         "leads": [email for email, leads in members if leads],
     }
+
+
+def add_members(team: Team, people: Iterable[Person], *, by: Principal) -> None:
+    people = list(people)
+    with _changing_members(team, people, by):
+        team.people.add(*map(present, people))
+
+
+def remove_member(team: Team, person: Person, *, by: Principal) -> None:
+    with _changing_members(team, [person], by):
+        team.memberships.filter(person=person).delete()
+
+
+def set_lead(team: Team, person: Person, *, leads: bool, by: Principal) -> None:
+    with _changing_members(team, [person], by):
+        membership = Membership.objects.fetch(team=team, person=person)
+        membership.leads = leads
+        membership.save(update_fields=["leads"])
+
+
+@contextmanager
+def _changing_members(team: Team, people: list[Person], by: Principal) -> Iterator[None]:
+    with changing(by):
+        team = fresh(team)
+        by.require_admin("change a team")
+        before = _describe_some(team, people)
+        yield
+        record_change(EventType.TEAM_CHANGED, by, before, _describe_some(team, people), team=team.name)
+
+
+def _describe_some(team: Team, people: list[Person]) -> dict[str, Any]:
+    members = sorted(team.memberships.filter(person__in=people).values_list("person__email", "leads"))
+    return {"people": [email for email, _ in members], "leads": [email for email, leads in members if leads]}

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from audit.types import EventType
-from people import access, cleaning
+from people import access, validators
 from people.actions.common import all_fresh, fresh, moment, present
 from people.changes import changing, record_change
 from people.errors import Forbidden, Invalid
@@ -39,7 +39,7 @@ def create_person_token(
             raise Invalid.field("person", "Say whose token this is.")
         if owner != by.person and not by.trusted:
             raise Forbidden("People make their own tokens.", code="not_your_token")
-        wanted = sorted({cleaning.choice("scopes", scope, Scope.values) for scope in scopes}) or [Scope.ASK.value]
+        wanted = sorted({validators.choice("scopes", scope, Scope.values) for scope in scopes}) or [Scope.ASK.value]
         named = all_fresh(agents)
         if named and Scope.ASK not in wanted:
             raise Invalid.field("agents", "Only a token with the ask scope can be limited to named agents.")
@@ -82,7 +82,7 @@ def rename_token(token: Token, name: str, *, by: Principal) -> Token:
         by.require_manage_scope()
         _require_keeper(token, by)
         before = _describe(token)
-        token.name = cleaning.line("name", name)
+        token.name = validators.line("name", name)
         token.save(update_fields=["name"])
         _record(token, before, by)
     return token
@@ -131,7 +131,7 @@ def _require_keeper(token: Token, by: Principal) -> None:
 
 def _issue(token: Token, name: str, agents: list[Agent], expires_at: datetime | None, by: Principal) -> NewToken:
     text = new_token(TOKEN_PREFIXES[token.kind])
-    token.name, token.expires_at = cleaning.line("name", name), cleaning.expiry(expires_at)
+    token.name, token.expires_at = validators.line("name", name), validators.expiry(expires_at)
     token.hash, token.hint = hash_token(text), text[:8]
     token.named_agents_only, token.created_by = bool(agents), by.person
     token.save()

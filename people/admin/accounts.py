@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 
 from people import models
 from people.actions import offboarding, operators, organisations
-from people.operating.operations import DOOR, AddingAdmin, acting, operation
-from people.operating.rows import RowsAdmin
+from people.admin_site.operations import DOOR, AddingAdmin, acting, operation
+from people.admin_site.rows import RowsAdmin
 
 
-class OrganisationForm(forms.Form):
+class NewOrganisationForm(forms.Form):
     name = forms.CharField(max_length=80)
     admin_email = forms.EmailField(label="First admin's email", help_text="They get an invitation.")
 
@@ -56,7 +56,7 @@ class OrganisationAdmin(AddingAdmin):
     details = ("keep_arguments_days",)
     search_fields = ("name", "slug", "=id")
     actions = (delete_organisation,)
-    add_form = OrganisationForm
+    add_form = NewOrganisationForm
     add_label = "Create an organisation"
 
     def add(self, request: HttpRequest, operator: str, **answers: Any) -> HttpResponse:

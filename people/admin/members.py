@@ -4,8 +4,8 @@ from django.contrib import admin
 
 from people import models
 from people.actions import offboarding, tokens
-from people.operating.operations import acting, operation
-from people.operating.rows import RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import RowsAdmin
 
 
 @operation("Offboard", warning="Their access ends at once, and their keys and tokens are destroyed for good.")

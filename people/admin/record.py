@@ -8,8 +8,8 @@ from django.http import HttpRequest
 
 from audit import models
 from audit.types import EventType
-from people.operating.listing import ORGANISATION
-from people.operating.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.lists import ORGANISATION
+from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
 
 
 class TypeFilter(admin.SimpleListFilter):

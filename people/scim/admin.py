@@ -1,7 +1,7 @@
 from django.contrib import admin
 
-from people.operating.operations import acting, operation
-from people.operating.rows import RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import RowsAdmin
 from people.scim import models, tokens
 
 

@@ -6,7 +6,7 @@ from scim2_models import Meta, ResourceType
 
 from people.errors import NotFound
 from people.scim.models import base_url
-from people.scim.searching import MOST_RESULTS, listing, shown
+from people.scim.search import MOST_RESULTS, listing, shown
 from people.scim.shapes import Group, User
 
 ROUTES = ("ServiceProviderConfig", "ResourceTypes", "Schemas")

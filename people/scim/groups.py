@@ -8,7 +8,7 @@ from scim2_models import Context, Meta, PatchOp
 
 from audit.ids import ID_LENGTH
 from audit.text import printable
-from people.actions import memberships, teams
+from people.actions import teams
 from people.changes import changing
 from people.errors import Invalid
 from people.models import Team
@@ -90,7 +90,7 @@ def _save(id: str, old: Group, new: Group, by: Principal) -> None:
         _add(team, has - had, by)
         for user in ScimUser.objects.including("person").in_bulk(had - has).values():
             user.kept.filter(team=team).delete()
-            memberships.remove_member(team, user.person, by=by)
+            teams.remove_member(team, user.person, by=by)
 
 
 def _add(team: Team, ids: set[str], by: Principal) -> None:
@@ -98,7 +98,7 @@ def _add(team: Team, ids: set[str], by: Principal) -> None:
     if unknown := ids - set(users):
         raise Invalid(f"There is no user with the id “{min(unknown)}”. A group's members must be users.")
     if present := [user.person for user in users.values() if user.active]:
-        memberships.add_members(team, present, by=by)
+        teams.add_members(team, present, by=by)
     for user in users.values():
         if not user.active:
             KeptMembership.objects.get_or_create(user=user, team=team)

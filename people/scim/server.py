@@ -12,7 +12,7 @@ from people.api import json
 from people.credentials import bearer_token
 from people.errors import Invalid, NotFound, Problem
 from people.principal import Principal
-from people.scim import discovery, groups, searching, users
+from people.scim import discovery, groups, search, users
 from people.scim.shapes import POLICY, Group, User
 from people.scim.tokens import directory_principal
 from people.scope import tenant_scope
@@ -81,17 +81,17 @@ def _resource(request: HttpRequest, kind: ModuleType, id: str, by: Principal) ->
     elif request.method == "DELETE":
         kind.delete(id, by)
         return HttpResponse(status=204)
-    (resource,) = kind.describe([kind.rows().fetch(pk=id)], members=searching.wants_members(parameters))
-    response = _reply(searching.shown(resource, parameters), 201 if request.method == "POST" else 200)
+    (resource,) = kind.describe([kind.rows().fetch(pk=id)], members=search.wants_members(parameters))
+    response = _reply(search.shown(resource, parameters), 201 if request.method == "POST" else 200)
     response["Location" if request.method == "POST" else "Content-Location"] = resource.meta.location
     return response
 
 
 def _search(route: str, asked: dict[str, Any]) -> HttpResponse:
-    searching.check_filter([value for name, value in asked.items() if name.lower() == "filter"])
+    search.check_filter([value for name, value in asked.items() if name.lower() == "filter"])
     kinds = [_KINDS[route]] if route in _KINDS else [users, groups]
     shape = _KINDS[route].shape if route in _KINDS else User | Group
-    return _reply(searching.search(kinds, _about(SearchRequest, shape).model_validate(asked)))
+    return _reply(search.search(kinds, _about(SearchRequest, shape).model_validate(asked)))
 
 
 def _operations(kind: ModuleType, body: dict[str, Any]) -> Any:

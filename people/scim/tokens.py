@@ -5,7 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from audit.types import Actor, EventType
-from people import cleaning
+from people import validators
 from people.actions.common import fresh, moment
 from people.changes import changing, record_change
 from people.errors import Unauthenticated
@@ -26,11 +26,11 @@ def create_token(name: str, *, by: Principal, expires_at: datetime | None = None
         by.require_admin("make a SCIM token")
         maker, text = by.require_session("make a SCIM token", recent=True), new_token("pbs")
         token = ScimToken.objects.create(
-            name=cleaning.line("name", name),
+            name=validators.line("name", name),
             hash=hash_token(text),
             hint=text[:8],
             created_by=maker,
-            expires_at=cleaning.expiry(expires_at),
+            expires_at=validators.expiry(expires_at),
         )
         record_change(EventType.SCIM_TOKEN_CHANGED, by, {}, _describe(token), name=token.name, token=token.pk)
     return NewScimToken(token, text)

@@ -8,8 +8,8 @@ from scim2_models import Context, Meta, PatchOp
 
 from audit.text import printable
 from audit.types import EventType
-from people import cleaning
-from people.actions import offboarding, stand_ins
+from people import validators
+from people.actions import offboarding, sso_accounts
 from people.actions.invitations import remove_invitation
 from people.actions.people import PersonChanges, change_person, join, require_another_admin
 from people.changes import changing, record_change
@@ -62,7 +62,7 @@ def create(body: dict[str, Any], by: Principal) -> str:
         if rows().filter(person__email=row.address).exists():
             raise Conflict(f"There is already a user with the address {row.address}.", code="name_taken")
         _withdraw_invitation(row.address, by)
-        row.person = stand_ins.join_without_account(row.address, by, {"name": _name(user)}, via="scim")
+        row.person = sso_accounts.join_without_account(row.address, by, {"name": _name(user)}, via="scim")
         row.save()
     _offboard_if_off(row, by)
     return row.pk
@@ -127,7 +127,7 @@ def _note(row: ScimUser, user: User) -> None:
     if user_name != row.user_name and ScimUser.objects.filter(user_name=user_name).exists():
         raise Conflict(f"There is already a user with the userName {printable(user_name, 254)}.", code="name_taken")
     emails = sorted(user.emails or [], key=lambda email: (not email.primary, email.type != "work"))
-    row.address = cleaning.email((emails[0].value if emails else None) or user_name)
+    row.address = validators.email((emails[0].value if emails else None) or user_name)
     row.user_name, row.external_id = user_name, key("externalId", user.external_id)
     row.document, row.switched_off = document_of(user), user.active is False
 
@@ -139,10 +139,10 @@ def _bring_back(row: ScimUser, user: User, by: Principal, *, was_off: bool) -> N
         raise Conflict("This person was offboarded in Patchbay. An admin can invite them again.", code="offboarded")
     left, account = row.person, row.person.user
     terms = PersonChanges(name=_name(user), teams=[kept.team for kept in row.kept.select_related("team")])
-    if account and stand_ins.has_own_account(left):
+    if account and sso_accounts.has_own_account(left):
         row.person = join(account, by, terms, via="scim")
     else:
-        row.person = stand_ins.join_without_account(row.address, by, terms, via="scim")
+        row.person = sso_accounts.join_without_account(row.address, by, terms, via="scim")
     _withdraw_invitation(row.person.email, by)
     row.kept.all().delete()
 
@@ -150,7 +150,7 @@ def _bring_back(row: ScimUser, user: User, by: Principal, *, was_off: bool) -> N
 def _follow_address(row: ScimUser, by: Principal) -> None:
     """Only until they first sign in. After that, connected systems and the record know them by it."""
     person, account = row.person, row.person.user
-    if row.address == person.email or account is None or stand_ins.has_own_account(person) or account.last_login:
+    if row.address == person.email or account is None or sso_accounts.has_own_account(person) or account.last_login:
         return
     if rows().filter(person__email=row.address).exists():
         raise Conflict(f"There is already a user with the address {row.address}.", code="name_taken")

@@ -1,10 +1,12 @@
-"""The pages behind one-time links. A GET spends nothing, since mail scanners open every link."""
+"""The pages behind one-time links, and their forms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 
 from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
+from django import forms
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -13,10 +15,52 @@ from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from people.actions import accounts, first_run, joining
-from people.errors import Forbidden, NotFound
+from people.actions import accounts, first_run, membership
+from people.errors import Conflict, Forbidden, Invalid, NotFound
 from people.models import Person, User
-from people.views.forms import JoinForm, LinkForm, LoginLinkForm, NewAccountForm, SetupForm
+
+
+def _name() -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "name"})
+    return forms.CharField(label="Your name", max_length=120, required=False, widget=widget)
+
+
+def _new_password(label: str, help_text: str = "At least 12 characters.", *, required: bool = True) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(
+        label=label, help_text=help_text, max_length=1000, required=required, widget=widget, strip=False
+    )
+
+
+class LinkForm(forms.Form):
+    @contextmanager
+    def showing_problems(self) -> Iterator[None]:
+        """Puts an action's complaint beside the field that it is about."""
+        try:
+            yield
+        except (Invalid, Conflict) as problem:
+            about = next((name for name in problem.extra.get("fields", ()) if name in self.fields), None)
+            self.add_error(about, problem.message)
+
+
+class JoinForm(LinkForm):
+    name = _name()
+
+
+class NewAccountForm(JoinForm):
+    password = _new_password("Choose a password")
+
+
+class LoginLinkForm(LinkForm):
+    password = _new_password("New password", "Leave it empty to keep the one you have.", required=False)
+
+
+class SetupForm(LinkForm):
+    organisation = forms.CharField(label="Your organisation's name", max_length=80)
+    name = _name()
+    email = forms.EmailField(label="Your email address")
+    password = _new_password("Choose a password")
+
 
 View = Callable[[HttpRequest, str], HttpResponse]
 
@@ -35,12 +79,12 @@ def link_page(view: View) -> View:
 @link_page
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     """It looks the same whether or not the address has an account."""
-    invited = joining.find_invitation(token)
+    invited = membership.find_invitation(token)
     user = request.user if isinstance(request.user, User) else None
     form = _bind(JoinForm if user else NewAccountForm, request, name=invited.name)
     if form.is_valid():
         with form.showing_problems():
-            person = joining.accept_invitation(token, user=user, **form.cleaned_data)
+            person = membership.accept_invitation(token, user=user, **form.cleaned_data)
             return redirect(_home(person)) if user else _sign_in(request, person.user, "password", _home(person))
     other_account = user is not None and user.email != invited.email
     return render(request, "people/invitation.html", {"invitation": invited, "form": form, "other": other_account})

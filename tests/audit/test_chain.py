@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from audit import chain, verifying, writer
+from audit import chain, verifier, writer
 from audit.models import Event, Link, Unchained
 from audit.types import EventType
 from connectors.console import tasks
@@ -16,7 +16,7 @@ from tests.support.processes import Site
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(chain, "BATCH", 7)
-    monkeypatch.setattr(verifying, "CHUNK", 4)
+    monkeypatch.setattr(verifier, "CHUNK", 4)
 
 
 def chained(tenant, count=10, **details):
@@ -67,7 +67,7 @@ def test_workers_writers_and_verify_can_all_run_at_once(acme):
             for _ in range(5):
                 write(acme, 10)
                 chain.catch_up(acme.organisation.pk)
-                assert verifying.verify(acme.organisation.pk).faults == []
+                assert verifier.verify(acme.organisation.pk).faults == []
         finally:
             connection.close()
 
@@ -153,7 +153,7 @@ def test_working_out_the_hashes_again_hides_nothing(acme):
     rows = chained(acme)
     tamper(f"UPDATE audit_event SET outcome = 'ok' WHERE id = '{rows[2]}'")
     hash = ""
-    for number, _, *event in verifying.linked_events(acme.organisation.pk, 0, 10):
+    for number, _, *event in verifier.linked_events(acme.organisation.pk, 0, 10):
         hash = chain.link_hash(hash, number, event)
         tamper(f"UPDATE audit_link SET hash = '{hash}' WHERE event_id = '{event[0]}'")
     assert first_fault(acme).startswith("row 10: differs from the chain's signed end")

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from audit.reading import Selection
+from audit.queries import Selection
 
 ALONE = ("type", "person", "actor", "agent", "connector", "tool", "run", "outcome")
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from audit import chain, retention, verifying, writer
+from audit import chain, retention, verifier, writer
 from audit.types import EventType
 from connectors.console import tasks
 from tests.audit.recording import AGENT, audit, put_back, tamper, write
@@ -58,8 +58,8 @@ def test_only_an_admin_sets_it_and_not_below_the_floor(acme):
 
 def test_verify_is_not_misled_by_retention_running_meanwhile(acme, old, monkeypatch):
     keep_for(acme, 30)
-    read = verifying.linked_events
-    monkeypatch.setattr(verifying, "linked_events", lambda *span: tasks.apply_retention() or read(*span))
+    read = verifier.linked_events
+    monkeypatch.setattr(verifier, "linked_events", lambda *span: tasks.apply_retention() or read(*span))
     assert "OK, 2 events verified" in audit("verify", acme)[1]
 
 

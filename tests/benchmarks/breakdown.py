@@ -15,13 +15,16 @@ CALLS = 1600
 COMMIT = "Commit"
 PARTS = {
     "Request id, metrics, Host and size": ["uvicorn.protocols.http.httptools_impl:RequestResponseCycle.run_asgi"],
-    "Door: token and JSON": ["connectors.broker.api.shortcut:serve", "connectors.broker.mcp.door:Exchange.answer"],
-    "Check and digest the arguments": ["connectors.broker.calls.judging:Intent.__init__"],
-    "Gate": ["connectors.broker.calls.judging:Intent.judge"],
-    "Begin, lock and read the run": ["connectors.broker.ledger.commits:_write"],
-    "Write the call and two events": ["connectors.broker.ledger.books:Books.flush"],
+    "Door: token and JSON": [
+        "connectors.broker.api.fast_path:serve",
+        "connectors.broker.mcp.transport:HttpExchange.answer",
+    ],
+    "Check and digest the arguments": ["connectors.broker.calls.intent:PreparedCall.__init__"],
+    "Gate": ["connectors.broker.calls.intent:PreparedCall.judge"],
+    "Begin, lock and read the run": ["connectors.broker.store.group_commit:_write"],
+    "Write the call and two events": ["connectors.broker.store.batch:CallBatch.flush"],
     COMMIT: ["django.db.backends.base.base:BaseDatabaseWrapper.commit"],
-    "Unseal the key, lease, outcome": ["connectors.broker.calls.placing:send", "connectors.broker.mcp.calling:send"],
+    "Unseal the key, lease, outcome": ["connectors.broker.calls.pipeline:send", "connectors.broker.mcp.tool_call:send"],
     "MCP client, key masking": ["connectors.upstream.mcp.source:McpSource.call_tool"],
     "HTTP to the upstream": [
         "connectors.upstream.http.client:Client.send",

@@ -6,8 +6,9 @@ import time
 
 import httpx
 
-from connectors.demo.google import CLIENT_ID, CLIENT_SECRET, FakeGoogle
-from connectors.demo.google.exchange import Account
+from connectors.demo.fakes.google.app import FakeGoogle
+from connectors.demo.fakes.google.exchange import FakeAccount
+from connectors.demo.fakes.google.sign_in import CLIENT_ID, CLIENT_SECRET
 from tests.benchmarks.report import Figure, table
 from tests.fakes.server import serve
 from tests.support.agents import open_run
@@ -25,7 +26,7 @@ def main():
         alice = demo.session("alice")
         for alias, delay in DELAYS.items():
             email = f"{alias}@acme.example"
-            fake.accounts[email], fake.delays[email] = Account(email, alias), delay
+            fake.accounts[email], fake.delays[email] = FakeAccount(email, alias), delay
             _connect(alice, alias, email)
         run = open_run(demo.api("alice"))
         times = [[_milliseconds(run, accounts) for accounts in (["e"], list(DELAYS))] for _ in range(WARM_UP + ROUNDS)]

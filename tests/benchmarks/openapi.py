@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.report import Figure, table
+from tests.connectors.upstream.openapi.published import OPERATIONS, STRIPE, content_of
 from tests.fakes.rest import FakeRest
-from tests.openapi.published import OPERATIONS, STRIPE, content_of
 from tests.support.processes import Site
 
 ROUNDS = 5
@@ -65,7 +65,7 @@ def _peak_megabytes(pid):
 
 
 def _accepted():
-    from tests.openapi.judges import verdicts
+    from tests.connectors.upstream.openapi.judges import verdicts
 
     found = {name: verdicts(name) for name in OPERATIONS}
     accepted = {name: sum(not reason for reason in reasons.values()) for name, reasons in found.items()}

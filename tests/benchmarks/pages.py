@@ -69,9 +69,9 @@ def _add_people_and_agents():
 
 def _add_connector(number, people, agents):
     """The first has the most tools that one may. Every other one wants people's keys, and the second has them all."""
-    from connectors.registry.capping import STANDARD_CAPS, serve
-    from connectors.registry.definitions import Definition
     from connectors.registry.models import Connection, Connector, Tool
+    from connectors.registry.tools.definitions import Definition
+    from connectors.registry.tools.truncation import STANDARD_CAPS, serve
     from connectors.toolsets.models import Toolset
     from vault.models import Key
 

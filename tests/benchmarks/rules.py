@@ -34,11 +34,11 @@ def main():
 def _measure():
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    from connectors.broker.policy.conditions import Condition
-    from connectors.broker.policy.rulebook import Entry, Rulebook
-    from connectors.broker.policy.rulings import NO_RULING, Cited
+    from connectors.broker.policy.cel.conditions import Condition
+    from connectors.broker.policy.rulebook import CompiledRule, Rulebook
+    from connectors.broker.policy.verdicts import NO_RULING, Cited
 
-    entries = [Entry(Cited(str(n), when, n % 2 == 0), Condition(when)) for n, when in enumerate(CONDITIONS)]
+    entries = [CompiledRule(Cited(str(n), when, n % 2 == 0), Condition(when)) for n, when in enumerate(CONDITIONS)]
     book = Rulebook(entries, {"sales": "Sales"})
     tool = Facts(name="update", kind="write", risk="medium", connector=Facts(slug="crm"), aim=None)
 

@@ -26,8 +26,8 @@ def _measure():
     from django.conf import settings
 
     from connectors.broker.offer import matching
-    from connectors.broker.search import meaning
-    from tests.search import samples
+    from connectors.broker.search import semantic
+    from tests.connectors.broker.search import samples
 
     def ms(tools, query):
         began = time.process_time()
@@ -41,7 +41,7 @@ def _measure():
     for name, model, target in (("words", "", 0.47), ("words and meaning", samples.MODEL, 0.68)):
         settings.SEARCH_MODEL = model
         if model:
-            meaning.load(model)
+            semantic.load(model)
             samples.wait_for_meaning(labelled)
             began = time.process_time()
             samples.wait_for_meaning(many, seconds=900)

@@ -46,7 +46,7 @@ def measure(count):
     from django.test import Client
 
     from audit import chain
-    from connectors.console.usage import counting
+    from connectors.console.usage import tallies
     from people.scope import tenant_scope
     from tests.support.factories import OrganisationFactory, PersonFactory
 
@@ -56,7 +56,7 @@ def measure(count):
     _fill(organisation.pk, count)
     chain.catch_up(organisation.pk)
     started = time.process_time()
-    while counting.count_more(organisation.pk):
+    while tallies.count_more(organisation.pk):
         pass
     print(1e6 * (time.process_time() - started) / count, *(_milliseconds(client, query) for query in QUERIES))
 

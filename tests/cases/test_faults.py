@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from connectors.broker import sweeps
+from connectors.broker.calls import expiry
 from connectors.broker.models import Call, Payload
 from tests.cases.steps import ask, connect, done, outcome, said
 from tests.fakes.mcp import DROP, HANG, text, tool
@@ -96,7 +96,7 @@ def test_a_call_given_up_for_lost_still_says_so_after_a_late_answer(acme, start_
         placed = pool.submit(run.call, "echo", key="once")
         wait_until(lambda: fake.calls)
         Call.objects.update(deadline=timezone.now())
-        sweeps.sweep()
+        expiry.sweep()
         answer.set()
     call = run.read(placed.result().json())
     assert call["code"] == "outcome_unknown"
@@ -106,10 +106,10 @@ def test_a_call_given_up_for_lost_still_says_so_after_a_late_answer(acme, start_
 def test_the_sweep_goes_on_past_an_organisation_that_fails(acme, start_fake, monkeypatch):
     connect(acme, start_fake().url)
     waiting(ask(acme).call("write"))
-    monkeypatch.setattr(sweeps, "settle", lambda calls, by: 1 / 0)
+    monkeypatch.setattr(expiry, "settle", lambda calls, by: 1 / 0)
     with acme.scope():
         assert Payload.objects.update(expires_at=timezone.now() - timedelta(seconds=1)) == 1
-        sweeps.sweep()
+        expiry.sweep()
         assert not Payload.objects.exists()
 
 

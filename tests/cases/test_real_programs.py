@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from connectors.demo.crm import FakeCrm
-from connectors.upstream import close_all, loop
+from connectors.demo.fakes.crm import FakeCrm
+from connectors.upstream import loop
+from connectors.upstream.sources import close_all
 from tests.cases.steps import ask, connect, done, outcome
 from tests.fakes.everything import server_everything
 from tests.fakes.sdk import ask_directly, sdk_server

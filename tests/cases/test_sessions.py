@@ -2,8 +2,8 @@
 
 import pytest
 
+from connectors.upstream import connector_pool
 from connectors.upstream.http import client
-from connectors.upstream.mcp import holdings
 from tests.cases.steps import ask, connect, done, outcome, said
 from tests.fakes.mcp import Status, text, tool
 from tests.fakes.server import wait_until
@@ -59,7 +59,7 @@ def test_a_replaced_key_is_used_at_once_on_a_new_session(acme, start_fake):
 
 
 def test_sessions_stay_bounded_and_idle_ones_are_closed(acme, start_fake, monkeypatch):
-    monkeypatch.setattr(holdings, "_SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr(connector_pool, "_SWEEP_SECONDS", 0.05)
     fake = start_fake()
     path, _ = connect(acme, fake.url)
     admin, front_end = acme.api(acme.ada), acme.token_client("vouch", agents=[acme.agent])
@@ -70,9 +70,9 @@ def test_sessions_stay_bounded_and_idle_ones_are_closed(acme, start_fake, monkey
     wait_until(lambda: len(fake.sessions) == 100)
 
     class AnHourLater:
-        monotonic = staticmethod(lambda now=holdings.time.monotonic: now() + 3600)
+        monotonic = staticmethod(lambda now=connector_pool.time.monotonic: now() + 3600)
 
-    monkeypatch.setattr(holdings, "time", AnHourLater)
+    monkeypatch.setattr(connector_pool, "time", AnHourLater)
     wait_until(lambda: not fake.sessions)
 
 

@@ -3,11 +3,11 @@
 import pytest
 from django.apps import apps
 
-from connectors.demo.google import FakeGoogle
+from connectors.demo.fakes.google.app import FakeGoogle
+from tests.connectors.upstream.openapi.support import document, operation, parameter
 from tests.fakes.mcp import FakeMcp
 from tests.fakes.rest import FakeRest
 from tests.fakes.server import serve
-from tests.openapi.support import document, operation, parameter
 from tests.support.agents import decide, open_run, refusal, waiting
 
 CRM = "connectors/acme-crm"

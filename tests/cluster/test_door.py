@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from mcp.types import ElicitResult
 
-from tests.door.conformance_server import STRING, asks, form
-from tests.door.proxy import Proxy
+from tests.connectors.broker.mcp.conformance_server import STRING, asks, form
+from tests.connectors.broker.mcp.proxy import Proxy
 from tests.fakes.mcp import HANG
 from tests.support.agents import decide
 from tests.support.door import ERAS, Door, about, with_sdk

@@ -3,8 +3,8 @@
 import time
 from urllib.parse import urlsplit
 
+from tests.connectors.registry.oauth.signing_in import answer_for, draft, make_live, ok
 from tests.fakes.oauth import ProtectedMcp
-from tests.oauth.signing_in import answer_for, draft, make_live, ok
 
 VENDOR = "/api/connectors/vendor"
 

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from connectors.assistant.connections import change_model
-from connectors.demo import stand_in
-from connectors.demo.crm import FakeCrm
+from connectors.assistant.llm.actions import change_model
+from connectors.demo.fakes import model
+from connectors.demo.fakes.crm import FakeCrm
 from tests.e2e.browser import PHONE, check_page
 from tests.fakes.models import HANG, FakeOpenAi, Say, Status
 from tests.fakes.server import Server
@@ -20,9 +20,9 @@ HELD = ["search_leads", "get_report", "update_lead", "whisper"]
 def crm(acme):
     """The demo's CRM, with the demo's stand-in as the agent's model."""
     crm = FakeCrm()
-    server = Server(stand_in.StandIn(crm, pause=0))
+    server = Server(model.StandIn(crm, pause=0))
     with acme.scope():
-        change_model(acme.agent.model, by=acme.principal(acme.ada), base_url=server.url + stand_in.PATH)
+        change_model(acme.agent.model, by=acme.principal(acme.ada), base_url=server.url + model.PATH)
     crm.url = f"{server.url}/mcp"
     yield crm
     server.stop()

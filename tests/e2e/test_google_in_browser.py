@@ -5,12 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from connectors.demo.google import FakeGoogle
-from connectors.demo.google.samples import ALICE, ALICE_HOME, BEN
+from connectors.demo.fakes.google.app import FakeGoogle
+from connectors.demo.fakes.google.samples import ALICE, ALICE_HOME, BEN
+from tests.connectors.registry.oauth.signing_in import ok, run_revocations
+from tests.connectors.upstream.google.office import Office, client_at, consent
 from tests.e2e.browser import check_page
 from tests.fakes.server import serve
-from tests.google.office import Office, client_at, consent
-from tests.oauth.signing_in import ok, run_revocations
 from tests.support.agents import open_run, waiting
 
 SLUG = "google"

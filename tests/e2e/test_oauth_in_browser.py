@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.connectors.registry.oauth.signing_in import consent
 from tests.e2e.browser import check_page
 from tests.fakes.oauth import ProtectedMcp
-from tests.oauth.signing_in import consent
 from vault.models import Revocation
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from connectors.demo.helpdesk import DOCUMENT_PATH, FakeHelpdesk
+from connectors.demo.fakes.helpdesk import DOCUMENT_PATH, FakeHelpdesk
 from tests.e2e.browser import check_page
 from tests.fakes.server import serve
 

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
+from tests.connectors.broker.policy.conftest import sample_tools
 from tests.e2e.browser import check_page
 from tests.fakes.mcp import FakeMcp
-from tests.rules.conftest import sample_tools
 from tests.support.agents import open_run, waiting
 from tests.support.connectors import add_connector
 

@@ -4,7 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from people.models import Team
-from tests.console.sample_pages import URLS, sample_templates  # noqa: F401
+from tests.connectors.console.sample_pages import (
+    URLS,
+    sample_templates,  # noqa: F401
+)
 from tests.e2e.browser import PHONE, check_page
 from tests.support.factories import PASSWORD, PersonFactory
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from connectors.console.sso.models import redirect_uri
-from tests.door.node import node_for
+from tests.connectors.broker.mcp.node import node_for
 from tests.e2e.browser import check_page
 from tests.fakes.everything import NODE_FOLDER
 from tests.support.sso import newcomer

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.connectors.upstream.local.conftest import file  # noqa: F401
 from tests.e2e.browser import check_page
-from tests.local.conftest import file  # noqa: F401
 from tests.support.local import declare, fake_server
 from tests.support.webhooks import collect
 

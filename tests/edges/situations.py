@@ -2,12 +2,12 @@
 
 import json
 
-from connectors.demo.google.samples import ALICE
+from connectors.demo.fakes.google.samples import ALICE
 from people.models import LanguageModel
+from tests.connectors.registry.oauth.signing_in import ok
+from tests.connectors.upstream.google.office import Office
 from tests.fakes.mcp import tool
-from tests.google.office import Office
 from tests.guarantees.world import furnish, sample_tools
-from tests.oauth.signing_in import ok
 from tests.support.agents import open_run
 from tests.support.cast import CSRF_TOKEN, Acme
 from tests.support.webhooks import Sender, collect, signed

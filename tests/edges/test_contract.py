@@ -18,7 +18,7 @@ from schemathesis.core import NOT_SET
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
-from connectors.demo.google import FakeGoogle
+from connectors.demo.fakes.google.app import FakeGoogle
 from connectors.upstream.http import network
 from tests.edges.inventing import EXAMPLES, Attempt, attempts_at
 from tests.edges.situations import SITUATIONS, World

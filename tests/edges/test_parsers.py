@@ -15,25 +15,25 @@ from hypothesis import strategies as st
 
 from audit import checkpoints
 from connectors.broker.webhooks import signatures
-from connectors.registry.definitions import read_listing
 from connectors.registry.models import Connection
-from connectors.registry.pasted import clean_key
+from connectors.registry.tools.definitions import read_listing
+from connectors.registry.validators import clean_key
 from connectors.upstream import payload
-from connectors.upstream.google import GoogleError
-from connectors.upstream.google.curated import mail_reading, times
-from connectors.upstream.google.discovery.reading import read_api
+from connectors.upstream.google.curated import mail_parts, times
+from connectors.upstream.google.discovery.documents import read_api
 from connectors.upstream.google.discovery.tools import method_tool
-from connectors.upstream.masking import Mask
+from connectors.upstream.google.errors import GoogleError
+from connectors.upstream.mask import Mask
 from connectors.upstream.mcp.failures import rpc_failure
 from connectors.upstream.mcp.questions import question_in
 from connectors.upstream.mcp.session import messages_in, progress_in
-from connectors.upstream.openapi.results import Answer, read_result
-from connectors.upstream.slips import slips_near
+from connectors.upstream.openapi.results import ApiAnswer, read_result
 from connectors.upstream.source import SAMPLING
+from connectors.upstream.yaml_nodes import slips_near
 from people.api import json as api_json
 from people.errors import Invalid, Unauthenticated
+from tests.connectors.upstream.openapi.test_properties import ODDITIES, slots
 from tests.edges.inventing import EXAMPLES, SEED
-from tests.openapi.test_properties import ODDITIES, slots
 from vault.secret import Secret
 
 ROUNDS = 60 * EXAMPLES
@@ -154,7 +154,7 @@ MARKUP = made_of(
 @quickly
 @given(made_of("=?", "?=", "?q?", "?b?", "=ff", "=0A", "2AA", "+", "\\ud800", " ", "\n", "*", *CHARSETS))
 def test_any_mail_header_is_one_line_of_text(value):
-    read = mail_reading.header({"headers": [{"name": "Subject", "value": value}]}, "subject")
+    read = mail_parts.header({"headers": [{"name": "Subject", "value": value}]}, "subject")
     assert len(read.splitlines()) <= 1
 
 
@@ -163,7 +163,7 @@ def test_any_mail_header_is_one_line_of_text(value):
 @example("; charset*=; charset*0=", "&#" + "9" * 5000)
 def test_any_mail_body_is_read(parameters, body):
     part = {"mimeType": "text/html", "headers": [{"name": "Content-Type", "value": f"text/html{parameters}"}]}
-    assert mail_reading.readable(b"Hello " + body.encode("latin-1"), part) or "utf-16" in parameters
+    assert mail_parts.readable(b"Hello " + body.encode("latin-1"), part) or "utf-16" in parameters
 
 
 @quickly
@@ -185,7 +185,7 @@ def test_any_time_or_zone_is_read_or_refused(text):
 def test_any_answer_of_a_rest_api_is_a_result(status, media_type, parameters, body):
     headers = {b"content-type": media_type + parameters}
     response = SimpleNamespace(status=status, header=lambda name: headers.get(name, ""))
-    answer = Answer(response, body.encode("latin-1"), Mask([]))
+    answer = ApiAnswer(response, body.encode("latin-1"), Mask([]))
     result = read_result(answer, method="GET", read_only=True, text_cap=100, max_depth=4)
     assert (bool(result["content"]), result.get("isError", False)) == (True, status >= 300)
     assert api_json.dump(result)

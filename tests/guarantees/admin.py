@@ -2,8 +2,8 @@
 
 from django.contrib import admin
 
-from people.operating.operations import AddingAdmin
-from people.operating.rows import address
+from people.admin_site.operations import AddingAdmin
+from people.admin_site.rows import address
 from tests.guarantees.world import everything_in
 
 ADMIN = "admin/"

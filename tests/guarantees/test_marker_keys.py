@@ -16,11 +16,11 @@ from audit.types import EventType
 from people.changes import changing, record
 from people.models import User
 from tests.cases.steps import connect, done
+from tests.connectors.console.operators.commands import patchbay
 from tests.fakes.mcp import DROP, FakeMcp, RpcError, Status, text, tool
 from tests.guarantees.admin import admin_paths
 from tests.guarantees.markers import Places, new_marker, spellings
 from tests.guarantees.routes import ROUTES, accounts_routes
-from tests.operating.commands import patchbay
 from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.door import ASKS, ERAS, MODERN, Door, about, path_of
 

@@ -1,10 +1,10 @@
 """No token, client secret or PKCE verifier turns up anywhere, though the servers echo them."""
 
+from tests.connectors.registry.oauth.signing_in import CONNECTOR, OWN, connect, live, ok
 from tests.fakes.mcp import Status, text
 from tests.fakes.oauth import ProtectedMcp
 from tests.guarantees.markers import new_marker
 from tests.guarantees.test_marker_keys import places  # noqa: F401
-from tests.oauth.signing_in import CONNECTOR, OWN, connect, live, ok
 from tests.support.agents import open_run
 from vault.models import Revocation
 

@@ -1,11 +1,11 @@
 """The sweep's connector is an MCP server, for which the routes about documents stop early. This one is a REST API."""
 
+from tests.connectors.upstream.openapi.support import document, operation
+from tests.connectors.upstream.openapi.test_connectors import connect
 from tests.fakes.rest import FakeRest
 from tests.guarantees.routes import ROUTES
 from tests.guarantees.test_tenant_sweep import line, past_csrf, refused
 from tests.guarantees.world import everything_in
-from tests.openapi.support import document, operation
-from tests.openapi.test_connectors import connect
 
 ABOUT_DOCUMENTS = [route for route in ROUTES if route.pattern.endswith(("/document", "/operations"))]
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from people import cleaning
-from people.addresses import LONGEST_LIST, Addressee, read_addresses
+from people import validators
+from people.email_lists import LONGEST_LIST, Addressee, read_addresses
 from people.errors import Invalid
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -36,7 +36,7 @@ def test_any_text_gives_addresses_or_a_refusal(pasted):
         found = read_addresses(pasted)
     except Invalid:
         return
-    assert all(cleaning.email(each.email) == each.email and each.name.isprintable() for each in found)
+    assert all(validators.email(each.email) == each.email and each.name.isprintable() for each in found)
 
 
 def test_names_are_kept():

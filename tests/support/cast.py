@@ -7,7 +7,7 @@ from django.conf import settings
 from django.test import Client
 
 from audit.models import Event
-from connectors.broker.calls import trailing
+from connectors.broker.calls import outcome_queue
 from connectors.upstream import loop
 from people.models import Delegation, Grant
 from people.principal import Principal
@@ -26,7 +26,7 @@ CSRF_TOKEN = "c" * 32
 
 def let_outcomes_land():
     """A test that reads the database goes around the server, which would have waited for them."""
-    loop.run(trailing.written_here())
+    loop.run(outcome_queue.flush_outcomes())
 
 
 class Tenant:

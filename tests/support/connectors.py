@@ -1,9 +1,9 @@
 """A working connector in one line."""
 
 from connectors.registry.actions.connectors import create_connector
-from connectors.registry.actions.listing import run_test
 from connectors.registry.actions.states import make_live
 from connectors.registry.actions.tools import switch_tools
+from connectors.registry.listing.actions import run_test
 from connectors.toolsets.actions import create_toolset
 from people.notices import admins
 from vault.secret import Secret

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from connectors.registry.actions.automatic import start_listing
+from connectors.registry.listing.automatic import start_listing
 from connectors.registry.models import ConnectorStatus
 from people.scope import tenant_scope
 

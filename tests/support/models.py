@@ -2,7 +2,7 @@
 
 import json
 
-from connectors.assistant.connections import add_model
+from connectors.assistant.llm.actions import add_model
 from people.actions.agents import change_agent
 from people.notices import admins
 from tests.fakes.models import FakeAnthropic

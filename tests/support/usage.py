@@ -6,7 +6,7 @@ from django.db import transaction
 
 from audit import chain, writer
 from audit.types import SYSTEM, EventType
-from connectors.console.usage import counting
+from connectors.console.usage import tallies
 
 
 def put_on_record(tenant, calls, *, connector="crm", agent="helper", outcome="ok", ms=20, ago=timedelta()):
@@ -21,5 +21,5 @@ def put_on_record(tenant, calls, *, connector="crm", agent="helper", outcome="ok
 
 def count(tenant):
     chain.catch_up(tenant.organisation.pk)
-    while counting.count_more(tenant.organisation.pk):
+    while tallies.count_more(tenant.organisation.pk):
         pass

@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from connectors.assistant.models import Chat
-from people import links
+from people import page_urls
 from people.access import askable_agents
 from people.errors import Conflict
 from people.models import Agent, Person
@@ -33,4 +33,4 @@ def agents_to_ask(person: Person) -> QuerySet[Agent]:
 def require_model(agent: Agent) -> None:
     if not (agent.model and agent.model.base_url):
         message = f"{agent} has no model that Patchbay is connected to. An admin can give it one."
-        raise Conflict(message, code="model_not_connected", fix_url=links.agent_model(agent.slug))
+        raise Conflict(message, code="model_not_connected", fix_url=page_urls.agent_model(agent.slug))

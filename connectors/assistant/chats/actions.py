@@ -7,14 +7,20 @@ from django.utils import timezone
 
 from audit.types import EventType
 from connectors.assistant.chats.access import readable_chats, require_model
-from connectors.assistant.chats.closing import close_open_steps, end_its_runs
-from connectors.assistant.chats.opening import LONGEST_TITLE, add_chat, add_turn, clean_question
-from connectors.assistant.chats.sealing import draft_of, seal_title, seal_transcript, transcript_of
+from connectors.assistant.chats.lifecycle import (
+    LONGEST_TITLE,
+    add_chat,
+    add_turn,
+    clean_question,
+    close_open_steps,
+    end_its_runs,
+)
+from connectors.assistant.chats.seals import draft_of, seal_title, seal_transcript, transcript_of
 from connectors.assistant.models import UNDER_WAY, Chat, Turn, TurnState
-from connectors.assistant.turns.starting import start
+from connectors.assistant.turns.jobs import start
 from connectors.broker.models import Origin, Run
 from connectors.broker.runs import end_runs, open_inner_run
-from people import cleaning, links
+from people import page_urls, validators
 from people.actions.common import fresh
 from people.changes import changing, record
 from people.errors import Conflict, Forbidden
@@ -82,7 +88,7 @@ def stop(chat: Chat, *, by: Principal) -> None:
 
 
 def rename(chat: Chat, title: str, *, by: Principal) -> None:
-    title = cleaning.line("title", title, LONGEST_TITLE)
+    title = validators.line("title", title, LONGEST_TITLE)
     with changing(by):
         chat = readable_chats(by).fetch(pk=chat.pk)
         Chat.objects.filter(pk=chat.pk).update(sealed_title=seal_title(title, chat.pk, load_keyring()), titled=True)
@@ -99,7 +105,7 @@ def delete(chat: Chat, *, by: Principal) -> None:
 def destroy(chats: QuerySet[Chat], *, by: Principal) -> None:
     """A step of another action, which has checked permission. The record of its calls stays."""
     end_runs(Run.objects.filter(conversation__in=chats.values("conversation")), by=by)
-    Notice.objects.filter(link__in=[links.chat(pk) for pk in chats.values_list("pk", flat=True)]).delete()
+    Notice.objects.filter(link__in=[page_urls.chat(pk) for pk in chats.values_list("pk", flat=True)]).delete()
     chats.delete()
 
 

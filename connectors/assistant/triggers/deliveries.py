@@ -2,12 +2,12 @@
 
 from django.db.models import QuerySet
 
-from connectors.assistant.chats.opening import add_chat, add_turn
+from connectors.assistant.chats.lifecycle import add_chat, add_turn
 from connectors.assistant.models import Turn, TurnState
+from connectors.assistant.turns.jobs import start
 from connectors.assistant.turns.outcomes import capped
-from connectors.assistant.turns.starting import start
 from connectors.broker.models import Origin
-from connectors.broker.webhooks import collecting
+from connectors.broker.webhooks import leases
 from connectors.broker.webhooks.models import Delivery
 from people.changes import changing
 from people.models import Agent
@@ -20,7 +20,7 @@ _NO_INSTRUCTIONS = "Say what this delivery is about."
 
 
 def to_answer() -> QuerySet[Delivery]:
-    return collecting.on_offer().filter(webhook__run_here=True, webhook__agent__model__base_url__gt="")
+    return leases.on_offer().filter(webhook__run_here=True, webhook__agent__model__base_url__gt="")
 
 
 def answer_deliveries(agent_id: str, *, by: Principal) -> None:
@@ -35,11 +35,11 @@ def _answer_one(agent_id: str, by: Principal) -> bool:
         if at_work.filter(chat__agent_id=agent_id).count() >= MOST_AT_ONCE:
             return False
         agent = Agent.objects.filter(pk=agent_id, model__base_url__gt="").first()
-        collected = collecting.collect(agent, by=by) if agent else None
+        collected = leases.collect(agent, by=by) if agent else None
         if collected is None:
             return False
         run, webhook = collected.opened.run, collected.delivery.webhook
         payload = capped(collected.payload.decode("utf-8-sig", "replace"))
         start(add_turn(add_chat(run, webhook.name), run, webhook.instructions or _NO_INSTRUCTIONS, payload))
-        collecting.finish(collected.delivery, by=by)
+        leases.finish(collected.delivery, by=by)
     return True

@@ -13,14 +13,14 @@ from django.utils import timezone
 from audit.types import EventType
 from audit.writer import digest
 from connectors.assistant.chats.access import owned_by, require_model
-from connectors.assistant.chats.opening import add_chat, add_turn, clean_question
-from connectors.assistant.chats.sealing import question_of, seal_question
+from connectors.assistant.chats.lifecycle import add_chat, add_turn, clean_question
+from connectors.assistant.chats.seals import question_of, seal_question
 from connectors.assistant.models import UNDER_WAY, Chat, Rhythm, Schedule, Turn
-from connectors.assistant.triggers.telling import tell_owners, topic_of
+from connectors.assistant.triggers.notices import tell_owners, topic_of
 from connectors.assistant.triggers.timetable import clean_time_zone, in_words, next_due
-from connectors.assistant.turns.starting import start
+from connectors.assistant.turns.jobs import start
 from connectors.broker.runs import open_inner_run
-from people import cleaning, links, notices
+from people import notices, page_urls, validators
 from people.access import askable_agents
 from people.actions.common import fresh
 from people.changes import changing, record_change
@@ -107,7 +107,7 @@ def run_if_due(schedule_id: str, *, by: Principal) -> None:
         except Problem as problem:
             set_paused(schedule, True, by=by)
             title = f"“{schedule.name}” could not start, and is paused"
-            tell_owners(schedule, title, links.schedule(schedule.pk), problem.message)
+            tell_owners(schedule, title, page_urls.schedule(schedule.pk), problem.message)
         else:
             _set_due(schedule, paused=False)
             schedule.save()
@@ -136,10 +136,10 @@ def _require_room(others: QuerySet[Schedule], limit: str) -> None:
 
 def _save(schedule: Schedule, plan: Plan, by: Principal) -> Schedule:
     before = {} if schedule._state.adding else _describe(schedule)
-    schedule.name = cleaning.line("name", plan["name"])
+    schedule.name = validators.line("name", plan["name"])
     schedule.sealed_question = seal_question(clean_question(plan["question"]), schedule.pk, load_keyring())
-    schedule.rhythm = cleaning.choice("rhythm", plan["rhythm"], Rhythm.values)
-    cleaning.within("weekday", plan["weekday"], 0, 6)
+    schedule.rhythm = validators.choice("rhythm", plan["rhythm"], Rhythm.values)
+    validators.within("weekday", plan["weekday"], 0, 6)
     schedule.weekday, schedule.at = plan["weekday"], time(plan["at"].hour, plan["at"].minute)
     schedule.time_zone = clean_time_zone(plan["time_zone"])
     _set_due(schedule, paused=before.get("paused", False))

@@ -7,21 +7,21 @@ from datetime import datetime
 from django.conf import settings
 
 from connectors.assistant.chats.transcript import PENDING, STARTED, Round, Step, Work
-from connectors.assistant.errors import ModelFailed
-from connectors.assistant.replies import Finished, TextDelta, stream_reply
+from connectors.assistant.llm.errors import ModelFailed
+from connectors.assistant.llm.replies import Finished, TextDelta, stream_reply
 from connectors.assistant.turns import outcomes, prompts, toolbox
+from connectors.assistant.turns.access import TurnAccess, clearance_for, standing_in
+from connectors.assistant.turns.autosave import Keeper
 from connectors.assistant.turns.earlier_results import clearance_of, pin_if_sensitive
-from connectors.assistant.turns.keeper import Keeper
-from connectors.assistant.turns.standing import Standing, clearance_for, standing_in
-from connectors.broker import background
-from connectors.broker.calls.judging import CallRequest
-from connectors.broker.calls.placing import place_call
-from connectors.broker.calls.reading import wait_for_call
-from connectors.broker.calls.report import Report
-from connectors.broker.ledger.threads import off_loop
+from connectors.broker.calls.intent import CallRequest
+from connectors.broker.calls.pipeline import place_call
+from connectors.broker.calls.reports import Report
+from connectors.broker.calls.stored import wait_for_call
 from connectors.broker.mcp import search_first
 from connectors.broker.models import Reader, Status
 from connectors.broker.runs import hand_off
+from connectors.broker.runtime import background
+from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.registry.kinds import Kind
 from connectors.upstream.source import Json
 from people.api.json import dump
@@ -59,8 +59,8 @@ class AgentAtWork:
                     await self._keeper.save()
             await self._ask_the_model()
 
-    async def _standing(self) -> Standing:
-        return await off_loop(standing_in, self._work.run_id, self._lease.door)
+    async def _standing(self) -> TurnAccess:
+        return await in_db_thread(standing_in, self._work.run_id, self._lease.door)
 
     async def _ask_the_model(self) -> None:
         standing, work = await self._standing(), self._work
@@ -84,8 +84,8 @@ class AgentAtWork:
         if steps:
             await self._keeper.save()
 
-    async def _listen(self, standing: Standing, messages: list[Json], tools: list[Json]) -> Finished:
-        await off_loop(pin_if_sensitive, self._lease, standing.run.id, standing.access)
+    async def _listen(self, standing: TurnAccess, messages: list[Json], tools: list[Json]) -> Finished:
+        await in_db_thread(pin_if_sensitive, self._lease, standing.run.id, standing.access)
         pieces = stream_reply(standing.run.id, standing.access, messages, tools, holding=clearance_of(self._lease))
         async with aclosing(pieces):
             async for piece in pieces:
@@ -114,7 +114,7 @@ class AgentAtWork:
             step.title, step.told = search_first.FIXED[step.name].title, outcomes.in_words(found)
             step.status = Status.TOOL_ERROR if found.get("isError") else Status.OK
 
-    async def _call(self, step: Step, standing: Standing, name: str, arguments: Json) -> None:
+    async def _call(self, step: Step, standing: TurnAccess, name: str, arguments: Json) -> None:
         tool = standing.run.agent.tools_by_name.get(name)
         if step.call_id:
             report = await self._read(step.call_id, standing)
@@ -133,16 +133,18 @@ class AgentAtWork:
         if report.approval:
             raise MustWait(report.id, report.approval["expires_at"])
 
-    async def _read(self, call_id: str, standing: Standing) -> Report:
+    async def _read(self, call_id: str, standing: TurnAccess) -> Report:
         return await wait_for_call(call_id, standing.access, settings.CALL_TOTAL_SECONDS, while_in=(Status.RUNNING,))
 
-    async def _hand_on(self, step: Step, standing: Standing) -> None:
+    async def _hand_on(self, step: Step, standing: TurnAccess) -> None:
         try:
             if step.status == PENDING:
                 slug, task = toolbox.hand_off_request(step.arguments, standing)
                 step.title = f"Handed on to {standing.colleagues[slug]}"
                 by = self._lease.by
-                opened = await off_loop(hand_off, standing.run.id, slug, standing.access, by=by, reader=Reader.PATCHBAY)
+                opened = await in_db_thread(
+                    hand_off, standing.run.id, slug, standing.access, by=by, reader=Reader.PATCHBAY
+                )
                 step.status, step.handed = STARTED, Work(opened.run.pk, standing.colleagues[slug], task)
                 await self._keeper.save()
             if step.handed:

@@ -9,11 +9,11 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from audit.ids import new_id
-from connectors.assistant.chats.closing import close_open_steps, end_its_runs
-from connectors.assistant.chats.sealing import seal_draft, seal_title, seal_transcript, transcript_of
+from connectors.assistant.chats.lifecycle import close_open_steps, end_its_runs
+from connectors.assistant.chats.seals import seal_draft, seal_title, seal_transcript, transcript_of
 from connectors.assistant.chats.transcript import Transcript
 from connectors.assistant.models import Chat, Turn, TurnState
-from connectors.assistant.triggers.telling import tell_of_ending
+from connectors.assistant.triggers.notices import tell_of_ending
 from connectors.broker.models import UNFINISHED, Call, Origin
 from people.changes import changing
 from people.principal import Principal
@@ -35,7 +35,7 @@ def due_turns() -> QuerySet[Turn]:
 
 
 @dataclass
-class Lease:
+class TurnLease:
     """Its methods use the database."""
 
     turn: Turn
@@ -45,7 +45,7 @@ class Lease:
     keyring: Keyring
 
     @classmethod
-    def take(cls, organisation_id: str, turn_id: str) -> "Lease | None":
+    def take(cls, organisation_id: str, turn_id: str) -> "TurnLease | None":
         holder = new_id()
         with tenant_scope(organisation_id):
             found = due_turns().filter(pk=turn_id).only("state", "holder", "version").first()

@@ -5,15 +5,15 @@ from typing import Any
 from django.conf import settings
 
 from connectors.assistant.chats.transcript import Step
-from connectors.broker.calls.report import Report
+from connectors.broker.calls.reports import Report
 from connectors.broker.models import Status
 from connectors.upstream.source import Json
-from people import links
+from people import page_urls
 from people.api.json import dump
 
 _NOT_KEPT = "The call was carried out, but its result is no longer kept."
 _CARD_SHOWN = "The person is being shown a button for this. Tell them to use it and then press Try again."
-_OWN_KEYS = links.own_key("").partition("#")[0]
+_OWN_KEYS = page_urls.own_key("").partition("#")[0]
 
 
 def note(step: Step, report: Report) -> None:

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from connectors.assistant.chats.transcript import Transcript, Work
+from connectors.assistant.turns.access import TurnAccess
 from connectors.assistant.turns.outcomes import capped
-from connectors.assistant.turns.standing import Standing
 from connectors.broker.gate.facts import ToolFacts
 from connectors.upstream.source import Json
 
@@ -47,7 +47,7 @@ def hinted_systems(question: str, tools: Sequence[ToolFacts]) -> list[str]:
     return list(dict.fromkeys(names[mention] for mention in mentions))
 
 
-def messages_for(standing: Standing, hinted: list[str], earlier: Sequence[Transcript], work: Work) -> list[Json]:
+def messages_for(standing: TurnAccess, hinted: list[str], earlier: Sequence[Transcript], work: Work) -> list[Json]:
     history: list[Json] = []
     room, forgotten = settings.ASK_HISTORY_CHARACTERS, False
     for transcript in reversed(earlier):
@@ -61,7 +61,7 @@ def messages_for(standing: Standing, hinted: list[str], earlier: Sequence[Transc
     return [{"role": "system", "content": _instructions(standing, hinted, forgotten)}, *history, *_said(work)]
 
 
-def _instructions(standing: Standing, hinted: list[str], forgotten: bool) -> str:
+def _instructions(standing: TurnAccess, hinted: list[str], forgotten: bool) -> str:
     asker, notes = standing.run.asker, standing.offer.instructions
     audience = f"You are working for {asker.name} ({asker.email})." if asker else _FOR_NOBODY
     parts = [

@@ -4,13 +4,13 @@ import asyncio
 import re
 from contextlib import aclosing
 
-from connectors.assistant.chats.opening import as_title
-from connectors.assistant.replies import TextDelta, stream_reply
+from connectors.assistant.chats.lifecycle import as_title
+from connectors.assistant.llm.replies import TextDelta, stream_reply
+from connectors.assistant.turns.access import access_to
 from connectors.assistant.turns.earlier_results import clearance_of, pin_if_sensitive
-from connectors.assistant.turns.lease import Lease
+from connectors.assistant.turns.lease import TurnLease
 from connectors.assistant.turns.prompts import TITLE_REQUEST
-from connectors.assistant.turns.standing import access_to
-from connectors.broker.ledger.threads import off_loop
+from connectors.broker.runtime.db_threads import in_db_thread
 from people.errors import Problem
 
 _PATIENCE_SECONDS = 20
@@ -18,14 +18,14 @@ _SAMPLE, _LONGEST_REPLY = 1000, 4000
 _THOUGHTS = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 
 
-async def title_for(lease: Lease) -> str:
+async def title_for(lease: TurnLease) -> str:
     """Empty when the model gives none. The conversation then keeps its first words."""
     work, reply = lease.transcript.work, ""
     sample = f"Question: {work.question[:_SAMPLE]}\n\nAnswer: {work.answer[:_SAMPLE]}"
     messages = [{"role": "system", "content": TITLE_REQUEST}, {"role": "user", "content": sample}]
     try:
-        access = await off_loop(access_to, work.run_id, lease.door)
-        await off_loop(pin_if_sensitive, lease, work.run_id, access)
+        access = await in_db_thread(access_to, work.run_id, lease.door)
+        await in_db_thread(pin_if_sensitive, lease, work.run_id, access)
         pieces = stream_reply(work.run_id, access, messages, holding=clearance_of(lease))
         async with asyncio.timeout(_PATIENCE_SECONDS), aclosing(pieces):
             async for piece in pieces:

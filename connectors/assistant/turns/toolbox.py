@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from connectors.assistant.turns.standing import Standing
+from connectors.assistant.turns.access import TurnAccess
 from connectors.broker import offer
 from connectors.broker.formats import vendor_tool
 from connectors.broker.mcp import search_first
@@ -15,7 +15,7 @@ HAND_OFF = "hand_off"
 _HINTED_TOOLS_SHOWN = 20
 
 
-def definitions(standing: Standing, hinted: Collection[str], question: str, *, may_hand_on: bool) -> list[Json]:
+def definitions(standing: TurnAccess, hinted: Collection[str], question: str, *, may_hand_on: bool) -> list[Json]:
     """`hinted` holds the names of systems, whose tools come first. It may compute for a while."""
     tools = standing.offer.tools
     first = [tool for tool in tools if tool.connector.name in hinted]
@@ -29,7 +29,7 @@ def definitions(standing: Standing, hinted: Collection[str], question: str, *, m
     return [*(offer.describe(tool, "openai") for tool in first), *rest, *handing]
 
 
-def hand_off_request(arguments: Json, standing: Standing) -> tuple[str, str]:
+def hand_off_request(arguments: Json, standing: TurnAccess) -> tuple[str, str]:
     """The other agent's slug, and its task."""
     slug, task = str(arguments.get("agent")).strip().lower(), arguments.get("task")
     if slug not in standing.colleagues:

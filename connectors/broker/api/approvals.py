@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from connectors.broker.api import serializers
-from connectors.broker.approvals import deciding, queue, standing
+from connectors.broker.approvals import actions, queue, standing
 from people.api.views import ApiView
 
 
@@ -15,12 +15,12 @@ from people.api.views import ApiView
 class Approvals(ApiView):
     for_agents = True
 
-    @extend_schema(summary="List what waits for your approval", responses=serializers.ApprovalCard(many=True))
+    @extend_schema(summary="List what waits for your approval", responses=serializers.ApprovalCardSerializer(many=True))
     def get(self, request: Request) -> Response:
         mine = queue.approvals().filter(pk__in=[approval.pk for approval in queue.waiting_for(self.by)])
         cards = queue.cards(self.paginate_queryset(mine) or [])
         return self.get_paginated_response(
-            serializers.ApprovalCard(cards, many=True, context={"request": request}).data
+            serializers.ApprovalCardSerializer(cards, many=True, context={"request": request}).data
         )
 
 
@@ -28,28 +28,34 @@ class Approvals(ApiView):
 class Approve(ApiView):
     for_agents = True
 
-    @extend_schema(summary="Approve a call", request=serializers.Approve, responses=serializers.ApprovalCard)
+    @extend_schema(
+        summary="Approve a call", request=serializers.ApproveSerializer, responses=serializers.ApprovalCardSerializer
+    )
     def post(self, request: Request, approval_id: str) -> Response:
-        hours = self.parse(serializers.Approve).get("standing_hours")
-        approval = deciding.approve(approval_id, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
-        return self.show(serializers.ApprovalCard, queue.cards([approval])[0])
+        hours = self.parse(serializers.ApproveSerializer).get("standing_hours")
+        approval = actions.approve(approval_id, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
+        return self.show(serializers.ApprovalCardSerializer, queue.cards([approval])[0])
 
 
 @extend_schema(tags=["approvals"])
 class Reject(ApiView):
     for_agents = True
 
-    @extend_schema(summary="Reject a call", request=serializers.Reject, responses=serializers.ApprovalCard)
+    @extend_schema(
+        summary="Reject a call", request=serializers.RejectSerializer, responses=serializers.ApprovalCardSerializer
+    )
     def post(self, request: Request, approval_id: str) -> Response:
-        approval = deciding.reject(approval_id, by=self.by, reason=self.parse(serializers.Reject).get("reason", ""))
-        return self.show(serializers.ApprovalCard, queue.cards([approval])[0])
+        approval = actions.reject(
+            approval_id, by=self.by, reason=self.parse(serializers.RejectSerializer).get("reason", "")
+        )
+        return self.show(serializers.ApprovalCardSerializer, queue.cards([approval])[0])
 
 
 @extend_schema(tags=["approvals"])
 class StandingApprovals(ApiView):
-    @extend_schema(summary="List your standing approvals", responses=serializers.Standing(many=True))
+    @extend_schema(summary="List your standing approvals", responses=serializers.StandingSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.show_page(serializers.Standing, standing.standing_approvals_of(self.by))
+        return self.show_page(serializers.StandingSerializer, standing.standing_approvals_of(self.by))
 
 
 @extend_schema(tags=["approvals"])

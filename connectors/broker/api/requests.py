@@ -2,7 +2,7 @@
 
 import math
 
-from connectors.broker.calls.judging import CallRequest
+from connectors.broker.calls.intent import CallRequest
 from people.api.json import load_object
 from people.errors import Invalid
 

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from connectors.broker.models import Effect, Rule
 from connectors.broker.policy import actions
-from connectors.broker.policy.cautions import Cautions
 from connectors.broker.policy.trial import try_rule
+from connectors.broker.policy.warnings import Cautions
 from people.api.serializers import Choice, Strict
 from people.api.views import ApiView
 

@@ -1,23 +1,59 @@
-"""The routes that agents use."""
+"""The routes by which agents open runs, list tools and make calls."""
 
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from connectors.broker import offer, runs
-from connectors.broker.access import Access
+from connectors.broker.access import RUN_TOKEN_PREFIX, Access
 from connectors.broker.api import serializers
-from connectors.broker.api.authentication import RunTokenAuthentication, run_access
 from connectors.broker.api.requests import LONGEST_WAIT, call_request, wait_seconds
-from connectors.broker.calls import trailing
-from connectors.broker.calls.placing import place_call
-from connectors.broker.calls.reading import reports, wait_for_call
+from connectors.broker.calls import outcome_queue
+from connectors.broker.calls.pipeline import place_call
+from connectors.broker.calls.stored import reports, wait_for_call
 from connectors.broker.gate.facts import RunFacts
-from connectors.broker.gate.loading import snapshot
-from connectors.broker.ledger.threads import release_connection
-from connectors.broker.models import Call
+from connectors.broker.gate.snapshot import find_run, snapshot
+from connectors.broker.models import Call, Run
+from connectors.broker.runtime.db_threads import release_connection
 from connectors.upstream import loop
 from people.api.views import ApiView
+from people.credentials import bearer_token
+from people.errors import Unauthenticated
+from people.principal import Principal
+from people.scope import all_tenants
+
+
+def run_access(request: Request) -> Access | None:
+    """When the request carries a run's own token."""
+    header = request.headers.get("Authorization")
+    token = "" if header is None else bearer_token(header)
+    return Access.of_token(token) if token.startswith(f"{RUN_TOKEN_PREFIX}_") else None
+
+
+class RunTokenAuthentication(BaseAuthentication):
+    """Only a run's own routes take its token. It names no person, so it can do nothing that a person could."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
+        access = run_access(request)
+        if access is None:
+            return None
+        with all_tenants():
+            run = Run.objects.including("organisation").filter(token_hash=access.token_hash).first()
+        if run is None:
+            raise Unauthenticated("This token is not known here.")
+        return None, Principal(run.organisation, access.actor_in(find_run(run.pk)))
+
+
+class RunTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = RunTokenAuthentication
+    name = "runToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "The token that opening a run returns."}
 
 
 @extend_schema(tags=["runs"])
@@ -62,16 +98,20 @@ class OneRun(RunView):
 
 @extend_schema(tags=["runs"])
 class HandOffs(RunView):
-    @extend_schema(summary="Hand a run on", request=serializers.HandOff, responses={201: serializers.OpenedRun})
+    @extend_schema(
+        summary="Hand a run on", request=serializers.HandOffSerializer, responses={201: serializers.OpenedRun}
+    )
     def post(self, request: Request, run_id: str) -> Response:
         self.run(run_id)
-        opened = runs.hand_off(run_id, self.parse(serializers.HandOff)["agent"], self.access, by=self.by)
+        opened = runs.hand_off(run_id, self.parse(serializers.HandOffSerializer)["agent"], self.access, by=self.by)
         return self.show(serializers.OpenedRun, opened, status=201)
 
 
 @extend_schema(tags=["runs"])
-class Tools(RunView):
-    @extend_schema(summary="List the tools on offer", parameters=[serializers.OfferQuery], responses=serializers.Offer)
+class RunTools(RunView):
+    @extend_schema(
+        summary="List the tools on offer", parameters=[serializers.OfferQuery], responses=serializers.OfferSerializer
+    )
     def get(self, request: Request, run_id: str) -> Response:
         run = self.run(run_id)
         offered = offer.offer_for(run, self.access)
@@ -92,10 +132,10 @@ class Tools(RunView):
 
 @extend_schema(tags=["calls"])
 class Calls(RunView):
-    @extend_schema(summary="List a run's calls", responses=serializers.Call(many=True))
+    @extend_schema(summary="List a run's calls", responses=serializers.CallSerializer(many=True))
     def get(self, request: Request, run_id: str) -> Response:
         run = self.run(run_id)
-        trailing.wait_for_other_processes(run_id=run.id)
+        outcome_queue.wait_for_other_processes(run_id=run.id)
         page = self.paginate_queryset(Call.objects.filter(run_id=run.id)) or []
         return self.get_paginated_response([report.body() for report in reports(run, page, self.access)])
 
@@ -103,7 +143,7 @@ class Calls(RunView):
         summary="Call a tool",
         parameters=[OpenApiParameter("Idempotency-Key", str, "header", description="A repeat gets the first call.")],
         request=serializers.NewCall,
-        responses={200: serializers.Call, 202: serializers.Call},
+        responses={200: serializers.CallSerializer, 202: serializers.CallSerializer},
     )
     def post(self, request: Request, run_id: str) -> Response:
         self.run(run_id)
@@ -121,7 +161,7 @@ class OneCall(RunView):
         parameters=[
             OpenApiParameter("wait", float, description=f"Seconds to wait for its end, {LONGEST_WAIT} at most.")
         ],
-        responses=serializers.Call,
+        responses=serializers.CallSerializer,
     )
     def get(self, request: Request, call_id: str) -> Response:
         Call.objects.fetch(pk=call_id)

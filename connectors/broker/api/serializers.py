@@ -6,15 +6,15 @@ from connectors.broker.approvals.queue import Card
 from connectors.broker.approvals.standing import LONGEST
 from connectors.broker.models import Origin, Status
 from connectors.registry.kinds import Kind
-from people import links
+from people import page_urls
 from people.api.serializers import Choice, Strict
 
 
-class HandOff(Strict):
+class HandOffSerializer(Strict):
     agent = serializers.CharField(max_length=100, help_text="The agent's slug.")
 
 
-class NewRun(HandOff):
+class NewRun(HandOffSerializer):
     conversation = serializers.CharField(
         required=False,
         allow_blank=True,
@@ -59,7 +59,7 @@ class OfferedTool(serializers.Serializer[Any]):
     function = serializers.DictField(required=False, help_text="With `format=openai`: the tool.")
 
 
-class Offer(serializers.Serializer[Any]):
+class OfferSerializer(serializers.Serializer[Any]):
     results = OfferedTool(many=True)
     next = serializers.CharField(allow_null=True)
     agent_instructions = serializers.CharField(allow_blank=True, help_text="The agent's own, from its settings.")
@@ -79,7 +79,7 @@ class AwaitedApproval(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField()
 
 
-class Call(serializers.Serializer[Any]):
+class CallSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     status = serializers.ChoiceField(Status.values)
     result = serializers.DictField(
@@ -96,7 +96,7 @@ class Call(serializers.Serializer[Any]):
     approval = AwaitedApproval(required=False)
 
 
-class ApprovalCard(serializers.Serializer[Any]):
+class ApprovalCardSerializer(serializers.Serializer[Any]):
     id = serializers.CharField(source="approval.pk")
     url = serializers.SerializerMethodField()
     call = serializers.CharField(source="approval.call_id")
@@ -117,13 +117,13 @@ class ApprovalCard(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(source="approval.expires_at")
 
     def get_url(self, card: Card) -> str:
-        return links.absolute(links.approval(card.approval.pk), self.context["request"].auth.organisation.slug)
+        return page_urls.absolute(page_urls.approval(card.approval.pk), self.context["request"].auth.organisation.slug)
 
     def get_approvers(self, card: Card) -> list[str]:
         return list(dict.fromkeys(person.email for seat in card.waits_for for person in seat))
 
 
-class Approve(Strict):
+class ApproveSerializer(Strict):
     standing_hours = serializers.IntegerField(
         required=False,
         min_value=1,
@@ -132,13 +132,13 @@ class Approve(Strict):
     )
 
 
-class Reject(Strict):
+class RejectSerializer(Strict):
     reason = serializers.CharField(
         required=False, allow_blank=True, max_length=400, help_text="The agent is told this."
     )
 
 
-class Standing(serializers.Serializer[Any]):
+class StandingSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     agent = serializers.CharField(source="agent.slug")
     connector = serializers.CharField(source="tool.connector.slug")

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from connectors.broker.api import approvals, explaining, rules, runs
+from connectors.broker.api import approvals, explain, rules, runs
 
 urlpatterns = [
     path("runs", runs.Runs.as_view()),
     path("runs/<str:run_id>", runs.OneRun.as_view()),
     path("runs/<str:run_id>/handoff", runs.HandOffs.as_view()),
-    path("runs/<str:run_id>/tools", runs.Tools.as_view()),
+    path("runs/<str:run_id>/tools", runs.RunTools.as_view()),
     path("runs/<str:run_id>/calls", runs.Calls.as_view()),
     path("calls/<str:call_id>", runs.OneCall.as_view()),
     path("approvals", approvals.Approvals.as_view()),
@@ -17,6 +17,6 @@ urlpatterns = [
     path("rules", rules.Rules.as_view()),
     path("rules/try", rules.Trials.as_view()),
     path("rules/<str:id>", rules.OneRule.as_view()),
-    path("why", explaining.Why.as_view()),
-    path("connectors/<str:slug>/tools/<path:name>/reach", explaining.Reach.as_view()),
+    path("why", explain.Why.as_view()),
+    path("connectors/<str:slug>/tools/<path:name>/reach", explain.WhoCanReach.as_view()),
 ]

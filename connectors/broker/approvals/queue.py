@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from connectors.broker.approvals.seats import Seat, all_seats, open_seats, unfilled
+from connectors.broker.approvals.approvers import Seat, all_seats, open_seats, unfilled
 from connectors.broker.calls import payloads
 from connectors.broker.models import TRIGGERS, Approval, Payload, Status
 from people.errors import Forbidden, NotFound

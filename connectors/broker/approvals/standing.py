@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.types import Actor, EventType
-from connectors.broker.calls.sending import Dispatch
-from connectors.broker.gate.aiming import at_each_account
+from connectors.broker.calls.dispatch import Dispatch
+from connectors.broker.gate.approval import binding, has_standing_approval, may_stand
 from connectors.broker.gate.checks import decide
-from connectors.broker.gate.consent import binding, has_standing_approval, may_stand
 from connectors.broker.gate.facts import Moment
-from connectors.broker.gate.loading import snapshot
-from connectors.broker.mcp.authentication import DOOR
+from connectors.broker.gate.google import at_each_account
+from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.mcp.auth import DOOR
 from connectors.broker.models import Approval, Origin, Run, StandingApproval
 from connectors.broker.names import full_name
 from people.changes import changing, record

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from connectors.broker.gate.aiming import foreseen
-from connectors.broker.gate.facts import Aim, DelegationFacts, GiftFacts, Moment, RunFacts, ToolFacts
-from connectors.broker.gate.pin import why_not_join, why_not_local
+from connectors.broker.gate.facts import DelegationFacts, GiftFacts, GoogleTarget, Moment, RunFacts, ToolFacts
+from connectors.broker.gate.google import foreseen
+from connectors.broker.gate.model_routing import why_not_join, why_not_local
 from connectors.broker.gate.ruled import rules_of
-from connectors.broker.policy.rulings import NO_RULING, Ruling
+from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.registry.key_choice import KeyKind, choose_key
 from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models import KeyFormat, State
 from connectors.toolsets.rules import CLEARANCE_NEEDED, Label, is_cleared
-from connectors.upstream.google import NotOffered, OutboundRefused
-from people import links
+from connectors.upstream.google.errors import NotOffered, OutboundRefused
+from people import page_urls
 from people.levels import RISK_RANK
 from vault.keys import SealedKey
 
@@ -73,7 +73,7 @@ def decide(
 ) -> Decision:
     """`ruling` is made ahead, from the arguments. Without one, only rules that hold whatever the arguments apply."""
     if tool is None or not tool.gifts:
-        not_given = Refusal("tool_not_given", _NOT_GIVEN, links.agent(run.agent.slug, "toolsets"))
+        not_given = Refusal("tool_not_given", _NOT_GIVEN, page_urls.agent(run.agent.slug, "toolsets"))
         return Decision({Check.RUN: run_is_open(run, moment), Check.GIVEN: not_given})
     key_kind = choose_key(
         key_format=tool.connector.endpoint.key_format,
@@ -97,7 +97,7 @@ def decide(
         Check.MODEL: _model_cleared(run, gifts or list(tool.gifts)) or stays_local(run, moment, tool.sensitive),
         Check.DELEGATION: delegation_refusal,
         Check.ARGUMENTS: Refusal("invalid_arguments", arguments_problem) if arguments_problem else None,
-        Check.RULES: ruling.denied_by and Refusal(POLICY_DENIED, ruling.message, links.rule(ruling.denied_by.id)),
+        Check.RULES: ruling.denied_by and Refusal(POLICY_DENIED, ruling.message, page_urls.rule(ruling.denied_by.id)),
         Check.KEY: key_refusal,
         Check.HOUR: _hour_has_room(tool, moment),
     }
@@ -113,7 +113,7 @@ def decide(
 def run_is_open(run: RunFacts, moment: Moment) -> Refusal | None:
     if not run.agent.active:
         message = f"{run.agent.name} is switched off. Its manager can switch it on."
-        return Refusal("run_ended", message, links.agent(run.agent.slug))
+        return Refusal("run_ended", message, page_urls.agent(run.agent.slug))
     if run.person and not run.person.active:
         return Refusal("run_ended", "The person that this run acts for no longer has access.")
     if not run.opener.works_at(moment.now):
@@ -129,7 +129,7 @@ def acts_for_asker(run: RunFacts) -> Refusal | None:
     if not run.asked or (run.person and run.agent.acts_for(run.person)):
         return None
     message = f"{run.agent.name} does not act for {_whom(run)}. Its manager can add a delegation."
-    return Refusal("not_acting_for_asker", message, links.agent(run.agent.slug, "delegations"))
+    return Refusal("not_acting_for_asker", message, page_urls.agent(run.agent.slug, "delegations"))
 
 
 def _whom(run: RunFacts) -> str:
@@ -147,7 +147,7 @@ def _connector_serves(tool: ToolFacts) -> Refusal | None:
     if connector.state == State.LIVE:
         return None
     code, message = _NOT_SERVING.get(connector.state, ("connector_not_live", "{} is not live. An admin can finish it."))
-    fix = links.company_key(connector.slug) if code == "needs_attention" else links.connector(connector.slug)
+    fix = page_urls.company_key(connector.slug) if code == "needs_attention" else page_urls.connector(connector.slug)
     return Refusal(code, message.format(connector.name), fix)
 
 
@@ -158,16 +158,18 @@ def _tool_in_use(tool: ToolFacts) -> Refusal | None:
         code, message = "tool_changed", f"{tool.name} changed on the server, and waits for an admin to confirm that."
     elif tool.on and tool.aim and tool.kind == Kind.DESTRUCTIVE and not tool.connector.allow_destructive:
         message = f"This use of {tool.name} is destructive, which {tool.connector.name} does not allow. An admin can."
-        return Refusal("tool_off", message, links.connector(tool.connector.slug, "settings", "id_allow_destructive"))
+        return Refusal(
+            "tool_off", message, page_urls.connector(tool.connector.slug, "settings", "id_allow_destructive")
+        )
     elif not tool.on or (tool.kind == Kind.DESTRUCTIVE and not tool.connector.allow_destructive):
         code, message = "tool_off", f"{tool.name} is switched off. An admin can switch it on."
     else:
         return None
-    return Refusal(code, message, links.connector(tool.connector.slug, "tools", f"tool-{tool.name}"))
+    return Refusal(code, message, page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}"))
 
 
-def _ruled_out(tool: ToolFacts, aim: Aim) -> tuple[Check, Refusal]:
-    settings = links.connector(tool.connector.slug, "google")
+def _ruled_out(tool: ToolFacts, aim: GoogleTarget) -> tuple[Check, Refusal]:
+    settings = page_urls.connector(tool.connector.slug, "google")
     if aim.fault == NotOffered.code:
         return Check.TOOL, Refusal("tool_off", aim.message, settings)
     if aim.fault == OutboundRefused.code:
@@ -176,11 +178,13 @@ def _ruled_out(tool: ToolFacts, aim: Aim) -> tuple[Check, Refusal]:
     return Check.ARGUMENTS, Refusal("invalid_arguments", aim.message)
 
 
-def _overlap_refusals(run: RunFacts, aim: Aim, key_kind: KeyKind, moment: Moment) -> Iterator[tuple[Check, Refusal]]:
+def _overlap_refusals(
+    run: RunFacts, aim: GoogleTarget, key_kind: KeyKind, moment: Moment
+) -> Iterator[tuple[Check, Refusal]]:
     """The escape hatch does no tool's job that the agent could not do with that tool."""
     for name in aim.not_held:
         message = f"{aim.method} does the job of {name}, which this agent does not hold. Its manager can give it."
-        yield Check.TOOL, Refusal("tool_not_given", message, links.agent(run.agent.slug, "toolsets"))
+        yield Check.TOOL, Refusal("tool_not_given", message, page_urls.agent(run.agent.slug, "toolsets"))
     for tool in aim.overlaps:
         gifts, toolset_refusal = _admitting_toolsets(run, tool, key_kind, moment)
         found = {
@@ -204,12 +208,12 @@ def _admitting_toolsets(
     ]
     if not gifts:
         message = f"{tool.name} is only for some teams or roles, not for {_whom(run)}. An admin can widen its toolset."
-        return [], Refusal("toolset_not_for_person", message, links.connector(tool.connector.slug, "toolsets"))
+        return [], Refusal("toolset_not_for_person", message, page_urls.connector(tool.connector.slug, "toolsets"))
     if key_kind == KeyKind.COMPANY and not tool.connector.acting_for_header:
         gifts = [gift for gift in gifts if _is_acknowledged(run, tool, gift, moment)]
     if not gifts:
         message = f"This would show {_whom(run)} all that the company's key sees. An admin must agree to that first."
-        return [], Refusal("shared_key_warning", message, links.connector(tool.connector.slug, "toolsets"))
+        return [], Refusal("shared_key_warning", message, page_urls.connector(tool.connector.slug, "toolsets"))
     return gifts, None
 
 
@@ -236,7 +240,7 @@ def _model_cleared(run: RunFacts, gifts: list[GiftFacts]) -> Refusal | None:
         f"The toolset {gifts[0].name} needs a model cleared for {CLEARANCE_NEEDED[gifts[0].label]} data, "
         f"and {run.agent.name}'s is not. An admin can change its model or the label."
     )
-    return Refusal("model_not_cleared", message, links.agent(run.agent.slug))
+    return Refusal("model_not_cleared", message, page_urls.agent(run.agent.slug))
 
 
 def stays_local(run: RunFacts, moment: Moment, sensitive: bool = False) -> Refusal | None:
@@ -263,12 +267,12 @@ def _covering_delegation(
         delegations = list(filter(holds, delegations))
         if not delegations:
             message = f"{run.agent.name} {what} for {_whom(run)}. Its manager can change the delegation."
-            return None, Refusal(code, message, links.agent(run.agent.slug, "delegations"))
+            return None, Refusal(code, message, page_urls.agent(run.agent.slug, "delegations"))
     return min(delegations, key=lambda delegation: delegation.daily_budget is not None), None
 
 
 def _chosen_key(
-    run: RunFacts, tool: ToolFacts, key_kind: KeyKind, aim: Aim | None
+    run: RunFacts, tool: ToolFacts, key_kind: KeyKind, aim: GoogleTarget | None
 ) -> tuple[SealedKey | None, Refusal | None]:
     connector, asker = tool.connector, run.asker
     if key_kind == KeyKind.NONE:
@@ -277,13 +281,13 @@ def _chosen_key(
         if connector.company_key and connector.company_key.works:
             return _with_its_scopes(connector.company_key, tool)
         code, message = _NOT_SERVING[State.NEEDS_ATTENTION]
-        return None, Refusal(code, message.format(connector.name), links.company_key(connector.slug))
+        return None, Refusal(code, message.format(connector.name), page_urls.company_key(connector.slug))
     if asker is None:
         message = f"{tool.name} uses a person's own key, which serves only work that they asked for."
         return None, Refusal("personal_key_not_asked", message)
     if not run.may_use_own_keys:
         message = f"Allow {run.opener.name} to use your own keys, then try again."
-        return None, Refusal("personal_key_not_asked", message, links.front_ends(), asker_can_fix=True)
+        return None, Refusal("personal_key_not_asked", message, page_urls.front_ends(), asker_can_fix=True)
     if aim and aim.accounts:
         return _usable_account(tool, aim)
     key = asker.keys.get(connector.id)
@@ -295,10 +299,10 @@ def _chosen_key(
         return _with_its_scopes(key, tool)
     if connector.endpoint.key_format == KeyFormat.OAUTH:
         message = f"Connect your account at {connector.name}{' again' if key else ''}, then try again."
-    return None, Refusal(code, message, links.own_key(connector.slug), asker_can_fix=True)
+    return None, Refusal(code, message, page_urls.own_key(connector.slug), asker_can_fix=True)
 
 
-def _usable_account(tool: ToolFacts, aim: Aim) -> tuple[SealedKey | None, Refusal | None]:
+def _usable_account(tool: ToolFacts, aim: GoogleTarget) -> tuple[SealedKey | None, Refusal | None]:
     """One is enough: a read of several accounts reports the others beside its results."""
     working = [key for key in aim.accounts if key.works]
     for key in working:
@@ -312,7 +316,7 @@ def _usable_account(tool: ToolFacts, aim: Aim) -> tuple[SealedKey | None, Refusa
         )
     else:
         code, message = "personal_key_rejected", f"Your sign-in for {named} has ended. Connect again, then try again."
-    return None, Refusal(code, message, links.own_key(tool.connector.slug), asker_can_fix=True)
+    return None, Refusal(code, message, page_urls.own_key(tool.connector.slug), asker_can_fix=True)
 
 
 def _with_its_scopes(key: SealedKey, tool: ToolFacts) -> tuple[SealedKey | None, Refusal | None]:
@@ -323,9 +327,9 @@ def scope_missing(tool: ToolFacts, key: SealedKey) -> Refusal:
     connector = tool.connector
     if key.person_id:
         message = f"{tool.name} needs more access than you gave at {connector.name}. Connect again, and allow it."
-        return Refusal("scope_missing", message, links.own_key(connector.slug), asker_can_fix=True)
+        return Refusal("scope_missing", message, page_urls.own_key(connector.slug), asker_can_fix=True)
     message = f"{tool.name} needs more access than the company gave at {connector.name}. An admin can connect again."
-    return Refusal("scope_missing", message, links.company_key(connector.slug))
+    return Refusal("scope_missing", message, page_urls.company_key(connector.slug))
 
 
 def _hour_has_room(tool: ToolFacts, moment: Moment) -> Refusal | None:
@@ -336,4 +340,4 @@ def _hour_has_room(tool: ToolFacts, moment: Moment) -> Refusal | None:
         f"{connector.name} allows {connector.hourly_limit:,} calls per person per hour, and they are used. "
         "Try again later, or ask an admin to raise the limit."
     )
-    return Refusal("hourly_limit", message, links.connector(connector.slug, "settings", "id_hourly_limit"))
+    return Refusal("hourly_limit", message, page_urls.connector(connector.slug, "settings", "id_hourly_limit"))

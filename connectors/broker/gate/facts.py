@@ -7,10 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from connectors.broker.arguments import Checker
-from connectors.broker.gate.routes import Routes
+from connectors.broker.arguments.checker import ArgumentChecker
+from connectors.broker.gate.model_facts import Routes
 from connectors.broker.names import full_name
-from connectors.toolsets.rules import Limit, Reach
+from connectors.toolsets.rules import Exposure, Limit
 from connectors.upstream.source import TOOL_CALL, Endpoint
 from vault.keys import SealedKey, Slot
 from vault.sealing import Keyring
@@ -41,7 +41,7 @@ class ConnectorFacts:
 
 
 @dataclass(frozen=True, slots=True)
-class Aim:
+class GoogleTarget:
     """Where one call of a Google tool goes, by its arguments."""
 
     accounts: tuple[SealedKey, ...] = ()
@@ -69,7 +69,7 @@ class GiftFacts:
     name: str
     label: str
     limit: Limit | None
-    acknowledged: Reach | None
+    acknowledged: Exposure | None
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class ToolFacts:
     """Another of MCP's methods for a built-in tool, whose arguments are that request's params."""
     sensitive: bool = False
     """By its own mark or its connector's."""
-    aim: Aim | None = None
+    aim: GoogleTarget | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
 
     @cached_property
@@ -128,8 +128,8 @@ class ToolFacts:
         return route
 
     @cached_property
-    def checker(self) -> Checker:
-        return Checker(self.input_schema)
+    def checker(self) -> ArgumentChecker:
+        return ArgumentChecker(self.input_schema)
 
     @property
     def is_compiled(self) -> bool:

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from connectors.broker.access import Access
 from connectors.broker.gate.facts import RunFacts
-from connectors.broker.gate.loading import cached_run, find_run
-from connectors.broker.ledger.threads import off_loop
-from connectors.broker.mcp.authentication import Address, authenticate
+from connectors.broker.gate.snapshot import cached_run, find_run
+from connectors.broker.mcp.auth import Address, authenticate
 from connectors.broker.runs import renewal_time, resume_run
+from connectors.broker.runtime.db_threads import in_db_thread
 from people.models import Revision
 from people.models.token import hash_token
 from people.principal import Principal
@@ -49,11 +49,11 @@ class Admission:
         if known and run and run.tenant.revision == known.revision and known.until > datetime.now(UTC):
             self.by, self.run = known.by, run
         else:
-            await off_loop(self.renew)
+            await in_db_thread(self.renew)
 
     async def confirm(self) -> None:
         if not self.confirmed:
-            await off_loop(self.renew)
+            await in_db_thread(self.renew)
 
     def renew(self) -> RunFacts:
         """Asks the database who this is and which run is theirs, so call it off the loop."""

@@ -10,11 +10,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from connectors.broker import background, mailbox
-from connectors.broker.calls.report import Report
+from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import RunFacts
-from connectors.broker.ledger.threads import off_loop
 from connectors.broker.models import Message
+from connectors.broker.runtime import background, mailbox
+from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import Json
 from people.scope import tenant_scope
 
@@ -24,7 +24,7 @@ _MOST_PER_RESULT = 500
 
 async def remember(run: RunFacts, report: Report) -> None:
     if run.agent.materials and report.result and (uris := set(islice(_links_in(report.result), _MOST_PER_RESULT))):
-        await background.quietly(off_loop(_keep, run, report.connector, uris))
+        await background.quietly(in_db_thread(_keep, run, report.connector, uris))
 
 
 def linked_by(run: RunFacts, uri: str, slugs: set[str]) -> list[str]:

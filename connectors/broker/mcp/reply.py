@@ -24,7 +24,7 @@ async def send_whole(send: Send, status: int, content: Any, headers: Headers = (
     await send({"type": "http.response.body", "body": body})
 
 
-class Reply:
+class ReplyWriter:
     def __init__(self, receive: Receive, send: Send, *, may_stream: bool) -> None:
         self.may_stream = may_stream
         self.headers: list[tuple[bytes, bytes]] = []

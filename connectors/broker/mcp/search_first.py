@@ -6,12 +6,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from connectors.broker import offer
-from connectors.broker.arguments import CheckedArguments, Checker
+from connectors.broker.arguments.checker import ArgumentChecker, CheckedArguments
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.mcp.calling import Calling
 from connectors.broker.mcp.definitions import definition_of, hints_for, name_of
-from connectors.broker.mcp.telling import tool_error
-from connectors.broker.mcp.visit import Visit
+from connectors.broker.mcp.request import McpRequest
+from connectors.broker.mcp.results import tool_error
+from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.registry.kinds import Kind
 from connectors.registry.schemas.tree import shorten
 from connectors.upstream.source import Json
@@ -55,14 +55,14 @@ def look_up(name: str, arguments: Json, offered: list[ToolFacts]) -> Json:
     return (_find if name == FIND else _describe)(offered, arguments)
 
 
-async def call(visit: Visit, name: str, arguments: Json) -> Json:
+async def call(visit: McpRequest, name: str, arguments: Json) -> Json:
     checked = check(name, arguments)
     if checked.problem:
         await visit.admission.confirm()
         return tool_error(checked.problem)
     arguments = checked.arguments
     if name == CALL:
-        return await Calling(visit, arguments["name"].strip(), arguments.get("arguments", {})).result()
+        return await ToolCallHandler(visit, arguments["name"].strip(), arguments.get("arguments", {})).result()
     return await asyncio.to_thread(look_up, name, arguments, (await visit.offer()).tools)
 
 
@@ -124,4 +124,4 @@ FIXED = {
         },
     ),
 }
-_CHECKERS = {name: Checker(fixed.schema) for name, fixed in FIXED.items()}
+_CHECKERS = {name: ArgumentChecker(fixed.schema) for name, fixed in FIXED.items()}

@@ -1,5 +1,6 @@
-"""The SDK's server, and the methods that Patchbay adds to it."""
+"""The MCP methods that the door serves, on the SDK's server."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any, cast
@@ -11,33 +12,70 @@ from mcp.server.lowlevel import Server
 from mcp.server.runner import ServerRunner
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import MCPError, NoBackChannelError
+from mcp.shared.inbound import validate_mcp_param_headers
 from mcp.shared.message import ServerMessageMetadata
 from mcp.shared.transport_context import TransportContext
 from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
-from connectors.broker.mcp import logs, materials, tools
-from connectors.broker.mcp.client import new_session
-from connectors.broker.mcp.visit import Visit
+from connectors.broker.mcp import logs, resources, search_first
+from connectors.broker.mcp.definitions import definition_of, has_header_marks
+from connectors.broker.mcp.request import McpRequest, new_session
+from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.upstream.source import Json
 
-METHODS: dict[str, Callable[[Visit], Awaitable[Json]]] = {
-    "tools/list": tools.list_tools,
-    "tools/call": tools.call_tool,
+
+async def list_tools(visit: McpRequest) -> Json:
+    if visit.params.get("cursor"):
+        raise MCPError(INVALID_PARAMS, "The list has one page, so it takes no cursor.")
+    tools = (await visit.offer()).tools
+    if search_first.applies(visit.run.agent.discovery, len(tools)):
+        return {"tools": search_first.definitions(tools)}
+    marks = visit.client.is_modern
+    return {"tools": await asyncio.to_thread(lambda: [definition_of(it, with_header_marks=marks) for it in tools])}
+
+
+async def call_tool(visit: McpRequest) -> Json:
+    name, arguments = visit.params["name"].strip(), visit.params.get("arguments") or {}
+    # Whatever the list now shows: a client may hold one from before the agent's tools grew or shrank.
+    if name in search_first.FIXED:
+        return await search_first.call(visit, name, arguments)
+    if visit.client.is_modern and (tool := visit.run.agent.tools_by_name.get(name)) and has_header_marks(tool):
+        await _check_headers(visit, name, arguments)
+    return await ToolCallHandler(visit, name, arguments).result()
+
+
+async def _check_headers(visit: McpRequest, name: str, arguments: Json) -> None:
+    """Against what the list shows this client, so a tool that is not on offer gives nothing away."""
+    offered = (await visit.offer()).tools
+    tool = visit.run.agent.tools_by_name.get(name)
+    if (
+        tool
+        and any(it.id == tool.id for it in offered)
+        and not search_first.applies(visit.run.agent.discovery, len(offered))
+    ):
+        schema = definition_of(tool, with_header_marks=True)["inputSchema"]
+        if mismatch := validate_mcp_param_headers(schema, arguments, visit.headers):
+            raise MCPError(mismatch.code, mismatch.message)
+
+
+METHODS: dict[str, Callable[[McpRequest], Awaitable[Json]]] = {
+    "tools/list": list_tools,
+    "tools/call": call_tool,
     "logging/setLevel": logs.set_level,
-    **materials.METHODS,
+    **resources.METHODS,
 }
 """A handler returns its result as MCP spells it, or raises `MCPError`. Its params have been checked."""
 
 _CACHEABLE = ("tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read")
 
 
-def _capabilities(visit: Visit) -> Json:
-    return {"tools": {"listChanged": False}, "logging": {}, **materials.capabilities(visit)}
+def _capabilities(visit: McpRequest) -> Json:
+    return {"tools": {"listChanged": False}, "logging": {}, **resources.capabilities(visit)}
 
 
-async def answer(method: str, visit: Visit) -> Json:
+async def answer(method: str, visit: McpRequest) -> Json:
     runner = ServerRunner(_server, Connection.from_envelope(visit.client.version, None, None), {})
     on_request = runner.on_request
     # The runner caches that method: a cycle, which would keep each request's objects until the collector runs.
@@ -52,7 +90,7 @@ async def answer(method: str, visit: Visit) -> Json:
 
 async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
     """Stands in front of the SDK's dispatch, which would drop every field of a result that it does not know."""
-    visit, handler = cast(Visit, ctx.request), METHODS.get(ctx.method)
+    visit, handler = cast(McpRequest, ctx.request), METHODS.get(ctx.method)
     if handler is None:
         result = cast(Json, await call_next(ctx))
         if ctx.method in ("initialize", "server/discover"):
@@ -72,7 +110,7 @@ async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Ha
     return result
 
 
-async def _introduce(visit: Visit, result: Json) -> None:
+async def _introduce(visit: McpRequest, result: Json) -> None:
     result["capabilities"] = _capabilities(visit)
     notes = (await visit.offer()).instructions
     if instructions := f"{visit.run.agent.instructions}\n\n{notes}".strip():
@@ -92,7 +130,7 @@ class _Channel:
     transport = TransportContext(kind="streamable-http", can_send_request=False)
     can_send_request = False
 
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: McpRequest) -> None:
         self.request_id = visit.id
         self.message_metadata = ServerMessageMetadata(request_context=visit)
         self._visit = visit

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from audit.types import EventType
 from connectors.broker.models import Effect, Rule
-from connectors.broker.policy.conditions import MAX_ORDINARY_STEPS, Condition, condition_of
-from connectors.broker.policy.syntax import ConditionError, tidy
-from people import cleaning
+from connectors.broker.policy.cel.conditions import MAX_ORDINARY_STEPS, Condition, condition_of
+from connectors.broker.policy.cel.parser import ConditionError, tidy
+from people import validators
 from people.actions.common import fresh
 from people.changes import changing, record_change
 from people.errors import Conflict, Invalid
@@ -80,10 +80,10 @@ def _check_ahead(changes: RuleChanges) -> None:
 
 def _save(rule: Rule, before: dict[str, Any], changes: RuleChanges, by: Principal) -> Rule:
     others = list(Rule.objects.exclude(pk=rule.pk))
-    rule.name = cleaning.line("name", changes.get("name", rule.name))
+    rule.name = validators.line("name", changes.get("name", rule.name))
     if rule.name.casefold() in (other.name.casefold() for other in others):
         raise Invalid.field("name", f"There is already a rule called “{rule.name}”.", code="name_taken")
-    rule.effect = cleaning.choice("effect", changes.get("effect", rule.effect), Effect.values)
+    rule.effect = validators.choice("effect", changes.get("effect", rule.effect), Effect.values)
     rule.when, rule.enabled = changes.get("when", rule.when), changes.get("enabled", rule.enabled)
     if rule.enabled:
         rule.steps = round(checked(rule.when).ordinary_steps)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from connectors.broker.policy import interpreter
-from connectors.broker.policy.conditions import Condition
-from connectors.broker.policy.effort import MAX_STEPS, STEPS_TO_HAND_OVER, Bulk, bulk_of
-from connectors.broker.policy.rulings import Cited, Ruling
-from connectors.broker.policy.vocabulary import ARGUMENTS, VARIABLES, Subject
+from connectors.broker.policy.cel import runtime
+from connectors.broker.policy.cel.conditions import Condition
+from connectors.broker.policy.cel.cost import MAX_STEPS, STEPS_TO_HAND_OVER, Size, bulk_of
+from connectors.broker.policy.cel.environment import ARGUMENTS, VARIABLES, Subject
+from connectors.broker.policy.verdicts import Cited, Ruling
 
 if TYPE_CHECKING:
     from cel import Context
@@ -24,7 +24,7 @@ class NotQuickError(Exception):
     pass
 
 
-class Entry(NamedTuple):
+class CompiledRule(NamedTuple):
     rule: Cited
     condition: Condition | None
     """None for a saved condition that no longer passes the checks. It denies everything until it is mended."""
@@ -35,11 +35,11 @@ class _Outlook(NamedTuple):
 
     ruling: Ruling
     open: tuple[tuple[Cited, Condition], ...] = ()
-    facts: Bulk = Bulk()
+    facts: Size = Size()
 
 
 class Rulebook:
-    def __init__(self, entries: Iterable[Entry], team_names: Mapping[str, str]) -> None:
+    def __init__(self, entries: Iterable[CompiledRule], team_names: Mapping[str, str]) -> None:
         self._entries = sorted(entries, key=lambda entry: (not entry.rule.denies, entry.rule.id))
         self._team_names = team_names
         self._conditions = [entry.condition for entry in self._entries if entry.condition]
@@ -71,7 +71,7 @@ class Rulebook:
         for path, value in zip(self.reads, values, strict=True):
             group, _, name = path.rpartition(".")
             (variables.setdefault(group, {}) if group else variables)[name] = value
-        return interpreter.context(variables)
+        return runtime.context(variables)
 
     def _look_ahead(self, values: Values) -> _Outlook:
         # Here `arguments` is an error. CEL lets && and || overrule one only where no value could change the answer.
@@ -80,7 +80,7 @@ class Rulebook:
         for rule, condition in self._entries:
             if condition is None:
                 return _Outlook(Ruling(rule, "its condition is no longer valid"))
-            spent += condition.steps(facts, Bulk())
+            spent += condition.steps(facts, Size())
             if spent > MAX_STEPS:
                 return _Outlook(Ruling(rule, _TOO_LARGE))
             answer = condition.answer(context)
@@ -131,7 +131,7 @@ def _also_bound(ruling: Ruling, others: Ruling, name: str, settled: tuple[Cited,
     return Ruling(held_by=tuple(dict.fromkeys([*ruling.held_by, *others.held_by, *unsettled])))
 
 
-def _bulk_read_by(condition: Condition, shown: dict[str, Any], whole: Bulk) -> Bulk:
+def _bulk_read_by(condition: Condition, shown: dict[str, Any], whole: Size) -> Size:
     """A closer bound than the bulk of all that any rule reads."""
     names = condition.survey.arguments
     return whole if None in names else bulk_of(shown[name] for name in names if name and name in shown)
@@ -151,4 +151,4 @@ def _outlook(book: Rulebook, values: Values) -> _Outlook:
 @lru_cache(maxsize=4096)
 def _steps_to_look_ahead(book: Rulebook, values: Values) -> float:
     facts = bulk_of(values).rounded_up()
-    return sum(condition.steps(facts, Bulk()) for condition in book._conditions)
+    return sum(condition.steps(facts, Size()) for condition in book._conditions)

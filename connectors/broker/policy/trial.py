@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
-from connectors.broker.explaining import imagined_run
+from connectors.broker.explain.why import imagined_run
 from connectors.broker.gate.facts import AgentFacts, ToolFacts
 from connectors.broker.models import Rule
 from connectors.broker.policy.actions import checked
-from connectors.broker.policy.checking import near_miss
-from connectors.broker.policy.loading import rulebook_of, team_names
-from connectors.broker.policy.syntax import tidy
-from connectors.broker.policy.vocabulary import ARGUMENTS, VARIABLES, Subject
+from connectors.broker.policy.cel.environment import ARGUMENTS, VARIABLES, Subject
+from connectors.broker.policy.cel.parser import tidy
+from connectors.broker.policy.cel.typecheck import near_miss
+from connectors.broker.policy.queries import rulebook_of, team_names
 from people.errors import Invalid
 from people.principal import Principal
 
 
 @dataclass(frozen=True)
-class Trial:
+class RuleTrial:
     result: str
     """deny, approve, no_match or error."""
     message: str
@@ -25,7 +25,7 @@ class Trial:
 
 def try_rule(
     *, when: str, effect: str, agent: str, person: str, tool: str, arguments: dict[str, Any], by: Principal
-) -> Trial:
+) -> RuleTrial:
     """With no person, the call is a trigger's."""
     by.require_admin("try a rule")
     checked(when := tidy(when))
@@ -38,12 +38,14 @@ def try_rule(
     subject = Subject(run, held, team_names())
     variables = {name: variable.read(subject) for name, variable in VARIABLES.items()} | {ARGUMENTS: sent.arguments}
     if ruling.fault:
-        return Trial("error", f"The rule cannot be applied, so the call would be denied: {ruling.fault}.", variables)
+        return RuleTrial(
+            "error", f"The rule cannot be applied, so the call would be denied: {ruling.fault}.", variables
+        )
     if ruling.denied_by:
-        return Trial("deny", "The condition holds, so the call would be denied.", variables)
+        return RuleTrial("deny", "The condition holds, so the call would be denied.", variables)
     if ruling.held_by:
-        return Trial("approve", "The condition holds, so the call would wait for approval.", variables)
-    return Trial("no_match", "The condition does not hold, so this rule leaves the call alone.", variables)
+        return RuleTrial("approve", "The condition holds, so the call would wait for approval.", variables)
+    return RuleTrial("no_match", "The condition does not hold, so this rule leaves the call alone.", variables)
 
 
 def _tool_of(agent: AgentFacts, name: str) -> ToolFacts:

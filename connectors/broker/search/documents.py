@@ -21,7 +21,7 @@ _PASSAGE_LENGTH = 600
 
 
 @dataclass(slots=True)
-class Document:
+class ToolDocument:
     names: tuple[str, ...]
     """Those that an exact match can have, in lower case."""
     terms: "array[int]"
@@ -44,7 +44,7 @@ def identity(tool: ToolFacts) -> int:
 
 
 @cached(LRUCache(BYTES_KEPT, getsizeof=lambda document: document.size), key=identity, lock=Lock(), info=True)
-def document_of(tool: ToolFacts) -> Document:
+def document_of(tool: ToolFacts) -> ToolDocument:
     """Reads only what agents are shown: words that were cut from a definition find nothing."""
     served = json.loads(tool.served)
     title = served["title"] or served["annotations"].get("title", "")
@@ -59,7 +59,7 @@ def document_of(tool: ToolFacts) -> Document:
     names = (tool.name, tool.full_name, model_name(tool.connector.slug, tool.name))
     heading = name_in_words(tool.name)
     passage = ": ".join(filter(None, (title, served["description"]))) or heading
-    return Document(
+    return ToolDocument(
         names=tuple(name.casefold() for name in names),
         terms=array("q", counts),
         counts=array("f", counts.values()),

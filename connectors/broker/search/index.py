@@ -9,7 +9,7 @@ from threading import Condition
 from cachetools import LRUCache, cached
 
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.search.documents import Document, document_of, identity
+from connectors.broker.search.documents import ToolDocument, document_of, identity
 from connectors.broker.search.words import query_terms
 
 SATURATION = 1.5
@@ -22,7 +22,7 @@ _BYTES_PER_TERM = 300
 class Index:
     """Knows each tool by its place in the offer."""
 
-    def __init__(self, documents: list[Document]) -> None:
+    def __init__(self, documents: list[ToolDocument]) -> None:
         self.documents = documents
         self.vectors: bytes | None = None
         """The documents' vectors end to end, once all have one."""

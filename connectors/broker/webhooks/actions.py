@@ -13,8 +13,8 @@ from connectors.broker.models import Run
 from connectors.broker.runs import end_runs
 from connectors.broker.webhooks import signatures
 from connectors.broker.webhooks.models import Scheme, Webhook
-from connectors.upstream.headers import TOKEN
-from people import access, cleaning, links, notices
+from connectors.upstream.http.headers import TOKEN
+from people import access, notices, page_urls, validators
 from people.actions.common import fresh, moment
 from people.changes import changing, record, record_change
 from people.errors import Conflict, Invalid
@@ -56,7 +56,7 @@ def address_of(webhook: Webhook) -> str:
 
 
 def page_of(webhook: Webhook) -> str:
-    return f"{links.agent(webhook.agent.slug)}/webhooks/{webhook.pk}"
+    return f"{page_urls.agent(webhook.agent.slug)}/webhooks/{webhook.pk}"
 
 
 def failure_topic(webhook: Webhook) -> str:
@@ -76,7 +76,7 @@ def create_webhook(
         by.require_admin("add a webhook")
         if agent.webhooks.count() >= MOST_PER_AGENT:
             raise Conflict(f"An agent can have at most {MOST_PER_AGENT} webhooks.", code="too_many_webhooks")
-        webhook = Webhook(agent=agent, scheme=cleaning.choice("scheme", scheme, Scheme.values), **chosen)
+        webhook = Webhook(agent=agent, scheme=validators.choice("scheme", scheme, Scheme.values), **chosen)
         _clean(webhook)
         if webhook.run_here:
             _require_model(agent)
@@ -112,7 +112,7 @@ def rotate_secret(
     with changing(by):
         webhook = fresh(webhook)
         by.require_admin("change a webhook's secret")
-        cleaning.within("overlap_hours", overlap_hours, 0, LONGEST_OVERLAP_HOURS)
+        validators.within("overlap_hours", overlap_hours, 0, LONGEST_OVERLAP_HOURS)
         webhook.sealed_old_secret = webhook.sealed_secret if overlap_hours else b""
         webhook.old_secret_until = timezone.now() + timedelta(hours=overlap_hours) if overlap_hours else None
         made = _set_secret(webhook, secret)
@@ -157,7 +157,7 @@ def _require_model(agent: Agent) -> None:
 
 
 def _clean(webhook: Webhook) -> None:
-    webhook.name = cleaning.line("name", webhook.name)
+    webhook.name = validators.line("name", webhook.name)
     webhook.instructions = webhook.instructions.replace("\r\n", "\n").strip()
     if len(webhook.instructions) > LONGEST_INSTRUCTIONS:
         raise Invalid.field("instructions", f"The instructions can have at most {LONGEST_INSTRUCTIONS:,} characters.")

@@ -2,10 +2,10 @@
 
 from django.contrib import admin
 
-from connectors.broker.webhooks import actions, collecting
+from connectors.broker.webhooks import actions, leases
 from connectors.broker.webhooks.models import Delivery, Webhook
-from people.operating.operations import acting, operation
-from people.operating.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
 
 
 @operation("Pause")
@@ -20,7 +20,7 @@ def resume(webhook: Webhook, operator: str) -> None:
 
 @operation("Offer again")
 def offer_again(delivery: Delivery, operator: str) -> None:
-    collecting.offer_again(delivery, by=acting(delivery, operator))
+    leases.offer_again(delivery, by=acting(delivery, operator))
 
 
 @admin.register(Webhook)

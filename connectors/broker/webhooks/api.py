@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from connectors.broker.api.runs import RunView
-from connectors.broker.webhooks import collecting, receiving, serializers
+from connectors.broker.webhooks import intake, leases, serializers
 from connectors.broker.webhooks.models import Delivery
 from people.api.views import AlwaysJson, ApiView
 
@@ -31,8 +31,8 @@ class Hook(APIView):
     def post(self, request: Request, id: str) -> Response:
         headers = {name.lower(): value for name, value in request.headers.items()}
         try:
-            received = receiving.receive(id, headers, request.body)
-        except receiving.TooMany as problem:
+            received = intake.receive(id, headers, request.body)
+        except intake.TooMany as problem:
             return Response(problem.body(), status=problem.status, headers={"Retry-After": str(_RETRY_AFTER_SECONDS)})
         return Response(serializers.Receipt(received).data, status=200 if received.repeat else 202)
 
@@ -43,12 +43,12 @@ class Collect(ApiView):
 
     for_agents = True
 
-    @extend_schema(summary="Collect a delivery", request=serializers.Collect, responses=serializers.Work)
+    @extend_schema(
+        summary="Collect a delivery", request=serializers.CollectSerializer, responses=serializers.WorkSerializer
+    )
     def post(self, request: Request) -> Response:
-        agent, asked = collecting.collector_of(self.by), self.parse(serializers.Collect)
-        return Response(
-            serializers.work_in(collecting.collect(agent, by=self.by, lease_seconds=asked["lease_seconds"]))
-        )
+        agent, asked = leases.collector_of(self.by), self.parse(serializers.CollectSerializer)
+        return Response(serializers.work_in(leases.collect(agent, by=self.by, lease_seconds=asked["lease_seconds"])))
 
 
 @extend_schema(tags=["webhooks"])
@@ -57,16 +57,20 @@ class Done(RunView):
 
     @extend_schema(summary="Mark a delivery as done", request=None, responses=serializers.DeliverySerializer)
     def post(self, request: Request, id: str) -> Response:
-        delivery = collecting.finish(Delivery.objects.fetch(pk=id), by=self.by, shown=self.access)
+        delivery = leases.finish(Delivery.objects.fetch(pk=id), by=self.by, shown=self.access)
         return self.show(serializers.DeliverySerializer, delivery)
 
 
 @extend_schema(tags=["webhooks"])
 class Extend(RunView):
     @extend_schema(
-        summary="Keep a delivery for longer", request=serializers.Lease, responses=serializers.DeliverySerializer
+        summary="Keep a delivery for longer",
+        request=serializers.LeaseSerializer,
+        responses=serializers.DeliverySerializer,
     )
     def post(self, request: Request, id: str) -> Response:
         delivery = Delivery.objects.fetch(pk=id)
-        extended = collecting.extend_lease(delivery, by=self.by, shown=self.access, **self.parse(serializers.Lease))
+        extended = leases.extend_lease(
+            delivery, by=self.by, shown=self.access, **self.parse(serializers.LeaseSerializer)
+        )
         return self.show(serializers.DeliverySerializer, extended)

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from connectors.broker.api.requests import LONGEST_WAIT
 from connectors.broker.api.serializers import OpenedRun
-from connectors.broker.webhooks.collecting import LEASE_SECONDS, LONGEST_LEASE_SECONDS, Collected
+from connectors.broker.webhooks.leases import LEASE_SECONDS, LONGEST_LEASE_SECONDS, Collected
 from connectors.broker.webhooks.models import DeliveryState
 from people.api.serializers import Strict
 
@@ -15,7 +15,7 @@ class Receipt(serializers.Serializer[Any]):
     repeat = serializers.BooleanField(help_text="It had arrived before, and starts nothing more.")
 
 
-class Lease(Strict):
+class LeaseSerializer(Strict):
     lease_seconds = serializers.IntegerField(
         default=LEASE_SECONDS,
         min_value=1,
@@ -24,7 +24,7 @@ class Lease(Strict):
     )
 
 
-class Collect(Lease):
+class CollectSerializer(LeaseSerializer):
     wait = serializers.FloatField(default=0, min_value=0, help_text=f"Seconds to wait for one, {LONGEST_WAIT} at most.")
 
 
@@ -41,7 +41,7 @@ class DeliverySerializer(serializers.Serializer[Any]):
     lease_until = serializers.DateTimeField(allow_null=True)
 
 
-class Work(serializers.Serializer[Any]):
+class WorkSerializer(serializers.Serializer[Any]):
     """Every field is null when nothing is waiting."""
 
     delivery = DeliverySerializer(allow_null=True)
@@ -54,7 +54,7 @@ class Work(serializers.Serializer[Any]):
 
 def work_in(collected: Collected | None) -> dict[str, Any]:
     if collected is None:
-        return dict.fromkeys(Work().fields)
+        return dict.fromkeys(WorkSerializer().fields)
     try:
         payload, encoding = collected.payload.decode("utf-8-sig"), "text"
     except UnicodeDecodeError:

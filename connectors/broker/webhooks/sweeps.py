@@ -5,9 +5,9 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from connectors.broker.sweeps import delete_in_batches
+from connectors.broker.calls.expiry import delete_in_batches
 from connectors.broker.webhooks.actions import failure_topic, page_of
-from connectors.broker.webhooks.collecting import MOST_ATTEMPTS, RUN_WAS_ENDED, finish, give_up
+from connectors.broker.webhooks.leases import MOST_ATTEMPTS, RUN_WAS_ENDED, finish, give_up
 from connectors.broker.webhooks.models import Delivery, DeliveryState, Webhook
 from people import notices
 from people.changes import changing

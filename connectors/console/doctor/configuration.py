@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core import mail
 
-from connectors.broker.search import meaning
+from connectors.broker.search import semantic
 from connectors.console.doctor.findings import Finding, fault, ok, warning
 
 MAIL_SECONDS = 5
@@ -85,8 +85,8 @@ def _search() -> Finding:
     if not settings.SEARCH_MODEL:
         return ok("Tool search", "By words. PATCHBAY_SEARCH_MODEL would add meaning.")
     try:
-        meaning.load(settings.SEARCH_MODEL)
-    except meaning.NoModelError as error:
+        semantic.load(settings.SEARCH_MODEL)
+    except semantic.NoModelError as error:
         return fault("Tool search", str(error), error.fix)
     return ok("Tool search", f"By words and by meaning, with {settings.SEARCH_MODEL}.")
 

@@ -9,10 +9,10 @@ from django.conf import settings
 from connectors.console.doctor.findings import Finding, fault, ok, warning
 from connectors.registry.access import visible_connectors
 from connectors.registry.actions.keys import keys_of
+from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, State
-from connectors.registry.probing import Probe
-from connectors.upstream import AccessDenied, UpstreamError
-from people import links
+from connectors.upstream.errors import AccessDenied, UpstreamError
+from people import page_urls
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import tenant_scope
@@ -81,4 +81,4 @@ def _subject(connector: Connector) -> str:
 
 
 def _page(connector: Connector) -> str:
-    return f"{settings.PUBLIC_URL}{links.connector(connector.slug)}?org={connector.organisation.slug}"
+    return f"{settings.PUBLIC_URL}{page_urls.connector(connector.slug)}?org={connector.organisation.slug}"

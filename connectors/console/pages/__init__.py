@@ -2,7 +2,7 @@
 
 from connectors.console.pages.base import ActionView, FormPage, PageView
 from connectors.console.pages.fields import CheckboxList, RadioCards, SecretField, SwitchField
-from connectors.console.pages.paging import newest_first, paginate
+from connectors.console.pages.pagination import newest_first, paginate
 
 __all__ = [
     "ActionView",

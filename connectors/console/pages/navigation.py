@@ -66,16 +66,16 @@ PLACES = {
 
 
 @dataclass(frozen=True)
-class Link:
+class NavLink:
     place: Place
     current: bool
     count: int
 
 
 @dataclass(frozen=True)
-class Section:
+class NavSection:
     heading: str
-    links: list[Link]
+    links: list[NavLink]
 
 
 def is_at(path: str, href: str, *, exact: bool = False) -> bool:
@@ -84,7 +84,7 @@ def is_at(path: str, href: str, *, exact: bool = False) -> bool:
     return path == href or (not exact and href != "/" and path.startswith(href.rstrip("/") + "/"))
 
 
-def sections(by: Principal, path: str) -> list[Section]:
+def sections(by: Principal, path: str) -> list[NavSection]:
     if is_at(path, "/accounts"):
         path = "/profile"
     elif is_at(path, "/agents") and not sees_directory(by):
@@ -92,7 +92,7 @@ def sections(by: Principal, path: str) -> list[Section]:
     found = []
     for heading, places in PLACES.items():
         shown = [place for place in places if place.shown_to(by)]
-        links = [Link(place, is_at(path, place.path), place.count(by) if place.count else 0) for place in shown]
+        links = [NavLink(place, is_at(path, place.path), place.count(by) if place.count else 0) for place in shown]
         if links:
-            found.append(Section(heading, links))
+            found.append(NavSection(heading, links))
     return found

@@ -8,12 +8,13 @@ from django.utils import timezone
 
 from audit.text import printable
 from audit.types import EventType
-from connectors.console.sso.claims import Refused
+from connectors.console.sso.claims import SignInRefused
 from connectors.console.sso.models import GroupTeam, Identity, Provider
-from connectors.upstream import AddressRefused, address
-from people import cleaning
+from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http import address
+from people import validators
 from people.actions.common import fresh
-from people.actions.stand_ins import end_stand_in_sessions, has_own_account
+from people.actions.sso_accounts import end_stand_in_sessions, has_own_account
 from people.changes import changing, record_change
 from people.errors import Conflict, Invalid
 from people.models import Organisation, Team
@@ -59,7 +60,7 @@ def store_provider(*, by: Principal, **changes: Unpack[ProviderChanges]) -> Prov
         secret = changes.get("client_secret")
         _connect(provider, issuer or provider.issuer, changes.get("client_id", provider.client_id), secret, by)
         provider.extra_scopes = _words("extra_scopes", changes.get("extra_scopes", provider.extra_scopes))
-        provider.groups_claim = cleaning.line("groups_claim", changes.get("groups_claim", provider.groups_claim), 200)
+        provider.groups_claim = validators.line("groups_claim", changes.get("groups_claim", provider.groups_claim), 200)
         provider.domains = sorted(set(map(_domain, _words("domains", changes.get("domains", provider.domains)))))
         provider.creates_members = changes.get("creates_members", provider.creates_members)
         if provider.creates_members and not provider.domains:
@@ -111,7 +112,7 @@ def map_group(group: str, team: Team, *, by: Principal) -> GroupTeam:
         provider = Provider.objects.first()
         if provider is None:
             raise Conflict("Set up single sign-on first.", code="no_provider")
-        mapping, new = provider.groups.get_or_create(group=cleaning.line("group", group, 255), team=fresh(team))
+        mapping, new = provider.groups.get_or_create(group=validators.line("group", group, 255), team=fresh(team))
         if new:
             _record_mapping(mapping, "group_mapped", by)
     return mapping
@@ -135,12 +136,12 @@ def checked_issuer(typed: str, by: Principal) -> str:
         if issuer.removesuffix("/") == held.removesuffix("/"):
             return held
         return str(oidc.discover(issuer, by.organisation)["issuer"])
-    except (AddressRefused, Refused) as refusal:
+    except (AddressRefused, SignInRefused) as refusal:
         raise Invalid.field("issuer", refusal.message) from None
 
 
 def _connect(provider: Provider, issuer: str, client_id: str, secret: Secret | None, by: Principal) -> None:
-    pair = cleaning.line("issuer", issuer, 500), cleaning.line("client_id", client_id, 255)
+    pair = validators.line("issuer", issuer, 500), validators.line("client_id", client_id, 255)
     if pair != (provider.issuer, provider.client_id):
         if Organisation.objects.get(pk=by.organisation.pk).sso_required:
             message = "Stop requiring single sign-on before you change the issuer or the client."
@@ -161,13 +162,13 @@ def _words(field: str, given: Iterable[str]) -> list[str]:
     words = dict.fromkeys(re.findall(r"[^\s,;\u200b\ufeff]+", " ".join(given)))
     if len(words) > MOST_WORDS:
         raise Invalid.field(field, f"There can be at most {MOST_WORDS}.")
-    return [cleaning.line(field, word, 250) for word in words]
+    return [validators.line(field, word, 250) for word in words]
 
 
 def _domain(word: str) -> str:
     domain = word.removeprefix("@").lower()
     try:
-        cleaning.email(f"a@{domain}")
+        validators.email(f"a@{domain}")
     except Invalid:
         raise Invalid.field("domains", f"“{word}” is not a domain, such as example.com.") from None
     return domain

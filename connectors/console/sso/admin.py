@@ -1,8 +1,8 @@
 from django.contrib import admin
 
 from connectors.console.sso import actions, models
-from people.operating.operations import acting, operation
-from people.operating.rows import RowsAdmin
+from people.admin_site.operations import acting, operation
+from people.admin_site.rows import RowsAdmin
 
 
 @operation("Stop requiring single sign-on", warning="Passwords open the organisation again.")

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from audit.text import printable
-from people import cleaning
+from people import validators
 from people.errors import Forbidden, Invalid
 
 GOOGLE = "https://accounts.google.com"
 
 
-class Refused(Forbidden):
+class SignInRefused(Forbidden):
     """Why somebody was not signed in."""
 
 
@@ -29,7 +29,7 @@ class Claims:
     def read(cls, said: dict[str, Any], *, groups_claim: str, proved_at: float) -> Self:
         subject = said["sub"]
         if not subject or subject != printable(subject, 255):
-            raise Refused("The identity provider's ID token has no usable subject.", code="invalid_id_token")
+            raise SignInRefused("The identity provider's ID token has no usable subject.", code="invalid_id_token")
         name = said.get("name")
         name = printable(" ".join(name.split()), 100) if isinstance(name, str) else ""
         return cls(subject, _email(said), name, _groups(said, groups_claim), proved_at)
@@ -41,7 +41,7 @@ def _email(said: dict[str, Any]) -> str:
     # Anyone can open a private Google account under a work address, and keep it after leaving.
     private = said["iss"] == GOOGLE and not said.get("hd")
     try:
-        return cleaning.email(str(said.get("email"))) if verified and not private else ""
+        return validators.email(str(said.get("email"))) if verified and not private else ""
     except Invalid:
         return ""
 

@@ -17,11 +17,13 @@ from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Er
 from allauth.socialaccount.providers.oauth2.utils import generate_code_challenge
 
 from audit.text import printable
-from connectors.console.sso.claims import Claims, Refused
+from connectors.console.sso.claims import Claims, SignInRefused
+from connectors.console.sso.http import guarded_session
 from connectors.console.sso.models import Provider, redirect_uri
-from connectors.console.sso.wire import guarded_session
 from connectors.registry.endpoints import egress_policy
-from connectors.upstream import Json, UpstreamError, address
+from connectors.upstream.errors import UpstreamError
+from connectors.upstream.http import address
+from connectors.upstream.source import Json
 from people.credentials import RECENT_SIGN_IN_SECONDS
 from people.models import Organisation
 from vault.sealing import load_keyring
@@ -89,9 +91,9 @@ def authorization_url(provider: Provider, attempt: Json, state: str) -> str:
 def finish(provider: Provider, attempt: Json, answer: dict[str, str]) -> Claims:
     if "error" in answer or not answer.get("code"):
         cause = printable(answer.get("error", "no code"), 40)
-        raise Refused(f"The identity provider did not sign you in ({cause}).", code="provider_declined")
+        raise SignInRefused(f"The identity provider did not sign you in ({cause}).", code="provider_declined")
     if answer.get("iss", provider.issuer) != provider.issuer:
-        raise Refused("The answer came from another identity provider.", code="wrong_issuer")
+        raise SignInRefused("The answer came from another identity provider.", code="wrong_issuer")
     discovered = attempt["discovered"]
     tokens = _redeem(provider, attempt, answer["code"])
     said = _verified(tokens.get("id_token"), provider, attempt)
@@ -102,7 +104,7 @@ def finish(provider: Provider, attempt: Json, answer: dict[str, str]) -> Claims:
             headers = {"Authorization": f"Bearer {tokens['access_token']}"}
             details = guarded_session().get(discovered["userinfo_endpoint"], headers=headers).json()
         if details.get("sub") != said["sub"]:
-            raise Refused("The identity provider sent somebody else's details.", code="invalid_id_token")
+            raise SignInRefused("The identity provider sent somebody else's details.", code="invalid_id_token")
         said = {**details, **said}
     return Claims.read(said, groups_claim=provider.groups_claim, proved_at=proved_at)
 
@@ -145,7 +147,7 @@ def _verified(id_token: Any, provider: Provider, attempt: Json) -> Json:
             fault = _TOKEN_FAULTS[jwt.InvalidAudienceError]
         else:
             return said
-    raise Refused(f"The identity provider's ID token was refused: {fault}.", code="invalid_id_token")
+    raise SignInRefused(f"The identity provider's ID token was refused: {fault}.", code="invalid_id_token")
 
 
 def _signing_key(id_token: str, keys: Json) -> Any:
@@ -160,7 +162,7 @@ def _proved_at(said: Json, *, confirming: bool) -> float:
     now, given = time.time(), said.get("auth_time")
     proved_at = max(0, min(now, given)) if isinstance(given, int | float) else now if confirming else 0
     if confirming and now - proved_at >= RECENT_SIGN_IN_SECONDS:
-        raise Refused(
+        raise SignInRefused(
             "The identity provider did not ask you to sign in again. Sign out there first.", code="not_recent"
         )
     return proved_at
@@ -172,6 +174,6 @@ def _asking(what: str) -> Iterator[None]:
         yield
     except (UpstreamError, OAuth2Error, requests.RequestException) as error:
         cause = error.message if isinstance(error, UpstreamError) else "Its address or its answer cannot be used."
-        raise Refused(
+        raise SignInRefused(
             f"Patchbay asked the identity provider for {what}, and failed. {cause}", code="provider_failed"
         ) from None

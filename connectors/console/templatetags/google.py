@@ -7,7 +7,9 @@ from django import template
 from connectors.registry.actions.keys import keys_of
 from connectors.registry.google.workspaces import workspace_of
 from connectors.registry.models import Connector
-from connectors.upstream.google import ADDRESS, SERVICES, Standing, standings
+from connectors.upstream.google.classify import Availability, standings
+from connectors.upstream.google.hosts import ADDRESS
+from connectors.upstream.google.scopes import SERVICES
 from people.models import Person
 
 register = template.Library()
@@ -30,6 +32,6 @@ def google_setup(connector: Connector) -> dict[str, Any]:
 def accounts_of(connector: Connector, person: Person) -> list[dict[str, Any]]:
     workspace = workspace_of(connector)
     return [
-        {"key": key, "needs_consent": standings(workspace, set(key.scopes))[Standing.NEEDS_CONSENT]}
+        {"key": key, "needs_consent": standings(workspace, set(key.scopes))[Availability.NEEDS_CONSENT]}
         for key in keys_of(connector).filter(person=person).defer("sealed").order_by("alias")
     ]

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince, timeuntil
 
 from connectors.console.pages import fields, navigation
-from connectors.console.pages.paging import Page
+from connectors.console.pages.pagination import Page
 
 register = template.Library()
 register.simple_tag(fields.control)
@@ -55,7 +55,7 @@ def attribute(value: object) -> SafeString:
 
 
 @register.simple_tag(takes_context=True, name="navigation")
-def navigation_sections(context: Context) -> list[navigation.Section]:
+def navigation_sections(context: Context) -> list[navigation.NavSection]:
     request = context["request"]
     return navigation.sections(request.principal, request.path) if hasattr(request, "principal") else []
 

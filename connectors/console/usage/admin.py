@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from connectors.console.usage import models
-from people.operating.rows import RowsAdmin
+from people.admin_site.rows import RowsAdmin
 
 
 @admin.register(models.Tally)

@@ -2,7 +2,7 @@ import time
 
 from celery import shared_task
 
-from connectors.console.usage import counting
+from connectors.console.usage import tallies
 
 # Shorter than the time between sweeps, so that a backlog never has more than one at work on it.
 COUNTING_SECONDS = 9
@@ -12,11 +12,11 @@ COUNTING_SECONDS = 9
 def count_usage() -> None:
     """Organisations take turns, a batch each, so that a busy one does not hold up the others."""
     deadline = time.monotonic() + COUNTING_SECONDS
-    behind = counting.organisations_behind()
+    behind = tallies.organisations_behind()
     while behind and time.monotonic() < deadline:
-        behind = [id for id in behind if counting.count_more(id)]
+        behind = [id for id in behind if tallies.count_more(id)]
 
 
 @shared_task
 def forget_old_usage() -> None:
-    counting.forget_old_tallies()
+    tallies.forget_old_tallies()

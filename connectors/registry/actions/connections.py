@@ -5,11 +5,11 @@ from typing import Any
 
 from audit.types import EventType
 from audit.writer import differences
+from connectors.registry.connector_settings import ENDPOINT_SETTINGS, check_endpoint, clean_settings, with_consequences
 from connectors.registry.endpoints import egress_policy
 from connectors.registry.models import Connection
-from connectors.registry.options import ENDPOINT_SETTINGS, check_endpoint, clean_settings, with_consequences
 from connectors.registry.sources import KINDS
-from connectors.upstream import AddressRefused
+from connectors.upstream.errors import AddressRefused
 from people.changes import changing, record
 from people.errors import Conflict, Invalid
 from people.principal import Principal

@@ -8,9 +8,7 @@ from audit.types import EventType
 from connectors.registry.access import managed_connector, may_add_connectors, refuse, standing
 from connectors.registry.actions import connections, keys
 from connectors.registry.actions.tools import recap_tools, switch_off_destructive_tools
-from connectors.registry.models import Connection, Connector, KeyMode
-from connectors.registry.oauth.clients import follow_client, take_client_secret
-from connectors.registry.options import (
+from connectors.registry.connector_settings import (
     ENDPOINT_SETTINGS,
     assign_settings,
     check_together,
@@ -18,13 +16,15 @@ from connectors.registry.options import (
     settings_of,
     with_consequences,
 )
-from connectors.registry.rules import Standing, why_not_set
+from connectors.registry.models import Connection, Connector, KeyMode
+from connectors.registry.oauth.clients import follow_client, take_client_secret
+from connectors.registry.permissions import ConnectorRole, why_not_set
 from connectors.registry.sources import KINDS
 from people.changes import changing, record
 from people.errors import Invalid
 from people.principal import Principal
 from people.signals import reach_changed
-from people.slugs import make_slug
+from people.validators import make_slug
 from vault.secret import Secret
 
 _RESERVED_SLUGS = {"new"}
@@ -45,7 +45,7 @@ def create_connector(
         connector = Connector(connection=endpoint, created_by=by.person)
         changed = _differing(connector, {**KINDS[wanted.get("kind", endpoint.kind)].defaults, **wanted})
         free = {"kind"} if KINDS[wanted.get("kind", endpoint.kind)].open_to_managers else set()
-        _check_permission(Standing(admin=by.is_admin, owner=True, draft=True), changed.keys() - free)
+        _check_permission(ConnectorRole(admin=by.is_admin, owner=True, draft=True), changed.keys() - free)
         if connection and (clash := changed.keys() & ENDPOINT_SETTINGS):
             raise Invalid.field(min(clash), "The connection already says this. Give one or the other.")
         assign_settings(connector, changed)
@@ -159,7 +159,7 @@ def _respells_header(name: str, value: Any, present: Mapping[str, Any]) -> bool:
     return name == "header" and bool(value.lower() == present["header"].lower())
 
 
-def _check_permission(asker: Standing, names: Set[str]) -> None:
+def _check_permission(asker: ConnectorRole, names: Set[str]) -> None:
     for name in sorted(names):
         refuse(why_not_set(asker, name))
 

@@ -9,10 +9,11 @@ from connectors.registry import documents
 from connectors.registry.access import may_add_connectors, refuse
 from connectors.registry.endpoints import egress_policy
 from connectors.registry.models import ApiDocument
-from connectors.upstream import UpstreamError, loop
-from connectors.upstream.address import normalise_address
-from connectors.upstream.openapi.fetching import fetch_document
-from connectors.upstream.openapi.importing import outline_document
+from connectors.upstream import loop
+from connectors.upstream.errors import UpstreamError
+from connectors.upstream.http.address import normalise_address
+from connectors.upstream.openapi.download import fetch_document
+from connectors.upstream.openapi.importer import outline_document
 from connectors.upstream.openapi.source import readers
 from people.changes import changing
 from people.errors import Invalid, TooLarge

@@ -9,10 +9,10 @@ from django.utils import timezone
 from audit import writer
 from audit.types import EventType
 from connectors.registry.access import keepers
-from connectors.registry.drift import Change
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, Tool, ToolChange
-from people import links
+from connectors.registry.tools.drift import Change
+from people import page_urls
 from people.models import Notice
 from people.notices import notify, withdraw
 from people.principal import Principal
@@ -78,7 +78,7 @@ def _announce(connector: Connector, day: date) -> None:
     sent.update(**words, read_at=None)
     have_it = set(sent.values_list("person_id", flat=True))
     others = [person for person in told if person.pk not in have_it]
-    link = links.connector(connector.slug, "history")
+    link = page_urls.connector(connector.slug, "history")
     notify(others, "tools_changed", words["title"], body=words["body"], link=link, topic=topic)
 
 

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from audit.types import EventType
 from connectors.registry.access import keepers
 from connectors.registry.models import Connector, KeyMode, State
-from connectors.registry.pasted import clean_key
-from people import links
+from connectors.registry.validators import clean_key
+from people import page_urls
 from people.changes import changing, record
 from people.errors import Forbidden, Invalid
 from people.models import Notice, Person
@@ -62,7 +62,7 @@ def set_state(connector: Connector, state: State, *, by: Principal) -> None:
     topic = connector.topic("attention")
     if state == State.NEEDS_ATTENTION:
         body = "The company's key is missing or was refused, so its tools are stopped. An admin can enter a new one."
-        title, link = f"{connector.name} needs attention", links.company_key(connector.slug)
+        title, link = f"{connector.name} needs attention", page_urls.company_key(connector.slug)
         notify(keepers(connector), "needs_attention", title, body=body, link=link, topic=topic)
     elif state == State.LIVE:
         withdraw(topic)
@@ -123,5 +123,5 @@ def _forget_company_key(connector: Connector) -> None:
 
 
 def _ask_for_new_keys(connector: Connector, owners: list[Person], why: str) -> None:
-    title, link = f"{connector.name} needs a new key from you", links.own_key(connector.slug)
+    title, link = f"{connector.name} needs a new key from you", page_urls.own_key(connector.slug)
     notify(owners, "key_needed", title, body=why, link=link, topic=connector.topic("key"))

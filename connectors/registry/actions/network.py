@@ -2,8 +2,8 @@
 
 from audit.types import EventType
 from connectors.registry.models import NetworkAllowance
-from connectors.upstream import AddressRefused
-from connectors.upstream.address import normalise_allowance
+from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http.address import normalise_allowance
 from people.changes import changing, record
 from people.errors import Forbidden, Invalid, NotFound
 from people.principal import Principal

@@ -2,11 +2,11 @@
 
 from connectors.registry.access import refuse, standing, visible_connectors
 from connectors.registry.actions.keys import keys_of, stop_asking_for_key, store_own_key
+from connectors.registry.listing.probe import CHANGED_MEANWHILE, Probe
 from connectors.registry.models import Connector, KeyMode
-from connectors.registry.pasted import clean_key
-from connectors.registry.probing import CHANGED_MEANWHILE, Probe
-from connectors.registry.rules import why_not_add_own_key
-from connectors.upstream import AccessDenied, TimedOut, UpstreamError
+from connectors.registry.permissions import why_not_add_own_key
+from connectors.registry.validators import clean_key
+from connectors.upstream.errors import AccessDenied, TimedOut, UpstreamError
 from people.changes import changing
 from people.errors import Conflict, Invalid, NotFound, Problem
 from people.principal import Principal

@@ -6,10 +6,10 @@ from audit.types import EventType
 from connectors.registry.access import keepers, managed_connector, refuse, standing
 from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.keys import lacks_company_key, set_state, start_serving
+from connectors.registry.connector_settings import clean_note
 from connectors.registry.models import Connector, KeyFormat, KeyMode, State
-from connectors.registry.options import clean_note
-from connectors.registry.rules import why_not_resume
-from people import links
+from connectors.registry.permissions import why_not_resume
+from people import page_urls
 from people.changes import changing, record
 from people.errors import Conflict, Invalid
 from people.notices import admins, notify, withdraw
@@ -78,7 +78,7 @@ def send_for_review(connector: Connector, *, by: Principal) -> Connector:
                 f"{by.person or by.actor.name} asks you to review {connector.name}",
             )
             withdraw(topic)
-            notify(admins(), "review", title, link=links.connector(connector.slug), topic=topic)
+            notify(admins(), "review", title, link=page_urls.connector(connector.slug), topic=topic)
         return connector
 
 
@@ -119,6 +119,6 @@ def _close_review(connector: Connector, title: str, note: str, by: Principal) ->
     withdraw(topic)
     if status.review_asked_at:
         owner = [person for person in keepers(connector) if person == connector.created_by and person != by.person]
-        notify(owner, "review", title, body=note, link=links.connector(connector.slug), topic=topic)
+        notify(owner, "review", title, body=note, link=page_urls.connector(connector.slug), topic=topic)
     status.review_asked_at, status.review_note = None, note
     status.save()

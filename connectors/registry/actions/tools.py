@@ -1,6 +1,6 @@
-"""Chooses a connector's tools, and decides on their changes."""
+"""Changes to a connector's tools: switches, risk, kind and marks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from difflib import get_close_matches
 from typing import Any
@@ -11,14 +11,17 @@ from django.utils import timezone
 from audit import writer
 from audit.text import printable
 from audit.types import EventType
-from connectors.registry import drift, tool_rows
 from connectors.registry.access import managed_connector, refuse, standing
 from connectors.registry.actions.history import note_confirmation, settle
-from connectors.registry.kinds import Kind, Risk, ToolState, allowed_risks, default_risk, higher_risk
-from connectors.registry.models import Connector, KeyMode, Tool
-from connectors.registry.rules import why_not_once_live
+from connectors.registry.kinds import Kind, ToolState, allowed_risks, default_risk, higher_risk
+from connectors.registry.models import Connector, KeyMode, State, Tool
+from connectors.registry.permissions import why_not_once_live
+from connectors.registry.tools import drift, rows
+from connectors.registry.tools import rows as tools_rows
+from connectors.registry.tools.definitions import Definition, read_listing
 from people.changes import changing, record
 from people.errors import Conflict, Invalid
+from people.levels import Risk
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants
@@ -43,7 +46,7 @@ def change_tool(
     with changing(by):
         connector = managed_connector(by, pk=tool.connector_id)
         tool = Tool.objects.fetch(pk=tool.pk)
-        before = tool_rows.for_the_record(tool)
+        before = tools_rows.for_the_record(tool)
         if kind not in (None, tool.kind):
             _mark(tool, str(kind), by)
         if risk not in (None, tool.risk):
@@ -55,7 +58,7 @@ def change_tool(
             tool.sensitive = bool(sensitive)
         if on is not None:
             _switch(connector, tool, on, by)
-        if change := writer.differences(before, tool_rows.for_the_record(tool)):
+        if change := writer.differences(before, tools_rows.for_the_record(tool)):
             tool.save()
             record(EventType.TOOL_CHANGED, by, connector=connector.slug, tool=tool.name, **change)
             settle(connector)
@@ -71,9 +74,9 @@ def switch_tools(connector: Connector, switches: Mapping[str, bool], *, by: Prin
         connector = managed_connector(by, pk=connector.pk)
         changed, events = [], []
         for name, tool in tools_named(connector, switches).items():
-            before = tool_rows.for_the_record(tool)
+            before = tools_rows.for_the_record(tool)
             _switch(connector, tool, switches[name], by)
-            if change := writer.differences(before, tool_rows.for_the_record(tool)):
+            if change := writer.differences(before, tools_rows.for_the_record(tool)):
                 changed.append(tool)
                 details: dict[str, Any] = {"connector": connector.slug, "tool": name, **change}
                 events.append(writer.event(EventType.TOOL_CHANGED, by.organisation.pk, by.actor, **details))
@@ -92,7 +95,7 @@ def confirm_change(tool: Tool, *, by: Principal, digest: str = "") -> Tool:
         connector = managed_connector(by, pk=tool.connector_id)
         by.require_admin("confirm a change to a tool")
         tool = Tool.objects.fetch(pk=tool.pk)
-        paused = tool_rows.known(tool)
+        paused = tools_rows.known(tool)
         if paused.pending is None:
             raise Conflict(f"{tool.name} has no change to confirm.", code="nothing_to_confirm")
         accepted = drift.confirm(paused)
@@ -100,9 +103,9 @@ def confirm_change(tool: Tool, *, by: Principal, digest: str = "") -> Tool:
             by.require_no_token("confirm a change of kind")
         if digest and digest != paused.pending.digest:
             raise Conflict(f"The server has changed {tool.name} again. Read the new change first.", code="tool_changed")
-        before = {**tool_rows.for_the_record(tool), "digest": tool.digest}
-        tool_rows.fill(tool, accepted, connector).save()
-        change = writer.differences(before, {**tool_rows.for_the_record(tool), "digest": tool.digest})
+        before = {**tools_rows.for_the_record(tool), "digest": tool.digest}
+        tools_rows.fill(tool, accepted, connector).save()
+        change = writer.differences(before, {**tools_rows.for_the_record(tool), "digest": tool.digest})
         record(EventType.TOOL_CHANGED, by, connector=connector.slug, tool=tool.name, change="confirmed", **change)
         note_confirmation(connector, tool, switched_off=paused.on and not tool.on, by=by)
         return tool
@@ -137,7 +140,7 @@ def switch_off_destructive_tools(connector: Connector, *, by: Principal) -> None
 def recap_tools(connector: Connector) -> None:
     recut = []
     for tool in connector.tools.all():
-        if (served := tool_rows.served_text(tool.in_force, connector)) != tool.served:
+        if (served := tools_rows.served_text(tool.in_force, connector)) != tool.served:
             tool.served = served
             recut.append(tool)
     Tool.objects.bulk_update(recut, ["served"])
@@ -201,3 +204,24 @@ def _remove(overdue: QuerySet[Tool], by: Principal) -> int:
         for connector in {tool.connector for tool in tools}:
             settle(connector)
         return len(tools)
+
+
+def seed_tools(connector: Connector, definitions: Sequence[Definition], *, by: Principal) -> None:
+    """They are checked like a server's. The test that a draft needs then treats any difference as drift."""
+    listed = [
+        {**each.to_json(), "inputSchema": each.input_schema, "outputSchema": each.output_schema} for each in definitions
+    ]
+    routes = {each.name: each.route for each in definitions if each.route}
+    usable, left_out = read_listing(listed, in_use={each.name for each in definitions}, routes=routes)
+    if left_out:
+        raise Invalid.field("definitions", f"The tool {left_out[0].name} cannot be used. {left_out[0].reason}")
+    with changing(by):
+        connector = managed_connector(by, pk=connector.pk)
+        by.require_admin("say what a connector's tools are")
+        if connector.state != State.DRAFT or connector.tools.exists():
+            raise Conflict("This connector's tools come from its server.", code="not_a_draft")
+        tools = drift.compare([], usable, first=True, automatic=False, hold_changes=False).tools
+        Tool.objects.bulk_create(
+            rows.fill(Tool(connector=connector, name=name), tool, connector) for name, tool in tools.items()
+        )
+        record(EventType.CONNECTOR_CHANGED, by, connector=connector.slug, change="tools_imported", tools=sorted(tools))

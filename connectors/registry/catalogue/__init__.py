@@ -8,7 +8,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CatalogueEntry:
     slug: str
     name: str
     address: str
@@ -32,10 +32,10 @@ class Entry:
 
 
 @cache
-def entries() -> dict[str, Entry]:
+def entries() -> dict[str, CatalogueEntry]:
     files = sorted(Path(__file__).parent.glob("*.toml"), key=lambda file: file.stem)
-    return {file.stem: Entry(slug=file.stem, **tomllib.loads(file.read_text("utf-8"))) for file in files}
+    return {file.stem: CatalogueEntry(slug=file.stem, **tomllib.loads(file.read_text("utf-8"))) for file in files}
 
 
-def entry_at(address: str) -> Entry | None:
+def entry_at(address: str) -> CatalogueEntry | None:
     return next((entry for entry in entries().values() if entry.address == address), None)

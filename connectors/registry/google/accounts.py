@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from connectors.registry.oauth.access_tokens import GrantRef, fresh_tokens
-from connectors.upstream import EgressPolicy
-from connectors.upstream.google import Account, SignInAgain
+from connectors.upstream.google.accounts import Account
+from connectors.upstream.google.errors import SignInAgain
 from connectors.upstream.oauth.errors import GrantEnded
+from connectors.upstream.source import EgressPolicy
 from vault.grants import Held
 from vault.keys import SealedKey, Slot
 from vault.secret import Secret

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from connectors.registry.pasted import trimmed
-from connectors.upstream.google import SERVICES, api_name_and_version, read_allowlist
+from connectors.registry.validators import trimmed
+from connectors.upstream.google.addresses import read_allowlist
+from connectors.upstream.google.discovery.documents import api_name_and_version
+from connectors.upstream.google.scopes import SERVICES
 
 MAX_ADDED_APIS = 10
 MAX_ALLOWED = 2000

@@ -5,7 +5,7 @@ from connectors.registry.actions.tools import switch_tools
 from connectors.registry.google.workspaces import workspace_of
 from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models import Connector
-from connectors.upstream.google import Preset, preset_tools
+from connectors.upstream.google.classify import Preset, preset_tools
 from people.changes import changing
 from people.errors import Conflict, Invalid
 from people.principal import Principal

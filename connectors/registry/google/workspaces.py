@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from connectors.registry.models import Connector, GoogleApi
-from connectors.upstream.google import SERVICES, Api, Workspace
+from connectors.upstream.google.discovery.table import Api
+from connectors.upstream.google.scopes import SERVICES
+from connectors.upstream.google.workspace import Workspace
 
 
 def chosen_workspace(connector: Connector) -> Workspace:

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.db import models
 
-from connectors.registry.definitions import Definition
 from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models.connector import Connector
+from connectors.registry.tools.definitions import Definition
 from people.levels import Risk
 from people.models import TenantModel
 

@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 
-from connectors.upstream import AccessDenied, EgressPolicy, TimedOut, Unreachable, UpstreamError
+from connectors.upstream.errors import AccessDenied, TimedOut, Unreachable, UpstreamError
 from connectors.upstream.oauth.errors import GrantEnded
+from connectors.upstream.source import EgressPolicy
 from people.models import Organisation, Revision
 from people.scope import current_tenant, tenant_scope
 from vault import grants
@@ -25,7 +26,7 @@ from vault.oauth_clients import entered_secret
 from vault.revocations import owe_revocation
 from vault.sealing import CannotUnseal
 from vault.secret import Secret
-from vault.tokens import Tokens
+from vault.tokens import OAuthTokens
 
 T = TypeVar("T")
 
@@ -125,7 +126,7 @@ def _read(grant: GrantRef) -> tuple[OAuthGrant, Held, Secret | None]:
 
 
 @transaction.atomic
-def _store(grant: GrantRef, row: OAuthGrant, tokens: Tokens, secret: Secret | None) -> bool:
+def _store(grant: GrantRef, row: OAuthGrant, tokens: OAuthTokens, secret: Secret | None) -> bool:
     Revision.lock(current_tenant())  # So that a removal sees either the old tokens or the new.
     if Organisation.objects.filter(pk=grant.organisation_id).exists() and grants.replace_tokens(row, tokens):
         if list(tokens.scopes) != row.key.scopes:
@@ -140,7 +141,7 @@ def _store(grant: GrantRef, row: OAuthGrant, tokens: Tokens, secret: Secret | No
 def _remember(grant: GrantRef, held: Held) -> Held:
     """Calls need only the access token, so no other stays in memory."""
     tokens = held.tokens
-    kept = Tokens(tokens.access, Secret(""), Secret(""), tokens.issued_at, tokens.expires_at, tokens.scopes)
+    kept = OAuthTokens(tokens.access, Secret(""), Secret(""), tokens.issued_at, tokens.expires_at, tokens.scopes)
     _remembered.pop(grant.key_id, None)
     light = _remembered[grant.key_id] = Held(held.version, kept)
     if len(_remembered) > _REMEMBERED:

@@ -12,9 +12,9 @@ from connectors.registry.endpoints import egress_policy
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.options import ENDPOINTS, NO_RESOURCE, identity, signs_in_as_client
 from connectors.registry.oauth.providers import provider_of
-from connectors.registry.pasted import MAX_KEY_LENGTH, trimmed
-from connectors.upstream import AddressRefused
-from connectors.upstream.address import check_address
+from connectors.registry.validators import MAX_KEY_LENGTH, trimmed
+from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http.address import check_address
 from connectors.upstream.oauth.shapes import Endpoints, Setup
 from people.changes import record
 from people.errors import Invalid

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from connectors.registry.pasted import trimmed
-from connectors.upstream.address import normalise_address
+from connectors.registry.validators import trimmed
 from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http.address import normalise_address
 from connectors.upstream.scopes import MAX_SCOPES, is_scope
 
 ENDPOINTS = ("authorization_endpoint", "token_endpoint", "revocation_endpoint")

@@ -8,7 +8,7 @@ from connectors.upstream.oauth.shapes import Endpoints
 
 
 @dataclass(frozen=True, slots=True)
-class Provider:
+class BuiltInProvider:
     endpoints: Endpoints | None = None
     scopes: Sequence[str] = ()
     authorization_params: Mapping[str, str] = field(default_factory=dict)
@@ -20,10 +20,10 @@ class Provider:
     """Set where revoking one token ends all that its account gave to this project: only the last grant is revoked."""
 
 
-PROVIDERS: dict[str, Callable[[Connector], Provider]] = {}
+PROVIDERS: dict[str, Callable[[Connector], BuiltInProvider]] = {}
 """By kind of source."""
 
 
-def provider_of(connector: Connector) -> Provider:
+def provider_of(connector: Connector) -> BuiltInProvider:
     describe = PROVIDERS.get(connector.connection.kind)
-    return describe(connector) if describe else Provider()
+    return describe(connector) if describe else BuiltInProvider()

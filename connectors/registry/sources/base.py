@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from connectors.registry.models import Connector
-from connectors.upstream import EgressPolicy
-from connectors.upstream.address import check_address, normalise_address
+from connectors.upstream.http.address import check_address, normalise_address
+from connectors.upstream.source import EgressPolicy
 from people.principal import Principal
 
 

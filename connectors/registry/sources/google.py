@@ -6,11 +6,14 @@ from functools import partial
 from connectors.registry.google.options import CLEANERS
 from connectors.registry.google.workspaces import chosen_workspace, keep_apis, workspace_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
-from connectors.registry.oauth.providers import PROVIDERS, Provider
-from connectors.registry.pasted import trimmed
+from connectors.registry.oauth.providers import PROVIDERS, BuiltInProvider
 from connectors.registry.sources.base import SourceKind
-from connectors.upstream import EgressPolicy, Endpoint, google
+from connectors.registry.validators import trimmed
+from connectors.upstream.google.discovery.table import Api
+from connectors.upstream.google.hosts import ADDRESS, AUTHORIZE_URL, ISSUER, REVOKE_URL, TOKEN_URL, locate
+from connectors.upstream.google.workspace import Workspace
 from connectors.upstream.oauth.shapes import Endpoints
+from connectors.upstream.source import EgressPolicy, Endpoint
 from people.errors import Invalid
 from people.principal import Principal
 
@@ -22,11 +25,11 @@ class GoogleKind(SourceKind):
     defaults = {"key_format": KeyFormat.OAUTH.value, "key_mode": KeyMode.EACH_PERSON.value}
 
     def clean_address(self, text: str) -> str:
-        address = super().clean_address(trimmed(text) or google.ADDRESS)
-        return google.ADDRESS if address.rstrip("/") == google.ADDRESS else address
+        address = super().clean_address(trimmed(text) or ADDRESS)
+        return ADDRESS if address.rstrip("/") == ADDRESS else address
 
     def check_address(self, address: str, policy: EgressPolicy) -> None:
-        google.locate(Endpoint("", self.name, address, egress=policy), google.TOKEN_URL)
+        locate(Endpoint("", self.name, address, egress=policy), TOKEN_URL)
         super().check_address(address, policy)
 
     def check(self, connector: Connector) -> None:
@@ -45,22 +48,22 @@ class GoogleKind(SourceKind):
             message = f"{min(stray)[:60]!r} cannot be writable: it is neither a service that is on nor an added API."
             raise Invalid.field("writable", message)
 
-    def configuration(self, connector: Connector, policy: EgressPolicy) -> google.Workspace:
+    def configuration(self, connector: Connector, policy: EgressPolicy) -> Workspace:
         return workspace_of(connector)
 
-    def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> google.Workspace:
+    def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> Workspace:
         return chosen_workspace(connector)
 
-    def follow_listing(self, connector: Connector, findings: Sequence[google.Api], *, by: Principal) -> None:
+    def follow_listing(self, connector: Connector, findings: Sequence[Api], *, by: Principal) -> None:
         keep_apis(connector, findings)
 
 
-def _provider(connector: Connector) -> Provider:
+def _provider(connector: Connector) -> BuiltInProvider:
     # This only spells the addresses. The egress guard decides whether a stand-in on loopback may be reached.
     spelled = Endpoint(connector.pk, "google", connector.connection.address, egress=EgressPolicy(allow_loopback=True))
-    at = partial(google.locate, spelled)
-    return Provider(
-        endpoints=Endpoints(at(google.TOKEN_URL), at(google.AUTHORIZE_URL), at(google.REVOKE_URL), google.ISSUER),
+    at = partial(locate, spelled)
+    return BuiltInProvider(
+        endpoints=Endpoints(at(TOKEN_URL), at(AUTHORIZE_URL), at(REVOKE_URL), ISSUER),
         scopes=workspace_of(connector).consent_scopes,
         # Google gives a refresh token only where it shows the consent page.
         authorization_params={"access_type": "offline", "prompt": "select_account consent"},

@@ -4,11 +4,12 @@ from django.conf import settings
 
 from audit.text import printable
 from connectors.registry.models import Connection, Connector, KeyFormat
-from connectors.registry.pasted import trimmed
 from connectors.registry.sources.base import SourceKind
-from connectors.upstream import AddressRefused, EgressPolicy
+from connectors.registry.validators import trimmed
+from connectors.upstream.errors import AddressRefused
 from connectors.upstream.local.declarations import Declarations, Server, declarations_in
 from connectors.upstream.local.source import LocalConfiguration
+from connectors.upstream.source import EgressPolicy
 from people.errors import Invalid
 from people.models import Organisation
 from people.scope import current_tenant

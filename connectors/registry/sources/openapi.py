@@ -6,12 +6,12 @@ from django.conf import settings
 
 from connectors.registry import documents
 from connectors.registry.models import ApiDocument, Connector
-from connectors.registry.pasted import trimmed
 from connectors.registry.sources.base import SourceKind
-from connectors.upstream import EgressPolicy
-from connectors.upstream.address import normalise_address
-from connectors.upstream.openapi.configuration import Calling, Importing, Outline
+from connectors.registry.validators import trimmed
+from connectors.upstream.http.address import normalise_address
+from connectors.upstream.openapi.configuration import CallSettings, DocumentOutline, Importing
 from connectors.upstream.openapi.operations import METHODS
+from connectors.upstream.source import EgressPolicy
 from people.errors import Invalid
 from people.principal import Principal
 
@@ -49,9 +49,9 @@ class OpenApiKind(SourceKind):
         if not connector.source_settings.get("document_url") and not documents.has_file(connector):
             raise Invalid.field("document", "Give the API's OpenAPI document, as a file or by its address.")
 
-    def configuration(self, connector: Connector, policy: EgressPolicy) -> Calling:
+    def configuration(self, connector: Connector, policy: EgressPolicy) -> CallSettings:
         stored = ApiDocument.objects.filter(connector=connector).values_list("request_lines", flat=True).first()
-        return Calling(stored or (), connector.acting_for_header, connector.text_cap or TEXT_CAP)
+        return CallSettings(stored or (), connector.acting_for_header, connector.text_cap or TEXT_CAP)
 
     def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> Importing:
         own = connector.source_settings
@@ -72,5 +72,5 @@ class OpenApiKind(SourceKind):
         if changed.keys() & {"document_id", "document_url", "operations"}:
             documents.forget_unwanted_tools(connector)
 
-    def follow_listing(self, connector: Connector, findings: Outline, *, by: Principal) -> None:
+    def follow_listing(self, connector: Connector, findings: DocumentOutline, *, by: Principal) -> None:
         documents.keep_outline(connector, findings, by=by)

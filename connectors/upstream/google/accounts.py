@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from connectors.upstream.google.errors import Invalid, SignInAgain
+from connectors.upstream.google.errors import GoogleInvalid, SignInAgain
 from connectors.upstream.source import Caller, Json
 from vault.secret import Secret
 
@@ -31,14 +31,14 @@ class GoogleCaller(Caller):
     """Where they connect an account again."""
 
 
-class Named(Protocol):
+class HasAlias(Protocol):
     @property
     def alias(self) -> str: ...
     @property
     def email(self) -> str: ...
 
 
-A = TypeVar("A", bound=Named)
+A = TypeVar("A", bound=HasAlias)
 
 
 def choose_accounts(accounts: Sequence[A], arguments: Json, *, write: bool) -> list[A]:
@@ -48,20 +48,20 @@ def choose_accounts(accounts: Sequence[A], arguments: Json, *, write: bool) -> l
     names = _names(arguments.get("account"))
     yours = f"The connected accounts are: {', '.join(account.alias for account in accounts)}."
     if not names and len(accounts) > 1:
-        raise Invalid(f"Say which account to use{'' if write else ', or * for all'}. {yours}")
+        raise GoogleInvalid(f"Say which account to use{'' if write else ', or * for all'}. {yours}")
     if write and (ALL in names or len(names) > 1):
-        raise Invalid(f"A write takes exactly one account. {yours}")
+        raise GoogleInvalid(f"A write takes exactly one account. {yours}")
     chosen = {}
     for name in names:
         found = [it for it in accounts if name in (ALL, it.alias.casefold())]
         found = found or [it for it in accounts if name == it.email.casefold()][:1]
         if not found:
-            raise Invalid(f"No connected account is called {name[:80]!r}. {yours}")
+            raise GoogleInvalid(f"No connected account is called {name[:80]!r}. {yours}")
         if write and len(found) > 1:
-            raise Invalid(f"More than one account is called {name[:80]!r}. Name it by its address.")
+            raise GoogleInvalid(f"More than one account is called {name[:80]!r}. Name it by its address.")
         chosen.update({account.alias: account for account in found})
     if len(chosen) > 1 and arguments.get("pageToken"):
-        raise Invalid("A pageToken belongs to one account. Name the account whose result gave it.")
+        raise GoogleInvalid("A pageToken belongs to one account. Name the account whose result gave it.")
     return list(chosen.values() or accounts)
 
 
@@ -74,5 +74,5 @@ def asks_for_several(arguments: Json) -> bool:
 def _names(given: object) -> list[str]:
     names = given.split(",") if isinstance(given, str) else [] if given is None else given
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise Invalid("The account must be an alias, a list of aliases or *.")
+        raise GoogleInvalid("The account must be an alias, a list of aliases or *.")
     return list(dict.fromkeys(name.strip().casefold() for name in names if name.strip()))

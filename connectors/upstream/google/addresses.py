@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import idna
 
-from connectors.upstream.google.errors import Invalid, OutboundRefused
+from connectors.upstream.google.errors import GoogleInvalid, OutboundRefused
 
 _LONGEST = 20_000
 # No quotes, % or !: some mail servers read those as a route to another domain.
@@ -31,7 +31,7 @@ def mailboxes(given: str | Iterable[str]) -> list[Mailbox]:
         while position < len(text):
             match = _ENTRY.match(text, position) if len(text) < _LONGEST and len(text.splitlines()) == 1 else None
             if not match:
-                raise Invalid(f"{text[:120]!r} is not a mail address, or a list of them on one line.")
+                raise GoogleInvalid(f"{text[:120]!r} is not a mail address, or a list of them on one line.")
             name = match["quoted"] or match["name"] or ""
             found.append(Mailbox(name.strip(), plain_address(match["inner"] or match["bare"])))
             position = match.end()
@@ -41,13 +41,13 @@ def mailboxes(given: str | Iterable[str]) -> list[Mailbox]:
 def plain_address(text: str) -> str:
     local, _, domain = text.removeprefix("mailto:").rpartition("@")
     if not (_LOCAL.fullmatch(local) and (domain := _domain(domain))):
-        raise Invalid(f"{text[:120]!r} is not a mail address.")
+        raise GoogleInvalid(f"{text[:120]!r} is not a mail address.")
     return f"{local}@{domain}"
 
 
 def plain_domain(text: str) -> str:
     if not (domain := _domain(text.strip().removeprefix("@"))):
-        raise Invalid(f"{text[:120]!r} is not a domain, such as example.com.")
+        raise GoogleInvalid(f"{text[:120]!r} is not a domain, such as example.com.")
     return domain
 
 

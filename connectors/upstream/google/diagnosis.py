@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.google.accounts import Account
+from connectors.upstream.google.classify import Availability, standing, tools_of
 from connectors.upstream.google.curated import calendar, docs, drive, gmail, sheets
 from connectors.upstream.google.discovery.table import Method
 from connectors.upstream.google.discovery.tools import method_tool
-from connectors.upstream.google.errors import Invalid, NotFound, ScopeMissing
-from connectors.upstream.google.judging import Standing, standing, tools_of
-from connectors.upstream.google.session import Session
+from connectors.upstream.google.errors import GoogleInvalid, GoogleNotFound, ScopeMissing
+from connectors.upstream.google.session import GoogleSession
 from connectors.upstream.google.workspace import Workspace
 from connectors.upstream.source import Json
 
@@ -25,7 +25,7 @@ _PROBES = {
 }
 
 
-class Finding(NamedTuple):
+class ProbeResult(NamedTuple):
     account: str
     service: str
     code: str
@@ -38,25 +38,25 @@ def services_to_probe(workspace: Workspace) -> list[str]:
     return built_in + [name for name in sorted(workspace.added) if _plainest_read(workspace, name)]
 
 
-async def probe(service: str, google: Session) -> Json:
+async def probe(service: str, google: GoogleSession) -> Json:
     if service not in _PROBES and (method := _plainest_read(google.workspace, service)):
-        with suppress(NotFound, Invalid):  # Either answer shows that the API and the scope are there.
+        with suppress(GoogleNotFound, GoogleInvalid):  # Either answer shows that the API and the scope are there.
             await method_tool(method).run(google, dict.fromkeys(_required(method), _NOTHING))
         return {}
     url, fields = _PROBES[service]
     # Sheets and Docs have nothing to list. Google checks the API and the scope before it looks for a file.
-    with suppress(*([NotFound] if url.endswith(_NOTHING) else [])):
+    with suppress(*([GoogleNotFound] if url.endswith(_NOTHING) else [])):
         await google.get(url, fields=fields)
     return {}
 
 
-def finding(workspace: Workspace, account: Account, service: str, outcome: Json | UpstreamError) -> Finding:
+def finding(workspace: Workspace, account: Account, service: str, outcome: Json | UpstreamError) -> ProbeResult:
     if isinstance(outcome, UpstreamError):
-        return Finding(account.alias, service, outcome.code, outcome.message)
+        return ProbeResult(account.alias, service, outcome.code, outcome.message)
     tools = [tool for tool in tools_of(workspace) if tool.service == service]
-    if any(standing(workspace, tool, account.scopes) == Standing.NEEDS_CONSENT for tool in tools):
-        return Finding(account.alias, service, ScopeMissing.code, f"Reading works. {_NOT_ALL}")
-    return Finding(account.alias, service, "ok", "It works.")
+    if any(standing(workspace, tool, account.scopes) == Availability.NEEDS_CONSENT for tool in tools):
+        return ProbeResult(account.alias, service, ScopeMissing.code, f"Reading works. {_NOT_ALL}")
+    return ProbeResult(account.alias, service, "ok", "It works.")
 
 
 def _plainest_read(workspace: Workspace, api: str) -> Method | None:

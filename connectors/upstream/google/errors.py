@@ -3,7 +3,7 @@
 from typing import Any
 
 from connectors.upstream.errors import UpstreamError
-from connectors.upstream.masking import Mask
+from connectors.upstream.mask import Mask
 
 
 class GoogleError(UpstreamError):
@@ -27,7 +27,7 @@ class ApiNotEnabled(GoogleError):
     advice = "An admin must enable this API in the Google Cloud project."
 
 
-class NotFound(GoogleError):
+class GoogleNotFound(GoogleError):
     code = "not_found"
     advice = "It does not exist, or this account cannot see it."
 
@@ -37,12 +37,12 @@ class RateLimited(GoogleError):
     advice = "Google is limiting requests. Try again later."
 
 
-class Forbidden(GoogleError):
+class GoogleForbidden(GoogleError):
     code = "forbidden"
     advice = "Google does not let this account do that."
 
 
-class Invalid(GoogleError):
+class GoogleInvalid(GoogleError):
     code = "invalid"
     advice = "Google found the request invalid."
 
@@ -57,11 +57,16 @@ class OutboundRefused(GoogleError):
     code = "outbound_refused"
 
 
-class ServerFault(UpstreamError):
+class GoogleFault(UpstreamError):
     advice = "Google had a fault."
 
 
-_BY_STATUS: dict[int, type[GoogleError]] = {401: SignInAgain, 404: NotFound, 410: NotFound, 429: RateLimited}
+_BY_STATUS: dict[int, type[GoogleError]] = {
+    401: SignInAgain,
+    404: GoogleNotFound,
+    410: GoogleNotFound,
+    429: RateLimited,
+}
 _BY_REASON: dict[str, type[GoogleError]] = {
     "rateLimitExceeded": RateLimited,
     "userRateLimitExceeded": RateLimited,
@@ -70,16 +75,18 @@ _BY_REASON: dict[str, type[GoogleError]] = {
     "ACCESS_TOKEN_SCOPE_INSUFFICIENT": ScopeMissing,
     "accessNotConfigured": ApiNotEnabled,
     "SERVICE_DISABLED": ApiNotEnabled,
-    "exportSizeLimitExceeded": Invalid,
+    "exportSizeLimitExceeded": GoogleInvalid,
 }
 
 
 def failure(status: int, document: Any, mask: Mask) -> UpstreamError:
     error = document.get("error") if isinstance(document, dict) else None
     error = error if isinstance(error, dict) else {}
-    kind: type[GoogleError | ServerFault] = _BY_STATUS.get(status, Invalid if 400 <= status < 500 else ServerFault)
+    kind: type[GoogleError | GoogleFault] = _BY_STATUS.get(
+        status, GoogleInvalid if 400 <= status < 500 else GoogleFault
+    )
     if status == 403:
-        kind = next((_BY_REASON[reason] for reason in _reasons(error) if reason in _BY_REASON), Forbidden)
+        kind = next((_BY_REASON[reason] for reason in _reasons(error) if reason in _BY_REASON), GoogleForbidden)
     sentence = mask.sentence(error["message"]) if isinstance(error.get("message"), str) else ""
     return kind(f"{kind.advice} Google said (HTTP {status}): {sentence or 'nothing more.'}")
 

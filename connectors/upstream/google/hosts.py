@@ -2,8 +2,8 @@
 
 import re
 
-from connectors.upstream.address import known_ip, split_address
 from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http.address import known_ip, split_address
 from connectors.upstream.source import Endpoint
 
 ADDRESS = "https://www.googleapis.com"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from connectors.upstream.google.addresses import mailboxes, plain_address, plain_domain
+from connectors.upstream.google.base64url import from_base64
 from connectors.upstream.google.discovery.table import Method
-from connectors.upstream.google.encoding import from_base64
-from connectors.upstream.google.errors import Invalid, OutboundRefused
+from connectors.upstream.google.errors import GoogleInvalid, OutboundRefused
 from connectors.upstream.source import Json
 
 ANYONE = "anyone with the link"
@@ -34,7 +34,7 @@ def method_recipients(method: Method, arguments: Json) -> list[str]:
         raise cannot_judge(method.id)
     try:
         return _JUDGES[method.id](arguments, arguments.get("body") or {})
-    except Invalid as error:
+    except GoogleInvalid as error:
         raise OutboundRefused(f"{cannot_judge(method.id).message} {error.message}") from None
 
 
@@ -52,13 +52,13 @@ def grantee(kind: str | None, address: str | None, domain: str | None) -> str:
 def _mail(message: Json) -> list[str]:
     raw = from_base64(message.get("raw") or "").decode(errors="replace")
     if message.get("payload") or not raw:
-        raise Invalid("Give the whole message in raw, and only there.")
+        raise GoogleInvalid("Give the whole message in raw, and only there.")
     head = re.split(r"\r?\n\r?\n", raw, maxsplit=1)[0].rstrip("\r\n")
     found = []
     for line in re.split(r"\r?\n", re.sub(r"\r?\n[ \t]+(?=\S)", " ", head)):
         header = _HEADER.fullmatch(line)
         if not header or not line.replace("\t", " ").isprintable():
-            raise Invalid("A line among the message's headers is malformed.")
+            raise GoogleInvalid("A line among the message's headers is malformed.")
         if _ADDRESSING.fullmatch(header[1]):
             found += [mailbox.address for mailbox in mailboxes(header[2])]
     return found
@@ -68,7 +68,7 @@ def _new_event(arguments: Json, body: Json) -> list[str]:
     if body.get("anyoneCanAddSelf") or body.get("visibility") == "public":
         return [ANYONE]
     if any((body.get(away) or {}).get("declineMessage") for away in ("outOfOfficeProperties", "focusTimeProperties")):
-        raise Invalid("Its declineMessage goes to whoever sends an invitation.")
+        raise GoogleInvalid("Its declineMessage goes to whoever sends an invitation.")
     guests = [plain_address((guest or {}).get("email") or "") for guest in body.get("attendees") or []]
     return calendar_owner(arguments["calendarId"]) + guests
 
@@ -76,13 +76,13 @@ def _new_event(arguments: Json, body: Json) -> list[str]:
 def _file(arguments: Json, body: Json) -> list[str]:
     placed = body.get("parents") not in (None, [], ["root"]) or arguments.get("addParents")
     if placed or body.get("permissions") or body.get("inheritedPermissionsDisabled") is False:
-        raise Invalid("A folder passes its sharing on to what is put in it.")
+        raise GoogleInvalid("A folder passes its sharing on to what is put in it.")
     return []
 
 
 def _copy(arguments: Json, body: Json) -> list[str]:
     if not body.get("parents"):
-        raise Invalid('A copy goes into the folder of its original, unless parents is ["root"].')
+        raise GoogleInvalid('A copy goes into the folder of its original, unless parents is ["root"].')
     return _file(arguments, body)
 
 
@@ -99,7 +99,7 @@ def _calendar_share(arguments: Json, body: Json) -> list[str]:
 
 def _edits(arguments: Json, body: Json) -> list[str]:
     if any(_MENTIONS.search(name) for request in body.get("requests") or [] for name in request or {}):
-        raise Invalid("Comments, mentions and protected ranges can notify or admit people.")
+        raise GoogleInvalid("Comments, mentions and protected ranges can notify or admit people.")
     return []
 
 

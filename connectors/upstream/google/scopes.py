@@ -15,16 +15,18 @@ class Bundle(NamedTuple):
     """Asked for as well as `read`."""
 
 
-class Service(NamedTuple):
+class GoogleService(NamedTuple):
     title: str
     version: str
     bundle: Bundle
 
 
 SERVICES = {
-    "drive": Service("Google Drive API", "v3", Bundle(scopes("drive.readonly"), scopes("drive"))),
-    "gmail": Service("Gmail API", "v1", Bundle(scopes("gmail.readonly"), scopes("gmail.modify"))),
-    "calendar": Service("Google Calendar API", "v3", Bundle(scopes("calendar.readonly"), scopes("calendar.events"))),
-    "sheets": Service("Google Sheets API", "v4", Bundle(scopes("spreadsheets.readonly"), scopes("spreadsheets"))),
-    "docs": Service("Google Docs API", "v1", Bundle(scopes("documents.readonly"), scopes("documents"))),
+    "drive": GoogleService("Google Drive API", "v3", Bundle(scopes("drive.readonly"), scopes("drive"))),
+    "gmail": GoogleService("Gmail API", "v1", Bundle(scopes("gmail.readonly"), scopes("gmail.modify"))),
+    "calendar": GoogleService(
+        "Google Calendar API", "v3", Bundle(scopes("calendar.readonly"), scopes("calendar.events"))
+    ),
+    "sheets": GoogleService("Google Sheets API", "v4", Bundle(scopes("spreadsheets.readonly"), scopes("spreadsheets"))),
+    "docs": GoogleService("Google Docs API", "v1", Bundle(scopes("documents.readonly"), scopes("documents"))),
 }

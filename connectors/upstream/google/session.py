@@ -9,14 +9,14 @@ from urllib.parse import quote, urlencode
 
 from connectors.upstream import payload
 from connectors.upstream.credentials import Headers
-from connectors.upstream.errors import Dropped, TooLarge, UpstreamError
+from connectors.upstream.errors import Dropped, ReplyTooLarge, UpstreamError
 from connectors.upstream.google.accounts import Account
-from connectors.upstream.google.errors import Invalid, RateLimited, ServerFault, SignInAgain, failure
+from connectors.upstream.google.errors import GoogleFault, GoogleInvalid, RateLimited, SignInAgain, failure
 from connectors.upstream.google.hosts import locate
 from connectors.upstream.google.workspace import workspace_of
-from connectors.upstream.http.client import Client, Delivery
+from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.pool import Pool
-from connectors.upstream.masking import Mask
+from connectors.upstream.mask import Mask
 from connectors.upstream.source import Caller, Endpoint, Json
 from vault.secret import Secret
 
@@ -34,7 +34,7 @@ class Content(NamedTuple):
     media_type: str
 
 
-class Session:
+class GoogleSession:
     def __init__(self, pool: Pool, endpoint: Endpoint, owner: str, account: Account) -> None:
         self.account = account
         self.workspace = workspace_of(endpoint)
@@ -45,7 +45,7 @@ class Session:
         self._pool, self._endpoint, self._owner = pool, endpoint, owner
         self._tokens: list[Secret] = []
         self._token_lock = asyncio.Lock()
-        self._deliveries: list[Delivery] = []
+        self._deliveries: list[RequestFate] = []
 
     @property
     def reached(self) -> bool:
@@ -68,7 +68,7 @@ class Session:
     def decode(self, data: bytes) -> Any:
         document, depth = payload.decode(data), self._endpoint.limits.json_depth
         if payload.deeper_than(document, depth):
-            raise TooLarge(f"The result is nested deeper than the limit of {depth} levels.")
+            raise ReplyTooLarge(f"The result is nested deeper than the limit of {depth} levels.")
         return document
 
     async def send(
@@ -92,7 +92,7 @@ class Session:
         while True:
             asked_wait = ""
             try:
-                client, delivery = self._client(url, token), Delivery(repeatable=read)
+                client, delivery = self._client(url, token), RequestFate(repeatable=read)
                 self._deliveries.append(delivery)
                 target, data = client.target + _query(query or {}), body.data if body else b""
                 self.bytes_sent += len(data)
@@ -107,7 +107,7 @@ class Session:
                 if refreshed:
                     raise
                 token, refreshed = await self._token(token), True
-            except (RateLimited, ServerFault, Dropped):
+            except (RateLimited, GoogleFault, Dropped):
                 wait = _wait(retries, asked_wait)
                 if not read or retries == RETRIES or wait > LONGEST_WAIT_SECONDS:
                     raise
@@ -131,7 +131,7 @@ def segment(value: object) -> str:
     """One piece of a path, which cannot lead to another method."""
     text = str(value)
     if text in ("", ".", ".."):
-        raise Invalid(f"{text!r} is not an id.")
+        raise GoogleInvalid(f"{text!r} is not an id.")
     return quote(text, safe="", errors="replace")
 
 

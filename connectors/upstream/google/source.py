@@ -9,18 +9,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import TimedOut, UpstreamError
 from connectors.upstream.google import diagnosis
 from connectors.upstream.google.accounts import Account, GoogleCaller, asks_for_several, choose_accounts
-from connectors.upstream.google.discovery import hatch
-from connectors.upstream.google.discovery.reading import fetch_api
+from connectors.upstream.google.classify import LIST_ACCOUNTS, definitions, judge
+from connectors.upstream.google.discovery import escape_hatch
+from connectors.upstream.google.discovery.documents import fetch_api
 from connectors.upstream.google.errors import GoogleError, NotOffered, ScopeMissing, SignInAgain
-from connectors.upstream.google.judging import LIST_ACCOUNTS, definitions, judge
-from connectors.upstream.google.session import Session, few_at_once
-from connectors.upstream.google.tool import Tool
+from connectors.upstream.google.session import GoogleSession, few_at_once
+from connectors.upstream.google.tool import GoogleTool
 from connectors.upstream.google.workspace import Workspace, workspace_of
-from connectors.upstream.holding import HoldingSource
-from connectors.upstream.http.client import Delivery
+from connectors.upstream.http.client import RequestFate
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
 
@@ -37,7 +37,7 @@ class GoogleReply(Reply):
     """By alias."""
 
 
-class GoogleSource(HoldingSource):
+class GoogleSource(PooledSource):
     """A definite refusal comes back as an error result with its type. Only a lone account's other faults are raised."""
 
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing:
@@ -63,18 +63,18 @@ class GoogleSource(HoldingSource):
         except GoogleError as error:
             return GoogleReply(_result({"error": _told(error, caller)}, failed=True), 0, 0)
         with self._pool(endpoint) as pool:
-            sessions = [Session(pool, endpoint, caller.owner, account) for account in chosen]
+            sessions = [GoogleSession(pool, endpoint, caller.owner, account) for account in chosen]
             work = partial(_run, judged.tool, judged.arguments)
             outcomes = await few_at_once(_attempt(endpoint, session, work) for session in sessions)
         several = judged.kind == "read" and asks_for_several(call.arguments)
         return _reply(sessions, outcomes, caller, several=several)
 
-    async def diagnose(self, endpoint: Endpoint, caller: Caller) -> list[diagnosis.Finding]:
+    async def diagnose(self, endpoint: Endpoint, caller: Caller) -> list[diagnosis.ProbeResult]:
         """One small read for each account and each service or added API."""
         workspace = workspace_of(endpoint)
 
-        async def probe(pool: Pool, account: Account, service: str) -> diagnosis.Finding:
-            session = Session(pool, endpoint, caller.owner, account)
+        async def probe(pool: Pool, account: Account, service: str) -> diagnosis.ProbeResult:
+            session = GoogleSession(pool, endpoint, caller.owner, account)
             outcome = await _attempt(endpoint, session, partial(diagnosis.probe, service))
             return diagnosis.finding(workspace, account, service, outcome)
 
@@ -85,7 +85,7 @@ class GoogleSource(HoldingSource):
     @contextmanager
     def _pool(self, endpoint: Endpoint) -> Iterator[Pool]:
         # Each account's fate is settled in `_attempt`, so nothing that was sent is raised through here.
-        with self.in_flight(endpoint, Delivery(repeatable=False)) as held:
+        with self.in_flight(endpoint, RequestFate(repeatable=False)) as held:
             held.pool.obey(endpoint.egress)
             yield held.pool
 
@@ -97,16 +97,18 @@ def _accounts(caller: Caller) -> tuple[Account, ...]:
 def _answer(workspace: Workspace, accounts: tuple[Account, ...], name: str, arguments: Json) -> Json:
     if name == LIST_ACCOUNTS:
         return {"accounts": [{"alias": account.alias, "email": account.email} for account in accounts]}
-    return (hatch.find if name == "find_google_methods" else hatch.describe)(workspace, arguments)
+    return (escape_hatch.find if name == "find_google_methods" else escape_hatch.describe)(workspace, arguments)
 
 
-async def _run(tool: Tool, arguments: Json, session: Session) -> Json:
+async def _run(tool: GoogleTool, arguments: Json, session: GoogleSession) -> Json:
     if tool.scopes.isdisjoint(session.account.scopes):
         raise ScopeMissing(ScopeMissing.advice)
     return await tool.run(session, arguments)
 
 
-async def _attempt(endpoint: Endpoint, session: Session, work: Callable[[Session], Awaitable[Json]]) -> Outcome:
+async def _attempt(
+    endpoint: Endpoint, session: GoogleSession, work: Callable[[GoogleSession], Awaitable[Json]]
+) -> Outcome:
     """Each account has its own deadline, so one that hangs costs the others nothing."""
     seconds = min(endpoint.limits.idle_seconds, endpoint.limits.total_seconds)
     failure: UpstreamError
@@ -127,7 +129,7 @@ async def _attempt(endpoint: Endpoint, session: Session, work: Callable[[Session
     return failure.for_request(may_have_run=session.may_have_written)
 
 
-def _reply(sessions: list[Session], outcomes: list[Outcome], caller: Caller, *, several: bool) -> GoogleReply:
+def _reply(sessions: list[GoogleSession], outcomes: list[Outcome], caller: Caller, *, several: bool) -> GoogleReply:
     by_alias = {session.account.alias: outcome for session, outcome in zip(sessions, outcomes, strict=True)}
     failures = {alias: outcome for alias, outcome in by_alias.items() if isinstance(outcome, UpstreamError)}
     results = [{"account": alias, **outcome} for alias, outcome in by_alias.items() if isinstance(outcome, dict)]

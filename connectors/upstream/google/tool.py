@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Literal
 
 import jsonschema_rs
 
-from connectors.upstream.google.errors import Invalid
+from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.source import Json
 
 if TYPE_CHECKING:
-    from connectors.upstream.google.session import Session
+    from connectors.upstream.google.session import GoogleSession
 
 Kind = Literal["read", "write", "destructive"]
-Run = Callable[["Session", Json], Awaitable[Json]]
+Run = Callable[["GoogleSession", Json], Awaitable[Json]]
 
 TEXT: Json = {"type": "string"}
 TEXTS: Json = {"type": "array", "items": TEXT}
@@ -60,13 +60,13 @@ def check(validator: jsonschema_rs.Validator, arguments: Json) -> None:
     except jsonschema_rs.ValidationError as error:
         place = ".".join(map(str, error.instance_path)) or "the arguments"
         sentence = "".join(c for c in f"Check {place}: {error.message}"[:300] if c.isprintable())
-        raise Invalid(f"{sentence}.") from None
+        raise GoogleInvalid(f"{sentence}.") from None
     except (ValueError, RecursionError):
-        raise Invalid("The arguments hold text that is not valid Unicode, or are nested too deeply.") from None
+        raise GoogleInvalid("The arguments hold text that is not valid Unicode, or are nested too deeply.") from None
 
 
 @dataclass(frozen=True)
-class Tool:
+class GoogleTool:
     name: str
     description: str
     service: str
@@ -96,7 +96,7 @@ class Shelf:
     service: str
     read_scopes: frozenset[str]
     write_scopes: frozenset[str]
-    tools: list[Tool] = field(default_factory=list)
+    tools: list[GoogleTool] = field(default_factory=list)
 
     def tool(
         self,
@@ -110,7 +110,7 @@ class Shelf:
             scopes = self.read_scopes if kind == "read" else self.write_scopes
             description = " ".join((run.__doc__ or "").split())
             self.tools.append(
-                Tool(run.__name__, description, self.service, kind, scopes, schema, run, recipients, safe)
+                GoogleTool(run.__name__, description, self.service, kind, scopes, schema, run, recipients, safe)
             )
             return run
 

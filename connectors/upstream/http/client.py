@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urljoin
 
-from connectors.upstream.address import Origin, split_address
 from connectors.upstream.credentials import Credentials, Headers
 from connectors.upstream.errors import AddressRefused, Dropped, UpstreamError
-from connectors.upstream.http import wire
+from connectors.upstream.http import http11
+from connectors.upstream.http.address import WebOrigin, split_address
 from connectors.upstream.http.pool import KEEP_SECONDS, Pool
 from connectors.upstream.http.response import BROKEN, Response
 from connectors.upstream.source import Caller, Endpoint
@@ -25,7 +25,7 @@ _split_endpoint = lru_cache(maxsize=1024)(split_address)
 
 
 @dataclass(slots=True)
-class Delivery:
+class RequestFate:
     """What is known about one request's fate."""
 
     repeatable: bool = True
@@ -54,7 +54,7 @@ class Client:
         self.question_modes = caller.question_modes
         self._lane = (self.origin, caller.owner)
 
-    def _locate(self, address: str) -> tuple[Origin, str]:
+    def _locate(self, address: str) -> tuple[WebOrigin, str]:
         return _split_endpoint(address)
 
     async def send(
@@ -63,12 +63,12 @@ class Client:
         target: str,
         headers: Headers,
         body: bytes = b"",
-        delivery: Delivery | None = None,
+        delivery: RequestFate | None = None,
         *,
         follow: bool = True,
     ) -> tuple[Response, str]:
         """The response and the target that gave it. A redirect is followed only if it asks for the same request."""
-        delivery = delivery or Delivery(repeatable=False)  # Nobody follows its fate, so nobody would send it again.
+        delivery = delivery or RequestFate(repeatable=False)  # Nobody follows its fate, so nobody would send it again.
         for _ in range(MAX_REDIRECTS + 1):
             response = await self._send_once(method, target, headers, body, delivery)
             if 400 <= response.status < 500:
@@ -98,7 +98,9 @@ class Client:
         where = self.mask.sentence(self.credentials.unsign(location)) or "an address that it did not name"
         return UpstreamError(f"The server has moved to {where}. If you trust that address, enter it instead.")
 
-    async def _send_once(self, method: str, target: str, headers: Headers, body: bytes, delivery: Delivery) -> Response:
+    async def _send_once(
+        self, method: str, target: str, headers: Headers, body: bytes, delivery: RequestFate
+    ) -> Response:
         origin = self.origin
         headers = [(b"Host", origin.authority.encode()), (b"Accept-Encoding", b"gzip"), *headers]
         if body:
@@ -108,7 +110,7 @@ class Client:
         connection = await self.pool.take(self._lane, self.policy, max_idle_seconds=max_idle_seconds)
         connection.stream.on_send = delivery.mark_sent
         try:
-            answer = await wire.ask(connection.stream, method, self.credentials.sign(target), headers, body)
+            answer = await http11.ask(connection.stream, method, self.credentials.sign(target), headers, body)
             return Response(answer, connection, self.pool)
         except BaseException as error:
             self.pool.give_back(connection, usable=False)

@@ -3,21 +3,21 @@
 import time
 from dataclasses import dataclass
 
-from connectors.upstream import egress
-from connectors.upstream.address import Origin
-from connectors.upstream.http.dialling import connect
+from connectors.upstream.http import egress
+from connectors.upstream.http.address import WebOrigin
+from connectors.upstream.http.connect import connect
 from connectors.upstream.http.stream import Stream
 from connectors.upstream.source import EgressPolicy
 
 KEEP_SECONDS = 30
 MAX_IDLE = 256
 
-Lane = tuple[Origin, str]
+Lane = tuple[WebOrigin, str]
 """An origin and an owner. People share no connection, so a server's stray bytes cannot reach someone else."""
 
 
 @dataclass(eq=False, slots=True)
-class Connection:
+class PooledConnection:
     lane: Lane
     policy: EgressPolicy
     ip: egress.Ip
@@ -28,8 +28,8 @@ class Connection:
 class Pool:
     def __init__(self, policy: EgressPolicy) -> None:
         self.policy = policy
-        self._idle: dict[Lane, list[Connection]] = {}
-        self._busy: set[Connection] = set()
+        self._idle: dict[Lane, list[PooledConnection]] = {}
+        self._busy: set[PooledConnection] = set()
         self._idle_count = 0
 
     @property
@@ -47,15 +47,15 @@ class Pool:
             if egress.refusal(origin.host, connection.ip, policy, secure=origin.secure):
                 connection.stream.abort()
 
-    async def take(self, lane: Lane, policy: EgressPolicy, *, max_idle_seconds: float) -> Connection:
+    async def take(self, lane: Lane, policy: EgressPolicy, *, max_idle_seconds: float) -> PooledConnection:
         connection = self._reuse(lane, max_idle_seconds) if policy == self.policy else None
         if connection is None:
             stream, ip = await connect(lane[0], policy)
-            connection = Connection(lane, policy, ip, stream)
+            connection = PooledConnection(lane, policy, ip, stream)
         self._busy.add(connection)
         return connection
 
-    def give_back(self, connection: Connection, *, usable: bool) -> None:
+    def give_back(self, connection: PooledConnection, *, usable: bool) -> None:
         """Keep a connection whose exchange ended cleanly; close any other."""
         self._busy.discard(connection)
         connection.stream.on_send = None
@@ -79,7 +79,7 @@ class Pool:
         for connection in self._busy:
             connection.stream.abort()
 
-    def _reuse(self, lane: Lane, max_idle_seconds: float) -> Connection | None:
+    def _reuse(self, lane: Lane, max_idle_seconds: float) -> PooledConnection | None:
         cutoff = time.monotonic() - max_idle_seconds
         while lane in self._idle and self._idle[lane][-1].idle_since > cutoff:
             connection = self._pop(lane, -1)
@@ -88,7 +88,7 @@ class Pool:
             connection.stream.abort()
         return None
 
-    def _pop(self, lane: Lane, index: int) -> Connection:
+    def _pop(self, lane: Lane, index: int) -> PooledConnection:
         connection = self._idle[lane].pop(index)
         self._idle_count -= 1
         if not self._idle[lane]:

@@ -5,9 +5,9 @@ import zlib
 
 import httpcore2
 
-from connectors.upstream.errors import Dropped, TooLarge, UpstreamError
-from connectors.upstream.http.pool import Connection, Pool
-from connectors.upstream.http.wire import Answer, NotHttp
+from connectors.upstream.errors import Dropped, ReplyTooLarge, UpstreamError
+from connectors.upstream.http.http11 import NotHttp, ResponseParser
+from connectors.upstream.http.pool import Pool, PooledConnection
 
 BROKEN = (httpcore2.NetworkError, NotHttp)
 
@@ -18,10 +18,10 @@ _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 class Response:
     """Holds its connection until the body's end has been read, or until `close`."""
 
-    def __init__(self, answer: Answer, connection: Connection, pool: Pool) -> None:
+    def __init__(self, answer: ResponseParser, connection: PooledConnection, pool: Pool) -> None:
         self.status = answer.status
         self._answer = answer
-        self._connection: Connection | None = connection
+        self._connection: PooledConnection | None = connection
         self._pool = pool
         self._encoding = self.header(b"content-encoding").lower()
         self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if self._encoding not in ("", "identity") else None
@@ -57,7 +57,7 @@ class Response:
     async def read(self, limit: int) -> bytes:
         body = await self.read_start(limit + 1)
         if len(body) > limit:
-            raise TooLarge.reply(limit)
+            raise ReplyTooLarge.reply(limit)
         return body
 
     async def read_start(self, size: int) -> bytes:

@@ -59,7 +59,7 @@ def declarations_in(path: Path) -> Declarations:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, version: object) -> Declarations:
-    from connectors.upstream.local.reading import read_declarations  # Most installations never need YAML loaded.
+    from connectors.upstream.local.config_file import read_declarations  # Most installations never need YAML loaded.
 
     declarations = read_declarations(path.read_bytes(), path)
     for mistake in declarations.mistakes:

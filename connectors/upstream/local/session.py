@@ -8,13 +8,13 @@ import time
 from audit.text import printable
 from connectors.upstream import payload
 from connectors.upstream.background import Background
-from connectors.upstream.errors import Dropped, TooLarge, UpstreamError
+from connectors.upstream.errors import Dropped, ReplyTooLarge, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.local.declarations import Server
 from connectors.upstream.local.process import Process
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.failures import quoted
-from connectors.upstream.mcp.session import Request, Session, messages_in, progress_in
+from connectors.upstream.mcp.session import RpcRequest, Session, messages_in, progress_in
 from connectors.upstream.source import Json
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class LocalSession(Session):
         """Set once no process is left."""
         self._process: Process | None = None
         self._listener: asyncio.Task[None] | None = None
-        self._waiting: dict[int, tuple[Request, asyncio.Future[Json | UpstreamError]]] = {}
+        self._waiting: dict[int, tuple[RpcRequest, asyncio.Future[Json | UpstreamError]]] = {}
         self._failure: UpstreamError = Dropped(f"Patchbay stopped the local server {server.name}.")
 
     @property
@@ -68,7 +68,7 @@ class LocalSession(Session):
             await process.wait()
             self._failure = self._stopped(client, process)
         except ValueError:
-            self._failure = TooLarge.reply(client.limits.reply_bytes)
+            self._failure = ReplyTooLarge.reply(client.limits.reply_bytes)
         except UpstreamError as error:
             self._failure = error
         finally:
@@ -101,7 +101,7 @@ class LocalSession(Session):
         cause = next((line for line in reversed(lines) if "error:" in line.lower()), lines[-1] if lines else "")
         return Dropped(f"The local server {server.name} {how}.{quoted(client.mask.sentence(cause))}")
 
-    async def _exchange(self, client: Client, request: Request, request_id: int, body: bytes) -> Json:
+    async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         answer = asyncio.get_running_loop().create_future()
         self._waiting[request_id] = (request, answer)
         sent_at = time.monotonic()

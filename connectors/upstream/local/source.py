@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import cast
 from weakref import WeakKeyDictionary
 
-from connectors.upstream.address import Origin
+from connectors.upstream.connector_pool import ConnectorPool
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
+from connectors.upstream.http.address import WebOrigin
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.local.declarations import Server, declarations_in
-from connectors.upstream.local.opening import Roster, shake_hands
+from connectors.upstream.local.launch import Roster, shake_hands
 from connectors.upstream.local.session import LocalSession
 from connectors.upstream.mcp import modern
-from connectors.upstream.mcp.holdings import Holdings
 from connectors.upstream.mcp.session import Session
 from connectors.upstream.mcp.source import McpSource
 from connectors.upstream.source import Caller, Endpoint
@@ -51,11 +51,11 @@ class LocalClient(Client):
         if caller.acting_for:
             self.given[server.acting_for_env] = caller.acting_for[1]
 
-    def _locate(self, address: str) -> tuple[Origin, str]:
-        return Origin("stdio", address, 0), ""
+    def _locate(self, address: str) -> tuple[WebOrigin, str]:
+        return WebOrigin("stdio", address, 0), ""
 
 
-class LocalHoldings(Holdings):
+class LocalHoldings(ConnectorPool):
     _known_legacy: Server | None = None
 
     def client(self, endpoint: Endpoint, caller: Caller) -> Client:

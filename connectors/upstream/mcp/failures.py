@@ -9,7 +9,7 @@ from connectors.upstream import payload
 from connectors.upstream.errors import AccessDenied, ProtocolError, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.response import Response
-from connectors.upstream.masking import Mask
+from connectors.upstream.mask import Mask
 from connectors.upstream.scopes import scopes_wanted
 
 METHOD_NOT_FOUND = -32601

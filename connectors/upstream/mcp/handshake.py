@@ -8,7 +8,7 @@ from connectors.upstream.http.client import Client
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.failures import HttpFailure, NotMcp, VersionRefused, quoted
 from connectors.upstream.mcp.http_sse import HttpSseSession
-from connectors.upstream.mcp.session import Request, Session
+from connectors.upstream.mcp.session import RpcRequest, Session
 from connectors.upstream.mcp.streamable import StreamableSession
 from connectors.upstream.source import Json
 
@@ -68,11 +68,11 @@ async def discover(session: Session, client: Client) -> None:
 async def _discover(session: Session, client: Client) -> Json:
     """A server in the middle of an upgrade may refuse the very revision that it says it supports."""
     try:
-        return await session.ask(client, Request(method="server/discover"))
+        return await session.ask(client, RpcRequest(method="server/discover"))
     except VersionRefused as refusal:
         if modern.VERSION not in refusal.supported:
             raise
-    return await session.ask(client, Request(method="server/discover"))
+    return await session.ask(client, RpcRequest(method="server/discover"))
 
 
 async def _open_legacy(client: Client, background: Background) -> Session:

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from connectors.upstream.background import Background
 from connectors.upstream.errors import Dropped, UpstreamError
-from connectors.upstream.http.client import Client, Delivery
+from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.response import Response
+from connectors.upstream.http.sse import EventParser, ServerEvent
 from connectors.upstream.mcp.failures import NotMcp, http_failure
-from connectors.upstream.mcp.session import COURTESY_SECONDS, Request, Session, messages_in, progress_in
+from connectors.upstream.mcp.session import COURTESY_SECONDS, RpcRequest, Session, messages_in, progress_in
 from connectors.upstream.source import Json
-from connectors.upstream.sse import Event, EventParser
 
 _ACKNOWLEDGEMENT_BYTES = 4096
 
@@ -20,7 +20,7 @@ class HttpSseSession(Session):
         super().__init__(background)
         self._target = ""
         self._listener: asyncio.Task[None] | None = None
-        self._waiting: dict[int, tuple[Request, asyncio.Future[Json | UpstreamError]]] = {}
+        self._waiting: dict[int, tuple[RpcRequest, asyncio.Future[Json | UpstreamError]]] = {}
 
     async def open_stream(self, client: Client) -> None:
         response, target = await client.send("GET", client.target, [(b"Accept", b"text/event-stream")])
@@ -64,7 +64,7 @@ class HttpSseSession(Session):
                 if not answer.done():
                     answer.set_result(failure)
 
-    async def _take_in(self, client: Client, event: Event) -> None:
+    async def _take_in(self, client: Client, event: ServerEvent) -> None:
         for message in messages_in(event.data) if event.name == b"message" else ():
             if progress := progress_in(message):
                 request, answer = self._waiting.get(progress[0], (None, None))
@@ -81,7 +81,7 @@ class HttpSseSession(Session):
                 if not answer.done():
                     answer.set_result(message)
 
-    async def _exchange(self, client: Client, request: Request, request_id: int, body: bytes) -> Json:
+    async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         if not self.alive:
             raise Dropped("The server ended its stream.")
         answer = asyncio.get_running_loop().create_future()
@@ -98,7 +98,7 @@ class HttpSseSession(Session):
     async def _deliver(self, client: Client, body: bytes) -> None:
         await self._post(client, body)
 
-    async def _post(self, client: Client, body: bytes, delivery: Delivery | None = None) -> None:
+    async def _post(self, client: Client, body: bytes, delivery: RequestFate | None = None) -> None:
         response, _ = await client.send("POST", self._target, [(b"Content-Type", b"application/json")], body, delivery)
         if response.status // 100 != 2:
             raise await http_failure(response, client, in_session=True)

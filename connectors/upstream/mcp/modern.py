@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from connectors.upstream.credentials import Headers
-from connectors.upstream.headers import TOKEN
+from connectors.upstream.http.headers import TOKEN
 from connectors.upstream.source import Json
 
 VERSION = "2026-07-28"

@@ -13,7 +13,7 @@ from mcp_types import LOG_LEVEL_META_KEY
 from connectors.upstream import payload
 from connectors.upstream.background import Background
 from connectors.upstream.errors import Dropped, ProtocolError, UpstreamError
-from connectors.upstream.http.client import Client, Delivery
+from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import METHOD_NOT_FOUND, NotMcp, rpc_failure
 from connectors.upstream.source import Json
@@ -25,7 +25,7 @@ _NOT_SAMPLED: Json = {"error": {"code": -1, "message": "The client did not lend 
 
 
 @dataclass(slots=True)
-class Request(Delivery):
+class RpcRequest(RequestFate):
     method: str = ""
     params: Json = field(default_factory=dict)
     input_schema: Json = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Session(ABC):
     async def initialize(self, client: Client) -> None:
         can = questions.capabilities(client.question_modes if self.carries_questions else ())
         offer = {"protocolVersion": LEGACY_VERSIONS[0], "capabilities": can, "clientInfo": modern.CLIENT_INFO}
-        result = await self.ask(client, Request(method="initialize", params=offer))
+        result = await self.ask(client, RpcRequest(method="initialize", params=offer))
         version = result.get("protocolVersion")
         if not isinstance(version, str):
             raise NotMcp("its handshake names no protocol version.")
@@ -67,7 +67,7 @@ class Session(ABC):
         if isinstance(server_info, dict) and isinstance(name := server_info.get("name"), str):
             self.server_name = client.mask.sentence(name)
 
-    async def ask(self, client: Client, request: Request) -> Json:
+    async def ask(self, client: Client, request: RpcRequest) -> Json:
         """The request's result. After a broken connection it is sent once more, where that is safe."""
         try:
             return await self._ask_once(client, request)
@@ -77,7 +77,7 @@ class Session(ABC):
         client.pool.close_idle(0)  # Whatever broke that connection has probably broken its neighbours.
         return await self._ask_once(client, request)
 
-    async def _ask_once(self, client: Client, request: Request) -> Json:
+    async def _ask_once(self, client: Client, request: RpcRequest) -> Json:
         request_id = next(self._ids)
         meta = modern.envelope(questions.capabilities(client.question_modes)) if self.version == modern.VERSION else {}
         if request.log_level and self.version == modern.VERSION:
@@ -112,7 +112,7 @@ class Session(ABC):
             return NotMcp(what_happened)
         return UpstreamError(f"The server broke the MCP protocol: {what_happened}")
 
-    async def answer_server(self, client: Client, message: Json, during: Request | None = None) -> None:
+    async def answer_server(self, client: Client, message: Json, during: RpcRequest | None = None) -> None:
         """Answer a ping, pass a question on and decline anything else, so that the server does not wait for ever."""
         if not isinstance(message.get("id"), str | int) or self.version == modern.VERSION:
             return
@@ -128,7 +128,7 @@ class Session(ABC):
         await self._deliver(client, payload.encode({"jsonrpc": "2.0", **message}))
 
     @abstractmethod
-    async def _exchange(self, client: Client, request: Request, request_id: int, body: bytes) -> Json:
+    async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         """Send a request, and return the message that answers it."""
 
     @abstractmethod

@@ -7,10 +7,10 @@ from contextlib import suppress
 from connectors.upstream.background import Background
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.response import Response
+from connectors.upstream.http.sse import EventParser
 from connectors.upstream.mcp.questions import MOST_AT_ONCE
-from connectors.upstream.mcp.session import COURTESY_SECONDS, Request, Session, messages_in
+from connectors.upstream.mcp.session import COURTESY_SECONDS, RpcRequest, Session, messages_in
 from connectors.upstream.source import Json
-from connectors.upstream.sse import EventParser
 
 # Some servers hold back a stream's headers until its first event.
 _OPENING_SECONDS = 0.5
@@ -30,7 +30,7 @@ class SideStream:
         self._abandoned = False
         """A call was given up, and the server may still be at work on it."""
 
-    async def beside(self, client: Client, request: Request, exchange: Callable[[], Awaitable[Json]]) -> Json:
+    async def beside(self, client: Client, request: RpcRequest, exchange: Callable[[], Awaitable[Json]]) -> Json:
         """The exchange's answer. Meanwhile, questions on this stream go to the request."""
         await self._open(client)
         inbox: asyncio.Queue[Json] = asyncio.Queue(MOST_AT_ONCE)
@@ -88,6 +88,6 @@ class SideStream:
             async with asyncio.timeout(COURTESY_SECONDS):
                 await self._session.answer_server(client, message)
 
-    async def _pass_on(self, client: Client, request: Request, inbox: asyncio.Queue[Json]) -> Json:
+    async def _pass_on(self, client: Client, request: RpcRequest, inbox: asyncio.Queue[Json]) -> Json:
         while True:
             await self._session.answer_server(client, await inbox.get(), request)

@@ -1,26 +1,75 @@
-"""Lists and calls an MCP server's tools, within the limits."""
+"""The MCP source: lists every page of a server's tools, and calls one."""
 
 import asyncio
+from typing import Any
 
 from connectors.upstream import payload
-from connectors.upstream.errors import Dropped, TimedOut, TooLarge, UpstreamError
-from connectors.upstream.holding import HoldingSource
-from connectors.upstream.http.client import Client, Delivery
-from connectors.upstream.mcp import questions
+from connectors.upstream.connector_pool import ConnectorPool, PooledSource
+from connectors.upstream.errors import Dropped, ReplyTooLarge, TimedOut, UpstreamError
+from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import SessionLost
-from connectors.upstream.mcp.holdings import Holdings
-from connectors.upstream.mcp.listing import read_listing
-from connectors.upstream.mcp.session import Request, Session
+from connectors.upstream.mcp.session import RpcRequest, Session
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
+
+_REPLIES_WORTH = 4
+"""All the pages together may weigh as much as this many of the largest reply."""
+
+
+async def read_listing(session: Session, client: Client) -> Listing:
+    tools, left_out = [], []
+    for entry in await _read_pages(session, client):
+        if reason := _why_unusable(entry, session, client):
+            name = entry.get("name") if isinstance(entry, dict) else None
+            left_out.append((client.mask.sentence(name) if isinstance(name, str) else "", reason))
+        else:
+            tools.append(client.mask.value(entry))
+    return Listing(tools, session.server_name, session.version, tuple(left_out))
+
+
+async def _read_pages(session: Session, client: Client) -> list[Any]:
+    limits = client.limits
+    entries: list[Any] = []
+    cursors: set[str | int] = set()
+    request = RpcRequest(method="tools/list")
+    for _ in range(limits.listing_pages):
+        page = await session.ask(client, request)
+        if not isinstance(page.get("tools"), list):
+            raise session.unreadable("its answer holds no list of tools.")
+        entries += page["tools"]
+        if len(entries) > limits.listing_tools:
+            raise ReplyTooLarge(f"The server lists more than the limit of {limits.listing_tools:,} tools.")
+        if request.bytes_received > _REPLIES_WORTH * limits.reply_bytes:
+            raise ReplyTooLarge.reply(_REPLIES_WORTH * limits.reply_bytes)
+        cursor = page.get("nextCursor")
+        if cursor is None:
+            return entries
+        if not isinstance(cursor, str | int):
+            raise session.unreadable("its cursor for the next page is not text.")
+        if cursor in cursors:
+            raise UpstreamError("The server's list of tools never ends: it repeats a page's cursor.")
+        cursors.add(cursor)
+        request.params = {"cursor": cursor}
+    raise ReplyTooLarge(f"The server's list of tools runs past the limit of {limits.listing_pages:,} pages.")
+
+
+def _why_unusable(entry: Any, session: Session, client: Client) -> str:
+    if payload.deeper_than(entry, client.limits.json_depth):
+        return f"Its definition is nested deeper than the limit of {client.limits.json_depth} levels."
+    is_modern = session.version == modern.VERSION
+    if is_modern and isinstance(entry, dict) and modern.has_invalid_marks(entry.get("inputSchema")):
+        return "Its schema marks arguments as headers (x-mcp-header) in a way that MCP forbids."
+    return ""
+
 
 _MAX_ROUNDS = 10
 _CANNOT_ASK = "The tool stopped to ask a question, which Patchbay cannot pass on to this client."
 
 
-class McpSource(HoldingSource):
+class McpSource(PooledSource):
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing:
         seconds = endpoint.limits.listing_seconds
-        with self.in_flight(endpoint, Delivery()) as holdings:
+        with self.in_flight(endpoint, RequestFate()) as holdings:
             client = holdings.client(endpoint, caller)
             try:
                 async with asyncio.timeout(seconds):
@@ -33,7 +82,7 @@ class McpSource(HoldingSource):
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply:
         limits = endpoint.limits
-        request = Request(
+        request = RpcRequest(
             repeatable=call.read_only,
             method=call.method,
             params={"name": call.name, "arguments": call.arguments} if call.method == TOOL_CALL else call.arguments,
@@ -76,11 +125,11 @@ class McpSource(HoldingSource):
                     raise TimedOut.silent(limits.idle_seconds) from None
                 raise TimedOut(f"The call timed out at the total limit of {limits.total_seconds:g} seconds.") from None
             if payload.deeper_than(result, limits.json_depth):
-                raise TooLarge(f"The result is nested deeper than the limit of {limits.json_depth} levels.")
+                raise ReplyTooLarge(f"The result is nested deeper than the limit of {limits.json_depth} levels.")
             return Reply(client.mask.value(result), request.bytes_sent, request.bytes_received)
 
 
-async def _list(holdings: Holdings, client: Client, endpoint: Endpoint) -> Listing:
+async def _list(holdings: ConnectorPool, client: Client, endpoint: Endpoint) -> Listing:
     session = await holdings.open(client, endpoint.address)
     try:
         return await read_listing(session, client)
@@ -88,7 +137,9 @@ async def _list(holdings: Holdings, client: Client, endpoint: Endpoint) -> Listi
         session.close()
 
 
-async def _call(holdings: Holdings, client: Client, endpoint: Endpoint, caller: Caller, request: Request) -> Json:
+async def _call(
+    holdings: ConnectorPool, client: Client, endpoint: Endpoint, caller: Caller, request: RpcRequest
+) -> Json:
     """Call in the caller's session, and once more in a new one if the server has lost that."""
     may_repeat = True
     while True:
@@ -108,7 +159,7 @@ async def _call(holdings: Holdings, client: Client, endpoint: Endpoint, caller: 
             holdings.give_back(lease)
 
 
-async def _complete(session: Session, client: Client, request: Request) -> Json:
+async def _complete(session: Session, client: Client, request: RpcRequest) -> Json:
     """A stateless server may hand back its state or questions, and ask to be called again with those."""
     first_params = request.params
     for _ in range(_MAX_ROUNDS):
@@ -123,7 +174,7 @@ async def _complete(session: Session, client: Client, request: Request) -> Json:
     raise UpstreamError(f"The tool was still not finished after being called again {_MAX_ROUNDS} times.")
 
 
-async def _wanted_back(result: Json, client: Client, request: Request) -> Json:
+async def _wanted_back(result: Json, client: Client, request: RpcRequest) -> Json:
     state, requests = result.get("requestState"), result.get("inputRequests")
     wanted: Json = {"requestState": state} if isinstance(state, str) else {}
     if wanted and not requests:

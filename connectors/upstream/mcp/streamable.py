@@ -7,15 +7,15 @@ from functools import partial
 
 from connectors.upstream.background import Background
 from connectors.upstream.credentials import Headers
-from connectors.upstream.errors import Dropped, TooLarge
+from connectors.upstream.errors import Dropped, ReplyTooLarge
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.response import Response
+from connectors.upstream.http.sse import EventParser
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.failures import http_failure
-from connectors.upstream.mcp.session import COURTESY_SECONDS, Request, Session, messages_in, progress_in
+from connectors.upstream.mcp.session import COURTESY_SECONDS, RpcRequest, Session, messages_in, progress_in
 from connectors.upstream.mcp.side_stream import SideStream
 from connectors.upstream.source import Json
-from connectors.upstream.sse import EventParser
 
 _POST = [(b"Accept", b"application/json, text/event-stream"), (b"Content-Type", b"application/json")]
 _FITS_A_HEADER = re.compile(rb"[!-~]([ -~]*[!-~])?")
@@ -64,12 +64,12 @@ class StreamableSession(Session):
         wanted = [(b"Accept", b"text/event-stream"), *headers, *self._headers()]
         return (await client.send("GET", self._target, wanted))[0]
 
-    async def _exchange(self, client: Client, request: Request, request_id: int, body: bytes) -> Json:
+    async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         if self._id and client.question_modes and request.on_questions and self._side.offered:
             return await self._side.beside(client, request, partial(self._post, client, request, request_id, body))
         return await self._post(client, request, request_id, body)
 
-    async def _post(self, client: Client, request: Request, request_id: int, body: bytes) -> Json:
+    async def _post(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         headers = _POST + self._headers()
         if self.version == modern.VERSION:
             headers += modern.mirrored_headers(request.method, request.params, request.input_schema)
@@ -89,7 +89,7 @@ class StreamableSession(Session):
                 return message
         raise self.unreadable(f"its reply (HTTP {response.status}) is not a JSON-RPC answer to the request.")
 
-    async def _follow(self, client: Client, request: Request, request_id: int, response: Response) -> Json:
+    async def _follow(self, client: Client, request: RpcRequest, request_id: int, response: Response) -> Json:
         """Read events until the answer, picking the stream up again where the server allows that."""
         parser = EventParser(client.limits.reply_bytes)
         ceiling = request.bytes_received + client.limits.reply_bytes
@@ -99,7 +99,7 @@ class StreamableSession(Session):
                     while chunk := await response.chunk():
                         request.bytes_received += len(chunk)
                         if request.bytes_received > ceiling:
-                            raise TooLarge.reply(client.limits.reply_bytes)
+                            raise ReplyTooLarge.reply(client.limits.reply_bytes)
                         if answer := await self._take_in(client, request, request_id, parser, chunk):
                             self._finish_later(response)
                             return answer
@@ -109,7 +109,7 @@ class StreamableSession(Session):
             response = await self._resume(client, parser)
 
     async def _take_in(
-        self, client: Client, request: Request, request_id: int, parser: EventParser, chunk: bytes
+        self, client: Client, request: RpcRequest, request_id: int, parser: EventParser, chunk: bytes
     ) -> Json | None:
         for event in parser.feed(chunk):
             for message in messages_in(event.data) if event.name == b"message" else ():

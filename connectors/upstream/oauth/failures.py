@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from mcp.client.oauth import OAuthError, OAuthUnavailableError, PreRegistrationRequiredError
 
 from connectors.upstream.errors import AccessDenied, TimedOut, Unreachable, UpstreamError
-from connectors.upstream.masking import Mask
+from connectors.upstream.mask import Mask
 from connectors.upstream.oauth.errors import ClientMissing, ClientRejected, EndpointsUnknown, GrantEnded, SignInFailed
 
 STEP_SECONDS = 25

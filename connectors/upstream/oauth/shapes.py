@@ -35,7 +35,7 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
-class Service:
+class SignInService:
     """A sign-in service, as found or as entered."""
 
     issuer: str

@@ -11,23 +11,23 @@ from urllib.parse import parse_qsl, urlencode
 from mcp.client import oauth as sdk
 
 from connectors.upstream import payload
-from connectors.upstream.address import check_address, split_address
+from connectors.upstream.http.address import check_address, split_address
 from connectors.upstream.oauth.errors import ClientRejected, GrantEnded, SignInFailed
 from connectors.upstream.oauth.failures import translating
-from connectors.upstream.oauth.shapes import Endpoints, Service, Setup, Started
+from connectors.upstream.oauth.shapes import Endpoints, Setup, SignInService, Started
 from connectors.upstream.oauth.transport import guarded_client
 from connectors.upstream.scopes import clean_scopes
 from connectors.upstream.source import EgressPolicy
 from vault.assertions import is_private_key, sign_assertion
 from vault.secret import Secret
-from vault.tokens import Tokens
+from vault.tokens import OAuthTokens
 
 _LONGEST_LIFE_SECONDS = 10 * 365 * 86400
 
 _steps = sdk.OAuthSteps()
 
 
-async def find_service(setup: Setup) -> Service:
+async def find_service(setup: Setup) -> SignInService:
     context = _context(setup)
     async with translating():
         found = _entered(setup, setup.endpoints) if setup.endpoints else await _steps.discover(context)
@@ -38,10 +38,12 @@ async def find_service(setup: Setup) -> Service:
     endpoints = Endpoints(server.token_endpoint, server.authorization_endpoint or "", server.revocation_endpoint or "")
     takes_address = bool(setup.metadata_url) and server.client_id_metadata_document_supported
     takes_new_clients = bool(server.registration_endpoint) or takes_address
-    return Service(server.issuer, endpoints, scopes, takes_new_clients, found.model_dump_json())
+    return SignInService(server.issuer, endpoints, scopes, takes_new_clients, found.model_dump_json())
 
 
-async def start(setup: Setup, service: Service, scopes: Sequence[str], registration: Secret | None = None) -> Started:
+async def start(
+    setup: Setup, service: SignInService, scopes: Sequence[str], registration: Secret | None = None
+) -> Started:
     """`registration` is what an earlier start at this service gave."""
     found = sdk.Discovery.model_validate_json(service.document)
     known = _entered_client(setup, service) or _still_usable(registration, setup, service, scopes)
@@ -57,7 +59,7 @@ async def start(setup: Setup, service: Service, scopes: Sequence[str], registrat
     return Started(pending.url, Secret(pending.state), Secret(pending.model_dump_json()), registered)
 
 
-async def finish(setup: Setup, started: Secret, query: str) -> Tokens:
+async def finish(setup: Setup, started: Secret, query: str) -> OAuthTokens:
     """Checks the answer that came back to `setup.redirect_uri`, and exchanges its code."""
     pending = sdk.PendingAuthorization.model_validate_json(started.reveal())
     answer = parse_qsl(query, keep_blank_values=True)
@@ -69,13 +71,13 @@ async def finish(setup: Setup, started: Secret, query: str) -> Tokens:
         return _kept(await _steps.finish_authorization(_context(setup), pending, callback, **params))
 
 
-async def sign_in_as_client(setup: Setup, service: Service, scopes: Sequence[str]) -> Tokens:
+async def sign_in_as_client(setup: Setup, service: SignInService, scopes: Sequence[str]) -> OAuthTokens:
     found, client = sdk.Discovery.model_validate_json(service.document), _entered_client(setup, service)
     async with translating(client.client_secret if client else None):
         return await _as_client(_context(setup), found, client, scopes)
 
 
-async def refresh(held: Tokens, client_secret: Secret | None, egress: EgressPolicy) -> Tokens:
+async def refresh(held: OAuthTokens, client_secret: Secret | None, egress: EgressPolicy) -> OAuthTokens:
     """Raises `GrantEnded` only when the service says that the grant is over."""
     tokens, context = _restored(held, client_secret), _bare_context(egress)
     client = tokens.client
@@ -93,7 +95,7 @@ async def refresh(held: Tokens, client_secret: Secret | None, egress: EgressPoli
         raise
 
 
-async def revoke(held: Tokens, client_secret: Secret | None, egress: EgressPolicy) -> bool:
+async def revoke(held: OAuthTokens, client_secret: Secret | None, egress: EgressPolicy) -> bool:
     """False when the service has no way to revoke. A token that it no longer knows counts as revoked."""
     tokens = _restored(held, client_secret)
     async with translating(*_secrets(tokens)):
@@ -105,7 +107,7 @@ async def revoke(held: Tokens, client_secret: Secret | None, egress: EgressPolic
             return True
 
 
-def with_refresh_token_of(new: Tokens, old: Tokens) -> Tokens:
+def with_refresh_token_of(new: OAuthTokens, old: OAuthTokens) -> OAuthTokens:
     """For a service that gives a refresh token only at the first consent."""
     earlier = {"refresh_token": _restored(old, None).refresh_token}
     return _kept(_restored(new, None).model_copy(update=earlier))
@@ -113,7 +115,7 @@ def with_refresh_token_of(new: Tokens, old: Tokens) -> Tokens:
 
 async def _as_client(
     context: sdk.StepContext, found: sdk.Discovery, client: sdk.RegisteredClient | None, scopes: Sequence[str]
-) -> Tokens:
+) -> OAuthTokens:
     params = {"grant_type": "client_credentials", **_resource_param(found)}
     tokens = await _steps.request_tokens(context, found, client, scopes, **params)
     return _kept(tokens.model_copy(update={"extra": {"as_client": True}}))
@@ -146,7 +148,7 @@ def _entered(setup: Setup, endpoints: Endpoints) -> sdk.Discovery:
     return sdk.Discovery(authorization_server=server, resource=setup.resource)
 
 
-def _entered_client(setup: Setup, service: Service) -> sdk.RegisteredClient | None:
+def _entered_client(setup: Setup, service: SignInService) -> sdk.RegisteredClient | None:
     if not setup.client_id:
         return None
     client = sdk.RegisteredClient(issuer=service.issuer, client_id=setup.client_id)
@@ -170,7 +172,7 @@ def _with_secret(client: sdk.RegisteredClient, secret: Secret, token_endpoint: s
 
 
 def _still_usable(
-    registration: Secret | None, setup: Setup, service: Service, scopes: Sequence[str]
+    registration: Secret | None, setup: Setup, service: SignInService, scopes: Sequence[str]
 ) -> sdk.RegisteredClient | None:
     if registration is None:
         return None
@@ -195,7 +197,7 @@ def _secrets(tokens: sdk.Tokens) -> tuple[str | None, ...]:
     return tokens.access_token, tokens.refresh_token, tokens.client.client_secret if tokens.client else None
 
 
-def _restored(held: Tokens, client_secret: Secret | None) -> sdk.Tokens:
+def _restored(held: OAuthTokens, client_secret: Secret | None) -> sdk.Tokens:
     tokens = sdk.Tokens.model_validate_json(held.document.reveal())
     if not (client_secret and tokens.client and tokens.client.kind == "pre_registered"):
         return tokens
@@ -203,7 +205,7 @@ def _restored(held: Tokens, client_secret: Secret | None) -> sdk.Tokens:
     return tokens.model_copy(update={"client": client})
 
 
-def _kept(tokens: sdk.Tokens) -> Tokens:
+def _kept(tokens: sdk.Tokens) -> OAuthTokens:
     """An entered client's secret is kept once, apart from the grants, so that it can be rotated."""
     client = tokens.client
     if client and client.client_secret == tokens.access_token:
@@ -214,7 +216,7 @@ def _kept(tokens: sdk.Tokens) -> Tokens:
     extra = {"as_client": True} if tokens.extra.get("as_client") is True else {}
     document = tokens.model_copy(update={"client": client, "extra": extra, "resource": tokens.resource or None})
     life = min(tokens.expires_at - tokens.issued_at, _LONGEST_LIFE_SECONDS) if tokens.expires_at else None
-    return Tokens(
+    return OAuthTokens(
         access=Secret(tokens.access_token),
         refresh=Secret(tokens.refresh_token or ""),
         document=Secret(document.model_dump_json()),

@@ -11,7 +11,7 @@ MAX_TOOLS = 500
 
 
 @dataclass(frozen=True)
-class Calling:
+class CallSettings:
     request_lines: Sequence[str] = ()
     acting_for_header: str = "X-Acting-For"
     text_cap: int = 100_000
@@ -22,7 +22,7 @@ class Calling:
 
 
 @dataclass(frozen=True)
-class Importing(Calling):
+class Importing(CallSettings):
     content: bytes = field(default=b"", repr=False)
     url: str = ""
     """Where the document is fetched from, in place of `content`."""
@@ -33,7 +33,7 @@ class Importing(Calling):
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class DocumentOutline:
     """All that pages need of a document, so that none has to read it."""
 
     digest: str

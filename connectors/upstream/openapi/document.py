@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from connectors.upstream.errors import TimedOut
-from connectors.upstream.openapi.parsing import DocumentError, Spelled, parse
+from connectors.upstream.openapi.parser import DocumentError, Spelled, parse
 from connectors.upstream.source import Json
 
 _MAX_HOPS = 20

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, sequence, text
-from connectors.upstream.openapi.parsing import DocumentError
+from connectors.upstream.openapi.parser import DocumentError
 from connectors.upstream.source import Json
 
 METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace")

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from connectors.upstream.credentials import Headers
-from connectors.upstream.headers import HeaderRefused, check_header
+from connectors.upstream.http.headers import HeaderRefused, check_header
 from connectors.upstream.openapi import styles
-from connectors.upstream.openapi.encoding import ArgumentError, body_value, encode_body, escape
 from connectors.upstream.openapi.paths import VARIABLE, Paths, climbs, has_separator
+from connectors.upstream.openapi.request_body import ArgumentError, body_value, encode_body, escape
 from connectors.upstream.openapi.security import KEY_NAME, METHOD_OVERRIDE
 from connectors.upstream.source import Json
 
@@ -19,14 +19,16 @@ _escape_unreserved = partial(quote, safe=":/?@!$'()*,")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ApiRequest:
     method: str
     target: str
     headers: Headers
     body: bytes
 
 
-def build_request(route: Json, arguments: Json, base: str, paths: Paths, taken: frozenset[tuple[str, str]]) -> Request:
+def build_request(
+    route: Json, arguments: Json, base: str, paths: Paths, taken: frozenset[tuple[str, str]]
+) -> ApiRequest:
     """`base` is the path and query of the connector's address, and `taken` is what the connector fills in itself."""
     given: dict[str, list[tuple[str, Json, Any]]] = {"path": [], "query": [], "header": [], "cookie": []}
     for argument, parameter in route["parameters"].items():
@@ -58,7 +60,7 @@ def build_request(route: Json, arguments: Json, base: str, paths: Paths, taken: 
             headers.append(("Content-Type", media_type))
     if not body and route["method"] in ("POST", "PUT", "PATCH"):
         headers.append(("Content-Length", "0"))
-    return Request(route["method"], target, [(name.encode(), said.encode()) for name, said in headers], body)
+    return ApiRequest(route["method"], target, [(name.encode(), said.encode()) for name, said in headers], body)
 
 
 def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:

@@ -9,9 +9,9 @@ from http.client import responses
 from typing import Any
 
 from connectors.upstream import payload
-from connectors.upstream.headers import charset_of
+from connectors.upstream.http.headers import charset_of
 from connectors.upstream.http.response import Response
-from connectors.upstream.masking import Mask
+from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.styles import as_json
 from connectors.upstream.source import Json
 
@@ -25,7 +25,7 @@ _MAY_HAVE_RUN = "The change may or may not have been made. Check before repeatin
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ApiAnswer:
     response: Response
     body: bytes
     mask: Mask
@@ -56,7 +56,7 @@ def tool_error(message: str) -> Json:
     return {"content": [_block(message)], "isError": True}
 
 
-def read_result(answer: Answer, *, method: str, read_only: bool, text_cap: int, max_depth: int) -> Json:
+def read_result(answer: ApiAnswer, *, method: str, read_only: bool, text_cap: int, max_depth: int) -> Json:
     status = answer.response.status
     if status >= 300 and status not in (303, 304):
         result = _failure(answer, may_have_run=not read_only and (status >= 500 or status == 302))
@@ -73,7 +73,7 @@ def read_result(answer: Answer, *, method: str, read_only: bool, text_cap: int, 
     return dict(answer.mask.value(result))
 
 
-def _failure(answer: Answer, *, may_have_run: bool) -> Json:
+def _failure(answer: ApiAnswer, *, may_have_run: bool) -> Json:
     lines = [f"The API answered {answer.status}.{answer.said()}"]
     if may_have_run:
         lines.append(_MAY_HAVE_RUN)
@@ -84,7 +84,7 @@ def _failure(answer: Answer, *, may_have_run: bool) -> Json:
     return tool_error("\n".join(lines))
 
 
-def _textual(answer: Answer, text_cap: int, max_depth: int) -> Json:
+def _textual(answer: ApiAnswer, text_cap: int, max_depth: int) -> Json:
     text = answer.text()
     # Past the cap the text is cut, and a whole copy beside it would undo that.
     document = payload.decode(text.encode()) if len(text) <= text_cap else None
@@ -95,7 +95,7 @@ def _textual(answer: Answer, text_cap: int, max_depth: int) -> Json:
     return {"content": [_block(text)]}
 
 
-def _binary(answer: Answer) -> Json:
+def _binary(answer: ApiAnswer) -> Json:
     data, kind = base64.b64encode(answer.body).decode(), answer.media_type.partition("/")[0]
     if kind in ("image", "audio"):
         return {"type": kind, "data": data, "mimeType": answer.media_type}

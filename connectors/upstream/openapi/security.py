@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from connectors.upstream.headers import HeaderRefused, check_header
+from connectors.upstream.http.headers import HeaderRefused, check_header
 from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, sequence, term, text
 from connectors.upstream.openapi.operations import Operation
 from connectors.upstream.openapi.servers import absolute

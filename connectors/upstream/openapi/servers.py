@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from connectors.upstream.address import normalise_address
 from connectors.upstream.errors import AddressRefused
+from connectors.upstream.http.address import normalise_address
 from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, sequence, term, text
 from connectors.upstream.openapi.operations import Operation
 

@@ -4,15 +4,15 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
-from connectors.upstream.holding import HoldingSource
-from connectors.upstream.http.client import Client, Delivery
-from connectors.upstream.openapi.configuration import Calling, Importing, taken_by
-from connectors.upstream.openapi.encoding import ArgumentError
-from connectors.upstream.openapi.fetching import fetch_document
-from connectors.upstream.openapi.importing import Imported, import_document
-from connectors.upstream.openapi.requests import Request, build_request
-from connectors.upstream.openapi.results import Answer, read_result, tool_error
+from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
+from connectors.upstream.openapi.download import fetch_document
+from connectors.upstream.openapi.importer import Imported, import_document
+from connectors.upstream.openapi.request_body import ArgumentError
+from connectors.upstream.openapi.requests import ApiRequest, build_request
+from connectors.upstream.openapi.results import ApiAnswer, read_result, tool_error
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Listing, Reply, ToolCall
 
 # A parsed document takes many times its size in memory, so few are read at once.
@@ -22,11 +22,11 @@ _TRIAL_BYTES = 64 * 1024
 _NOT_TRIED = "The key was not tried: name a test operation, a GET that needs no arguments."
 
 
-class OpenApiSource(HoldingSource):
+class OpenApiSource(PooledSource):
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing:
         wanted: Importing = endpoint.configuration
         seconds = endpoint.limits.listing_seconds
-        with self.in_flight(endpoint, Delivery()) as holdings:
+        with self.in_flight(endpoint, RequestFate()) as holdings:
             try:
                 async with asyncio.timeout(seconds):
                     content = wanted.content or await fetch_document(
@@ -56,8 +56,8 @@ class OpenApiSource(HoldingSource):
             raise UpstreamError("A REST API has tools only, and no resources or prompts.")
         if not call.route:
             raise UpstreamError("This tool was not made from the connector's document. Refresh its tools.")
-        known: Calling = endpoint.configuration
-        limits, delivery = endpoint.limits, Delivery(repeatable=call.read_only)
+        known: CallSettings = endpoint.configuration
+        limits, delivery = endpoint.limits, RequestFate(repeatable=call.read_only)
         with self.in_flight(endpoint, delivery) as holdings:
             client = holdings.client(endpoint, caller)
             try:
@@ -81,13 +81,13 @@ class OpenApiSource(HoldingSource):
             return Reply(result, len(request.target) + len(request.body), len(answer.body))
 
 
-async def _exchange(client: Client, request: Request, delivery: Delivery) -> Answer:
-    async def attempt() -> Answer:
+async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:
+    async def attempt() -> ApiAnswer:
         # A redirected write would be another request than the one that was approved.
         response, _ = await client.send(
             request.method, request.target, request.headers, request.body, delivery, follow=request.method == "GET"
         )
-        return Answer(response, await response.read(client.limits.reply_bytes), client.mask)
+        return ApiAnswer(response, await response.read(client.limits.reply_bytes), client.mask)
 
     if delivery.repeatable:
         with suppress(Dropped):
@@ -98,11 +98,11 @@ async def _exchange(client: Client, request: Request, delivery: Delivery) -> Ans
 async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> str:
     """Shows that the API is there and, where a harmless read is known, that it takes the key. Returns any doubt."""
     wanted: Importing = endpoint.configuration
-    request = Request("HEAD", client.target, [], b"")
+    request = ApiRequest("HEAD", client.target, [], b"")
     if imported.trial:
         request = build_request(imported.trial, {}, client.target, wanted.paths, taken_by(endpoint))
     response, _ = await client.send(request.method, request.target, request.headers, follow=False)
-    answer = Answer(response, await response.read_start(_TRIAL_BYTES), client.mask)
+    answer = ApiAnswer(response, await response.read_start(_TRIAL_BYTES), client.mask)
     if not imported.trial:
         return _NOT_TRIED if client.credentials.has_key else ""
     if response.status == 401 or (response.status == 403 and (wanted.test_operation or not client.credentials.has_key)):
@@ -116,7 +116,7 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     return f"Check the address and the key: {doubt}"
 
 
-def _denied(answer: Answer, client: Client, header: str = "") -> AccessDenied:
+def _denied(answer: ApiAnswer, client: Client, header: str = "") -> AccessDenied:
     verdict = "The API refused the key" if client.credentials.has_key else "The API needs a key"
     status = answer.response.status
     return AccessDenied(f"{verdict} (HTTP {status}).{answer.said()}", status=status, suggested_header=header)

@@ -9,10 +9,10 @@ from rest_framework.utils.urls import replace_query_param
 
 from audit.export import CONTENT_TYPES
 from audit.ids import ID_LENGTH
-from audit.reading import COLUMNS, flatten
-from connectors.broker.calls import trailing
-from connectors.console.record.exporting import download
-from connectors.console.record.filters import FILTERS, given_filters, select
+from audit.queries import COLUMNS, flatten
+from connectors.broker.calls import outcome_queue
+from connectors.console.audit.exports import download
+from connectors.console.audit.filters import FILTERS, given_filters, select
 from people.api.pagination import Pages
 from people.api.views import ApiView
 from people.errors import Invalid
@@ -42,7 +42,7 @@ class Events(ApiView):
             raise Invalid.field("cursor", "This is not a cursor. Follow the address in next.")
         size = Pages().get_page_size(request) or Pages.page_size
         if not cursor:
-            trailing.wait_for_other_processes()
+            outcome_queue.wait_for_other_processes()
         rows = select(given_filters(request.query_params.dict()), by=self.by).newest(size + 1, cursor)
         more = len(rows) > size
         following = replace_query_param(request.build_absolute_uri(), "cursor", rows[size - 1]["id"]) if more else None
@@ -57,5 +57,5 @@ class Export(ApiView):
         responses={(200, media.partition(";")[0]): OpenApiTypes.STR for media in CONTENT_TYPES.values()},
     )
     def get(self, request: Request) -> StreamingHttpResponse:
-        trailing.wait_for_other_processes()
+        outcome_queue.wait_for_other_processes()
         return download(request.query_params.dict(), by=self.by)

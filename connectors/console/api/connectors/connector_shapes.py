@@ -1,4 +1,4 @@
-"""A connector as the API takes and shows it."""
+"""What the API takes and gives for a connector."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +8,40 @@ from rest_framework import serializers
 from connectors.console.api.connectors.connections import EndpointSerializer
 from connectors.console.api.connectors.documents import DocumentField
 from connectors.console.api.connectors.fields import ConnectionReference, KeyField
-from connectors.console.api.connectors.oauth_client import OAuthClientSerializer
 from connectors.registry.access import standing
+from connectors.registry.connector_settings import MAX_COUNT, settings_of
 from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.oauth.clients import redirect_uri
-from connectors.registry.options import MAX_COUNT, settings_of
-from connectors.registry.overview import Overview, overviews
+from connectors.registry.oauth.options import GRANTS, NO_RESOURCE, REGISTRATIONS
+from connectors.registry.overview import ConnectorOverview, overviews
+from people.api.serializers import Strict
 from people.principal import Principal
+
+
+def _text(help_text: str) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, max_length=4000, help_text=help_text)
+
+
+class ScopesField(serializers.ListField):
+    child = serializers.CharField(allow_blank=True)
+
+    def to_internal_value(self, data: object) -> list[str]:
+        return super().to_internal_value([data] if isinstance(data, str) else data)  # type: ignore[arg-type]
+
+
+class OAuthClientSerializer(Strict):
+    """A change keeps the fields that it leaves out. An empty field, or null for the whole, goes back to the default."""
+
+    client_id = _text("Empty lets Patchbay register itself, where the service allows that.")
+    client_secret = KeyField(required=False, allow_blank=True, allow_null=True, help_text="Empty keeps the stored one.")
+    grant = _text(", ".join(GRANTS))
+    scopes = ScopesField(required=False, help_text="Empty asks for those that the server suggests.")
+    authorization_endpoint = _text("Leave all three endpoints empty to have an MCP server's discovered.")
+    token_endpoint = _text("Where codes and refresh tokens are exchanged.")
+    revocation_endpoint = _text("Where grants are revoked.")
+    issuer = _text("With entered endpoints: what the answer's iss must be.")
+    resource = _text(f"With entered endpoints: sent as resource in place of an MCP server's address, or {NO_RESOURCE}.")
+    registration = _text(f"{', '.join(REGISTRATIONS)}. Choose dynamic when the service cannot reach Patchbay.")
 
 
 def _google_list(help_text: str) -> serializers.ListField:
@@ -121,7 +148,7 @@ def show_connectors(connectors: Sequence[Connector], by: Principal) -> list[dict
     ]
 
 
-def _details(connector: Connector, overview: Overview) -> dict[str, Any]:
+def _details(connector: Connector, overview: ConnectorOverview) -> dict[str, Any]:
     status = connector.status
     return {
         **settings_of(connector),

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from connectors.registry import documents
 from connectors.registry.access import managed_connector
 from connectors.registry.actions.documents import read_document
-from connectors.upstream.openapi.parsing import TOO_MANY_PARTS, has_too_many_parts, make_room
+from connectors.upstream.openapi.parser import TOO_MANY_PARTS, has_too_many_parts, make_room
 from people.api.views import ApiView
 from people.errors import Invalid, TooLarge
 from people.principal import Principal

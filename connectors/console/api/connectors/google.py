@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from connectors.console.api.connectors.connectors import ConnectorApiView
 from connectors.registry.access import visible_connectors
-from connectors.registry.google.diagnosing import diagnose
+from connectors.registry.google.diagnosis import diagnose
 from connectors.registry.google.presets import apply_preset
-from connectors.upstream.google import Preset
+from connectors.upstream.google.classify import Preset
 from people.api.serializers import Strict
 from people.api.views import ApiView
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from connectors.console.api.connectors.connectors import ConnectorApiView
 from connectors.console.browsers import browser_of
 from connectors.registry.access import visible_connectors
-from connectors.registry.oauth.signing_in import ReturnPage, disconnect_company, start_sign_in
+from connectors.registry.oauth.authorize import ReturnPage, disconnect_company, start_sign_in
 from people.api.serializers import Strict
 from people.api.views import ApiView
 

@@ -7,12 +7,13 @@ from rest_framework.response import Response
 
 from connectors.console.api.connectors.connectors import ConnectorApiView
 from connectors.console.api.connectors.fields import UnderstoodSerializer
-from connectors.console.api.connectors.listing import DifferenceSerializer
+from connectors.console.api.connectors.tool_lists import DifferenceSerializer
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
-from connectors.registry.differences import differences
-from connectors.registry.kinds import Kind, Risk, ToolState
+from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models import Tool
+from connectors.registry.tools.drift import differences
 from people.api.serializers import Choice, Strict
+from people.levels import Risk
 
 
 class ToolSettingsSerializer(UnderstoodSerializer):

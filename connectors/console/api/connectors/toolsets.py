@@ -10,10 +10,10 @@ from connectors.console.api.connectors.connectors import ConnectorApiView
 from connectors.console.api.connectors.fields import UnderstoodSerializer
 from connectors.toolsets import actions
 from connectors.toolsets.access import visible_toolsets
-from connectors.toolsets.cautions import warnings_for, with_contents
 from connectors.toolsets.models import Toolset
 from connectors.toolsets.rules import Label
 from connectors.toolsets.shared_key import agents_with_triggers
+from connectors.toolsets.warnings import warnings_for, with_contents
 from people.api.serializers import AgentReference, Choice, References, TeamReference
 from people.errors import Forbidden
 from people.models import Agent

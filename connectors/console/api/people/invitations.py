@@ -8,10 +8,10 @@ from rest_framework.response import Response
 from connectors.console.api.people.base import DirectoryView, by_id, deletes, several
 from people import access
 from people.actions import invitations
-from people.addresses import LONGEST_LIST
 from people.api.serializers import Choice, PersonReference, Strict, TeamReference
-from people.cleaning import MOST_ROLES
+from people.email_lists import LONGEST_LIST
 from people.models import Invitation, Role
+from people.validators import MOST_ROLES
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]})

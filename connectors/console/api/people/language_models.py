@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.assistant import connections
+from connectors.assistant.llm import actions
 from connectors.console.api.connectors.fields import KeyField
 from connectors.console.api.people.base import DirectoryView, deletes, find
 from people import access
@@ -46,7 +46,7 @@ class Models(DirectoryView):
 
     @extend_schema(request=LanguageModelSerializer, responses={201: LanguageModelSerializer})
     def post(self, request: Request) -> Response:
-        model = connections.add_model(by=self.by, **self.parse(LanguageModelSerializer))
+        model = actions.add_model(by=self.by, **self.parse(LanguageModelSerializer))
         return self.show(LanguageModelSerializer, model, status=201)
 
 
@@ -58,7 +58,7 @@ class OneModel(DirectoryView):
     @extend_schema(request=LanguageModelSerializer, responses=LanguageModelSerializer)
     def patch(self, request: Request, id: str) -> Response:
         model, changes = find(ModelReference, id), self.parse(LanguageModelSerializer, partial=True)
-        return self.show(LanguageModelSerializer, connections.change_model(model, by=self.by, **changes))
+        return self.show(LanguageModelSerializer, actions.change_model(model, by=self.by, **changes))
 
     @deletes
     def delete(self, request: Request, id: str) -> Response:
@@ -69,4 +69,4 @@ class OneModel(DirectoryView):
 class ModelTest(DirectoryView):
     @extend_schema(operation_id="models_test", request=None, responses=ModelTestSerializer)
     def post(self, request: Request, id: str) -> Response:
-        return self.show(ModelTestSerializer, connections.run_test(find(ModelReference, id), by=self.by))
+        return self.show(ModelTestSerializer, actions.run_test(find(ModelReference, id), by=self.by))

@@ -5,11 +5,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.broker.webhooks import actions, collecting, receiving
+from connectors.broker.webhooks import actions, intake, leases
 from connectors.broker.webhooks.models import Delivery, DeliveryState, Scheme, Webhook
 from connectors.broker.webhooks.serializers import DeliverySerializer
 from connectors.console.api.people.base import DirectoryView, by_id, deletes, find
-from people import cleaning
+from people import validators
 from people.api.serializers import AgentReference, Choice, Strict
 from vault.secret import Secret
 
@@ -115,7 +115,7 @@ class Rotate(WebhookView):
 class SendSample(WebhookView):
     @extend_schema(summary="Store a test delivery", request=None, responses={201: DeliverySerializer})
     def post(self, request: Request, id: str) -> Response:
-        return self.show(DeliverySerializer, receiving.send_sample(self.webhook(id), by=self.by), status=201)
+        return self.show(DeliverySerializer, intake.send_sample(self.webhook(id), by=self.by), status=201)
 
 
 class Deliveries(WebhookView):
@@ -127,7 +127,7 @@ class Deliveries(WebhookView):
     def get(self, request: Request, id: str) -> Response:
         rows = self.webhook(id).deliveries.defer("sealed")
         if state := request.query_params.get("state"):
-            rows = rows.filter(state=cleaning.choice("state", state, DeliveryState.values))
+            rows = rows.filter(state=validators.choice("state", state, DeliveryState.values))
         return self.show_page(DeliverySerializer, rows)
 
 
@@ -135,4 +135,4 @@ class OfferAgain(WebhookView):
     @extend_schema(summary="Offer a delivery again", request=None, responses=DeliverySerializer)
     def post(self, request: Request, id: str) -> Response:
         delivery = by_id(Delivery.objects.filter(webhook__in=actions.visible_webhooks(self.by)), id)
-        return self.show(DeliverySerializer, collecting.offer_again(delivery, by=self.by))
+        return self.show(DeliverySerializer, leases.offer_again(delivery, by=self.by))

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from audit.text import printable
-from connectors.console.setup.file import SHAPE, apply, organisation_called
-from connectors.console.setup.reading import Entry, Mistakes, read
+from connectors.console.setup_files.file import SHAPE, apply, organisation_called
+from connectors.console.setup_files.reader import Entry, Mistakes, read
 from people.models import Organisation
 from people.principal import Principal
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from audit import chain, checkpoints, verifying
+from audit import chain, checkpoints, verifier
 from audit.export import CONTENT_TYPES
 from audit.models import Checkpoint, Event
 from audit.text import printable
-from connectors.console.record.exporting import export_events
-from connectors.console.record.filters import FILTERS
+from connectors.console.audit.exports import export_events
+from connectors.console.audit.filters import FILTERS
 from people.errors import Problem
 from people.models import Organisation
 from people.principal import Principal
@@ -39,7 +39,7 @@ class Command(BaseCommand):
         # An organisation that only the file still knows is checked too: its whole record may have been removed.
         known = {*self.slugs, *(checkpoint.organisation_id for checkpoint in outside)}
         if options["organisation"] is None:
-            ids = sorted(known | verifying.organisations_on_record())
+            ids = sorted(known | verifier.organisations_on_record())
             if not ids:
                 raise CommandError("This database holds no organisation and no record, so nothing was checked.")
         else:
@@ -65,7 +65,7 @@ class Command(BaseCommand):
         return self.slugs.get(id) or printable(id, 100)
 
     def _verify(self, id: str, outside: list[Checkpoint]) -> bool:
-        verdict = verifying.verify(id, outside)
+        verdict = verifier.verify(id, outside)
         for fault in verdict.faults:
             self.stdout.write(f"{self._name(id)}: FAILED at {printable(str(fault), 300)}.")
         if not verdict.faults:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from connectors.console.backups.writing import write_backup
+from connectors.console.backups.archive import write_backup
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from audit.text import printable
 from connectors.clients.addresses import resource_of
-from connectors.console.client_setup.recipes import Recipe, recipes_for
+from connectors.console.client_guides.recipes import Recipe, recipes_for
 from people.models import Agent
 from people.scope import all_tenants
 

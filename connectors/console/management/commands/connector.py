@@ -6,7 +6,7 @@ from django.db import Error as DatabaseError
 
 from audit.text import printable
 from connectors.registry.access import managed_connector, managed_connectors, visible_connectors
-from connectors.registry.actions.listing import refresh_tools, run_test
+from connectors.registry.listing.actions import refresh_tools, run_test
 from connectors.registry.models import Connector
 from connectors.registry.overview import overviews
 from people.errors import Forbidden, Invalid, NotFound, Problem, Unavailable

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from connectors.console.setup.file import export, organisation_called
+from connectors.console.setup_files.file import export, organisation_called
 from people.principal import Principal
 
 

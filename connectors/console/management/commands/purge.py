@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from audit.models import Chain, Event
 from audit.text import printable
-from connectors.console.purging import accounts_only_in, purge
+from connectors.console.purge import accounts_only_in, purge
 from people.models import Organisation
 from people.principal import Principal
 from vault.installation import follow_master_key

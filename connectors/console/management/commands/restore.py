@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from connectors.console.backups.restoring import restore
+from connectors.console.backups.restore import restore
 
 
 class Command(BaseCommand):

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from connectors.broker.approvals import showing
+from connectors.broker.approvals import argument_display
 
 _DEEPEST_INDENT = 4
 _MARKUP = {
@@ -19,7 +19,7 @@ _MARKUP = {
 
 @dataclass(frozen=True)
 class DrawnRow:
-    row: showing.Row
+    row: argument_display.Row
     name: SafeString
     value: SafeString
     marked: bool
@@ -48,7 +48,7 @@ class DrawnRow:
 
 
 def drawn_arguments(arguments: dict[str, Any], part_number: int) -> dict[str, Any]:
-    part = showing.part(arguments, part_number)
+    part = argument_display.part(arguments, part_number)
     rows = [_draw(row) for row in part.rows]
     return {
         "rows": rows,
@@ -59,14 +59,14 @@ def drawn_arguments(arguments: dict[str, Any], part_number: int) -> dict[str, An
     }
 
 
-def _draw(row: showing.Row) -> DrawnRow:
-    name = list(showing.pieces(row.name if isinstance(row.name, str) else str(row.name + 1)))
-    value = list(showing.pieces(row.value))
+def _draw(row: argument_display.Row) -> DrawnRow:
+    name = list(argument_display.pieces(row.name if isinstance(row.name, str) else str(row.name + 1)))
+    value = list(argument_display.pieces(row.value))
     marked = any(piece.kind == "marker" for piece in name + value)
     return DrawnRow(row, _markup(name), _markup(value), marked, 1 + sum(piece.kind == "newline" for piece in value))
 
 
-def _markup(pieces: list[showing.Piece]) -> SafeString:
+def _markup(pieces: list[argument_display.Piece]) -> SafeString:
     return format_html_join(
         "", "{}", ([format_html(_MARKUP[piece.kind], piece.shown, piece.title)] for piece in pieces)
     )

@@ -12,7 +12,7 @@ from connectors.registry.access import managed_connectors, may_add_connectors
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, KeyFormat, KeyMode, State, Tool
 from connectors.toolsets.models import Gift, ToolsetTool
-from people import links
+from people import page_urls
 from people.access import askable_agents, managed_agents
 from people.models import Invitation, LanguageModel, Person
 from people.principal import Principal
@@ -34,7 +34,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Step:
+class FirstStep:
     title: str
     text: str
     action: str
@@ -65,7 +65,7 @@ def _own_keys(person: Person) -> Iterator[Item]:
 
 
 def _own_key(connector: Connector, *, dead: bool) -> Item:
-    link, needed = links.own_key(connector.slug), "Agents need it to work there as you."
+    link, needed = page_urls.own_key(connector.slug), "Agents need it to work there as you."
     if connector.connection.key_format == KeyFormat.OAUTH:
         if dead:
             return Item("danger", "key", f"Your sign-in at {connector} has ended", needed, "Connect again", link)
@@ -86,7 +86,7 @@ def _connectors(by: Principal) -> Iterator[Item]:
             yield item
         if connector.state == State.DRAFT:
             continue
-        link = links.connector(connector.slug, "tools")
+        link = page_urls.connector(connector.slug, "tools")
         if count := tools.get((connector.pk, ToolState.PAUSED)):
             title = f"{connector} has {count} paused tool{pluralize(count)}"
             text = "The server changed what agents were given. An admin must confirm the change."
@@ -97,10 +97,10 @@ def _connectors(by: Principal) -> Iterator[Item]:
 
 
 def _state_of(connector: Connector, by: Principal) -> Item | None:
-    link, status = links.connector(connector.slug), connector.status
+    link, status = page_urls.connector(connector.slug), connector.status
     if connector.state == State.NEEDS_ATTENTION:
         text = "It serves no calls until an admin enters a working company key."
-        action, link = ("Enter a key", links.company_key(connector.slug)) if by.is_admin else ("Open", link)
+        action, link = ("Enter a key", page_urls.company_key(connector.slug)) if by.is_admin else ("Open", link)
         return Item("danger", "plug-connected-x", f"{connector} needs attention", text, action, link)
     if connector.state == State.PAUSED:
         return Item("neutral", "player-pause", f"{connector} is paused", "Agents cannot use its tools.", "Open", link)
@@ -119,7 +119,7 @@ def _state_of(connector: Connector, by: Principal) -> Item | None:
     return Item("neutral", "pencil", f"{connector} is a draft", "Finish setting it up to make it live.", "Open", link)
 
 
-def first_steps(by: Principal) -> list[Step]:
+def first_steps(by: Principal) -> list[FirstStep]:
     """Empty for a member, and once an agent has a live connector's tools and any call has been made."""
     if not may_add_connectors(by):
         return []
@@ -131,36 +131,38 @@ def first_steps(by: Principal) -> list[Step]:
         return []
     connected = given or managed_connectors(by).exists()
     steps = [
-        Step(
+        FirstStep(
             "Add an agent", "An agent is an AI that works for your people.", "Add agent", "/agents/new", agents.exists()
         ),
-        Step(
+        FirstStep(
             "Connect a system", "All you need is its address and a key.", "Add connector", "/connectors/new", connected
         ),
-        Step(
+        FirstStep(
             "Give the agent its tools", "Choose them, and make the connector live.", "Connectors", "/connectors", given
         ),
         _try_a_call(by, gifts),
     ]
     if by.is_admin:
         text = "Its clearance decides which data an agent may read."
-        steps.insert(0, Step("Name your AI model", text, "Add model", "/models/new", LanguageModel.objects.exists()))
+        steps.insert(
+            0, FirstStep("Name your AI model", text, "Add model", "/models/new", LanguageModel.objects.exists())
+        )
         invited = Person.objects.exclude(pk=by.person.pk if by.person else "").exists() or Invitation.objects.exists()
         steps.append(
-            Step("Invite your colleagues", "Each gets a link by mail.", "Invite people", "/people/invite", invited)
+            FirstStep("Invite your colleagues", "Each gets a link by mail.", "Invite people", "/people/invite", invited)
         )
     return steps
 
 
-def _try_a_call(by: Principal, gifts: QuerySet[Gift]) -> Step:
+def _try_a_call(by: Principal, gifts: QuerySet[Gift]) -> FirstStep:
     """A connector's page offers a call only to those who manage the connector."""
     text, action, link = "A live connector's page offers a real one.", "Connectors", "/connectors"
     own = gifts.filter(toolset__connector__in=managed_connectors(by))
     if connector := own.values_list("toolset__connector__slug", flat=True).first():
-        action, link = "Try a call", links.connector(connector)
+        action, link = "Try a call", page_urls.connector(connector)
     elif agent := gifts.values_list("agent__slug", flat=True).first():
-        text, action, link = "The agent's page has commands to paste.", "Try a call", f"{links.agent(agent)}/code"
-    return Step("Try a call", text, action, link, done=False)
+        text, action, link = "The agent's page has commands to paste.", "Try a call", f"{page_urls.agent(agent)}/code"
+    return FirstStep("Try a call", text, action, link, done=False)
 
 
 def recent_calls(by: Principal, person: Person, at_most: int) -> list[Event]:

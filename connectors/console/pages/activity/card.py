@@ -10,12 +10,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from connectors.broker.approvals import deciding, queue, standing
+from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Status
 from connectors.console.pages import PageView
 from connectors.console.pages.activity.arguments import drawn_arguments
 from connectors.console.pages.activity.words import KEYS, outcome_of
-from people import links
+from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person
 
@@ -38,7 +38,7 @@ class RejectForm(forms.Form):
     )
 
 
-class ApprovalCard(PageView):
+class ApprovalPage(PageView):
     template_name = "console/approvals/card.html"
 
     def load(self) -> None:
@@ -86,13 +86,13 @@ class ApprovalCard(PageView):
     def _approve(self, form: ApproveForm) -> str:
         hours = form.cleaned_data["standing_hours"]
         with self._unless_too_late():
-            deciding.approve(self.approval.pk, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
-        return links.approval(self.approval.pk)
+            actions.approve(self.approval.pk, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
+        return page_urls.approval(self.approval.pk)
 
     def _reject(self, form: RejectForm) -> str:
         with self._unless_too_late():
-            deciding.reject(self.approval.pk, by=self.by, reason=form.cleaned_data["reason"])
-        return links.approval(self.approval.pk)
+            actions.reject(self.approval.pk, by=self.by, reason=form.cleaned_data["reason"])
+        return page_urls.approval(self.approval.pk)
 
     @contextmanager
     def _unless_too_late(self) -> Iterator[None]:

@@ -15,7 +15,7 @@ from connectors.console.pages.connectors.keys import OwnKeyForm
 from connectors.registry.access import connectors_wanting_own_key
 from connectors.registry.models import Connector
 from connectors.registry.overview import own_keys
-from people import links
+from people import page_urls
 from people.models import Person
 from people.principal import Principal
 from vault.models import Key
@@ -65,12 +65,12 @@ def key_cards(turn: Turn, transcript: Transcript, by: Principal, sent: OwnKeyFor
         lacks = "key" if key is None else "" if key.works else "new_key"
         lacks = lacks or _still_lacks(refused[connector.slug], connector, by.person)
         if connector.uses_oauth:
-            cards.append(KeyCard(connector, lacks, None, links.own_key(connector.slug)))
+            cards.append(KeyCard(connector, lacks, None, page_urls.own_key(connector.slug)))
         elif by.recently_signed_in:
             form = sent if sent and sent.connector == connector else OwnKeyForm(connector)
             cards.append(KeyCard(connector, lacks, form, ""))
         else:
-            confirm = f"{reverse('account_reauthenticate')}?{urlencode({'next': links.chat(turn.chat_id)})}"
+            confirm = f"{reverse('account_reauthenticate')}?{urlencode({'next': page_urls.chat(turn.chat_id)})}"
             cards.append(KeyCard(connector, lacks, None, confirm))
     return cards
 

@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from audit.text import printable
 from connectors.assistant.chats import actions
 from connectors.assistant.chats.access import agents_to_ask, own_chats, readable_chats
-from connectors.assistant.chats.sealing import title_of
+from connectors.assistant.chats.seals import title_of
 from connectors.assistant.models import Chat, TurnState
-from connectors.assistant.turns.starting import start
-from connectors.broker.approvals import deciding
-from connectors.broker.ledger.threads import release_connection
-from connectors.console.client_setup.reach import reach_of
+from connectors.assistant.turns.jobs import start
+from connectors.broker.approvals import actions as approvals_actions
+from connectors.broker.runtime.db_threads import release_connection
+from connectors.console.client_guides.reach import reach_of
 from connectors.console.pages import ActionView, FormPage, PageView, paginate
 from connectors.console.pages.activity.card import RejectForm
 from connectors.console.pages.ask.live import watch
@@ -22,7 +22,7 @@ from connectors.console.pages.ask.thread import whole_thread
 from connectors.console.pages.connectors.keys import OwnKeyForm
 from connectors.registry.access import connectors_wanting_own_key
 from connectors.registry.actions.own_keys import save_own_key
-from people import links
+from people import page_urls
 from people.access import askable_agents
 from people.errors import Conflict, Invalid, NotFound, Problem
 from people.models import Agent
@@ -67,7 +67,7 @@ class NewChat(AskPage):
         if agent is None:
             raise Invalid("Choose an agent that you may ask.")
         chat = actions.begin(agent, request.POST.get("question", ""), by=self.by, session=request.session)
-        return self.go(links.chat(chat.pk))
+        return self.go(page_urls.chat(chat.pk))
 
 
 class History(PageView):
@@ -100,27 +100,27 @@ class ChatPage(OneChat, AskPage):
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         self.act()
-        return self.render(fragment="thread") if self.is_htmx else self.go(links.chat(self.chat.pk))
+        return self.render(fragment="thread") if self.is_htmx else self.go(page_urls.chat(self.chat.pk))
 
     def act(self) -> None:
         actions.ask(self.chat, self.request.POST.get("question", ""), by=self.by, session=self.request.session)
 
 
-class Button(ChatPage):
+class ChatButton(ChatPage):
     http_method_names = ["post"]
 
 
-class Stop(Button):
+class Stop(ChatButton):
     def act(self) -> None:
         actions.stop(self.chat, by=self.by)
 
 
-class TryAgain(Button):
+class TryAgain(ChatButton):
     def act(self) -> None:
         actions.try_again(self.chat, by=self.by, session=self.request.session)
 
 
-class Decide(Button):
+class Decide(ChatButton):
     def act(self) -> None:
         """On the approval that the card showed, which may no longer be the one that the turn waits for."""
         posted, rejection = self.request.POST, RejectForm(self.request.POST)
@@ -129,14 +129,14 @@ class Decide(Button):
         approval_id = printable(posted.get("approval", ""), 40)
         with suppress(Conflict):  # The thread shows what became of it.
             if posted["verdict"] == "approve":
-                deciding.approve(approval_id, by=self.by)
+                approvals_actions.approve(approval_id, by=self.by)
             else:
-                deciding.reject(approval_id, by=self.by, reason=rejection.cleaned_data["reason"])
+                approvals_actions.reject(approval_id, by=self.by, reason=rejection.cleaned_data["reason"])
         for turn in self.chat.turns.filter(state=TurnState.WAITING).defer("sealed"):
             start(turn)
 
 
-class AddKey(Button):
+class AddKey(ChatButton):
     def act(self) -> None:
         self.by.require_session("add a key", recent=True)
         slug = printable(self.request.POST.get("connector", ""), 200)
@@ -168,18 +168,18 @@ class Rename(OneChat, FormPage):
     title = "Rename the conversation"
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        self.cancel_url = links.chat(self.chat.pk)
+        self.cancel_url = page_urls.chat(self.chat.pk)
         return {"initial": {"title": title_of(self.chat, load_keyring())}}
 
     def save(self, form: TitleForm) -> str:
         actions.rename(self.chat, form.cleaned_data["title"], by=self.by)
-        return links.chat(self.chat.pk)
+        return page_urls.chat(self.chat.pk)
 
 
-class Delete(OneChat, ActionView):
+class DeleteChat(OneChat, ActionView):
     def act(self) -> str:
         actions.delete(self.chat, by=self.by)
         self.say("Deleted the conversation.")
         if self.chat.person_id is None:
-            return f"{links.agent(self.chat.agent.slug)}/schedules"
+            return f"{page_urls.agent(self.chat.agent.slug)}/schedules"
         return "/ask/history" if "from_history" in self.request.POST else "/ask"

@@ -11,13 +11,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from connectors.assistant.chats.access import readable_chats
-from connectors.assistant.chats.sealing import draft_of, title_of
+from connectors.assistant.chats.seals import draft_of, title_of
 from connectors.assistant.models import Turn, TurnState
+from connectors.assistant.turns.jobs import start
 from connectors.assistant.turns.lease import due_turns
-from connectors.assistant.turns.starting import start
-from connectors.broker import wakeups
-from connectors.broker.ledger.threads import off_loop
 from connectors.broker.models import Origin
+from connectors.broker.runtime import wakeups
+from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.console.pages.ask import markdown
 from connectors.console.pages.ask.thread import last_turn
 from people.api.json import dump
@@ -49,7 +49,7 @@ class Watch:
             while True:
                 changed.clear()
                 try:
-                    turn, news = await off_loop(self._look)
+                    turn, news = await in_db_thread(self._look)
                 except NotFound:
                     yield _event("gone", {})
                     return

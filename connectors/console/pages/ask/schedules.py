@@ -8,7 +8,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 
 from connectors.assistant.chats.access import agents_to_ask, readable_chats
-from connectors.assistant.chats.sealing import question_of, transcript_of
+from connectors.assistant.chats.seals import question_of, transcript_of
 from connectors.assistant.models import Chat, Rhythm, Schedule, Turn
 from connectors.assistant.triggers import schedules
 from connectors.assistant.triggers.timetable import WEEKDAYS, time_zones
@@ -16,7 +16,7 @@ from connectors.broker.models import Origin
 from connectors.console.pages import ActionView, FormPage, PageView, newest_first
 from connectors.console.pages.ask.chats import with_titles
 from connectors.console.pages.people.agents import AgentView
-from people import links
+from people import page_urls
 from people.models import Agent
 from vault.sealing import load_keyring
 
@@ -56,7 +56,7 @@ def _results(request: HttpRequest, chats: QuerySet[Chat]) -> dict[str, Any]:
 
 
 def _list_of(schedule: Schedule) -> str:
-    return "/ask/repeats" if schedule.person_id else f"{links.agent(schedule.agent.slug)}/schedules"
+    return "/ask/repeats" if schedule.person_id else f"{page_urls.agent(schedule.agent.slug)}/schedules"
 
 
 class Repeats(PageView):
@@ -123,7 +123,7 @@ class NewTeamSchedule(PlanPage):
     def load(self) -> None:
         self.agent = Agent.objects.fetch(slug=self.kwargs["slug"])
         self.by.require_admin("add a schedule")
-        self.cancel_url = f"{links.agent(self.agent.slug)}/schedules"
+        self.cancel_url = f"{page_urls.agent(self.agent.slug)}/schedules"
 
     def save(self, form: PlanForm) -> str:
         schedule = schedules.add_team_schedule(self.agent, by=self.by, **form.cleaned_data)
@@ -151,10 +151,10 @@ class EditSchedule(OneSchedule, PlanPage):
 
 class RunNow(OneSchedule, ActionView):
     def act(self) -> str:
-        return links.chat(schedules.run_now(self.schedule, by=self.by).pk)
+        return page_urls.chat(schedules.run_now(self.schedule, by=self.by).pk)
 
 
-class Pause(OneSchedule, ActionView):
+class PauseSchedule(OneSchedule, ActionView):
     def act(self) -> str:
         paused = "resume" not in self.request.POST
         schedules.set_paused(self.schedule, paused, by=self.by)

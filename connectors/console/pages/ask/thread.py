@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils.safestring import SafeString
 
-from connectors.assistant.chats.sealing import draft_of, transcript_of
+from connectors.assistant.chats.seals import draft_of, transcript_of
 from connectors.assistant.chats.transcript import DROPPED, PENDING, STARTED, Step, Transcript
 from connectors.assistant.models import Chat, Turn
 from connectors.assistant.turns.outcomes import capped

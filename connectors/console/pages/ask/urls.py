@@ -9,7 +9,7 @@ urlpatterns = [
     path("ask/repeats/new", schedules.NewRepeat.as_view(), name="repeat-new"),
     path("ask/schedules/<str:schedule_id>", schedules.EditSchedule.as_view(), name="schedule"),
     path("ask/schedules/<str:schedule_id>/run", schedules.RunNow.as_view(), name="schedule-run"),
-    path("ask/schedules/<str:schedule_id>/pause", schedules.Pause.as_view(), name="schedule-pause"),
+    path("ask/schedules/<str:schedule_id>/pause", schedules.PauseSchedule.as_view(), name="schedule-pause"),
     path("ask/schedules/<str:schedule_id>/delete", schedules.DeleteSchedule.as_view(), name="schedule-delete"),
     path("ask/<str:chat_id>", chats.ChatPage.as_view(), name="chat"),
     path("ask/<str:chat_id>/live", chats.Live.as_view(), name="chat-live"),
@@ -18,7 +18,7 @@ urlpatterns = [
     path("ask/<str:chat_id>/decide", chats.Decide.as_view(), name="chat-decide"),
     path("ask/<str:chat_id>/key", chats.AddKey.as_view(), name="chat-key"),
     path("ask/<str:chat_id>/rename", chats.Rename.as_view(), name="chat-rename"),
-    path("ask/<str:chat_id>/delete", chats.Delete.as_view(), name="chat-delete"),
+    path("ask/<str:chat_id>/delete", chats.DeleteChat.as_view(), name="chat-delete"),
     path("agents/<str:slug>/schedules", schedules.TeamSchedules.as_view(), name="schedules"),
     path("agents/<str:slug>/schedules/new", schedules.NewTeamSchedule.as_view(), name="schedule-new"),
 ]

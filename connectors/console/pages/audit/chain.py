@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 
 from audit import checkpoints
+from connectors.console.audit import retention
 from connectors.console.pages import PageView
-from connectors.console.record import keeping
 from people.errors import NotFound
 
 
@@ -16,9 +16,9 @@ class RetentionForm(forms.Form):
     retention_days = forms.IntegerField(
         label="Days to keep events",
         required=False,
-        min_value=keeping.SHORTEST_RETENTION_DAYS,
-        max_value=keeping.LONGEST_RETENTION_DAYS,
-        help_text=f"At least {keeping.SHORTEST_RETENTION_DAYS}. Leave it empty to keep them for ever.",
+        min_value=retention.SHORTEST_RETENTION_DAYS,
+        max_value=retention.LONGEST_RETENTION_DAYS,
+        help_text=f"At least {retention.SHORTEST_RETENTION_DAYS}. Leave it empty to keep them for ever.",
     )
 
 
@@ -26,7 +26,7 @@ class ChainPage(PageView):
     template_name = "console/audit/chain.html"
 
     def load(self) -> None:
-        self.state = keeping.chain_state(by=self.by)
+        self.state = retention.chain_state(by=self.by)
 
     def get_context(self) -> dict[str, Any]:
         return {"state": self.state, "form": RetentionForm(initial={"retention_days": self.state.chain.retention_days})}
@@ -37,14 +37,14 @@ class ChainPage(PageView):
 
     def _save(self, form: RetentionForm) -> str:
         days = form.cleaned_data["retention_days"]
-        keeping.change_retention(days, by=self.by)
+        retention.change_retention(days, by=self.by)
         self.say(f"Events are now kept for {f'{days:,} days' if days else 'ever'}.")
         return "/audit/chain"
 
 
 class CheckpointFile(PageView):
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        checkpoint = keeping.chain_state(by=self.by).checkpoint
+        checkpoint = retention.chain_state(by=self.by).checkpoint
         if checkpoint is None:
             raise NotFound("There is no signed chain to take a checkpoint of.")
         name = f"{self.by.organisation.slug}-checkpoint-{checkpoint.number}.jsonl"

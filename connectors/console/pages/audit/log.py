@@ -8,16 +8,16 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
 from audit.models import Link
-from audit.reading import Selection
+from audit.queries import Selection
 from audit.rows import Row
 from audit.text import printable
 from audit.types import EventType
+from connectors.console.audit import retention
+from connectors.console.audit.exports import download
+from connectors.console.audit.filters import given_filters, select
 from connectors.console.pages import PageView
-from connectors.console.pages.audit.wording import Told, label
-from connectors.console.pages.paging import PAGE_SIZE, Page
-from connectors.console.record import keeping
-from connectors.console.record.exporting import download
-from connectors.console.record.filters import given_filters, select
+from connectors.console.pages.audit.sentences import Told, label
+from connectors.console.pages.pagination import PAGE_SIZE, Page
 from people.errors import Invalid, NotFound
 
 _OUTCOMES = ["ok", "tool_error", "refused", "rejected", "expired", "outcome_unknown"]
@@ -107,11 +107,11 @@ class OneEvent(PageView):
         context["about"] = [(label(name), name, self.event[name]) for name in names if self.event[name]]
         if self.by.reads_record:
             context["link"] = Link.objects.filter(pk=self.event["id"]).first()
-            context["kept"] = keeping.kept_for_auditors(self.call_id).values_list("expires_at", flat=True).first()
+            context["kept"] = retention.kept_for_auditors(self.call_id).values_list("expires_at", flat=True).first()
         return context
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        text = json.dumps(keeping.view_arguments(self.call_id, by=self.by), ensure_ascii=False, indent=2)
+        text = json.dumps(retention.view_arguments(self.call_id, by=self.by), ensure_ascii=False, indent=2)
         # Invisible characters are shown as escapes, so that the arguments cannot look other than they are.
         shown = "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
         return self.render(arguments=shown)

@@ -11,10 +11,10 @@ from oauth2_provider.exceptions import FatalClientError, OAuthToolkitError
 from connectors.clients.actions import NOT_THEIRS, agent_to_ask, give_consent
 from connectors.clients.addresses import destination_of, is_on_device
 from connectors.clients.protocol import core
-from connectors.clients.registering import learn_from_document
-from connectors.console.client_setup.reach import reach_of
+from connectors.clients.registration import learn_from_document
+from connectors.console.client_guides.reach import reach_of
 from connectors.console.pages import PageView
-from people import links
+from people import page_urls
 from people.errors import Forbidden, Invalid, Problem
 from people.principal import Principal
 from people.scope import tenant_scope
@@ -55,7 +55,7 @@ class ConsentPage(PageView):
         member = next((it for it in self.request.memberships if it.organisation.slug == organisation), None)
         if member is None:
             if any(it.organisation.slug == organisation for it in self.request.needing_sso):
-                raise _SingleSignOnNeeded(links.single_sign_on(organisation, self.request.get_full_path()))
+                raise _SingleSignOnNeeded(page_urls.single_sign_on(organisation, self.request.get_full_path()))
             raise Forbidden(NOT_THEIRS)
         self.member = member
         with tenant_scope(member.organisation_id):

@@ -5,8 +5,8 @@ from typing import Any
 from connectors.clients.actions import consents_in_force, revoke_consent
 from connectors.clients.addresses import resource_of
 from connectors.clients.models import Consent
-from connectors.console.client_setup import recipes
-from connectors.console.client_setup.reach import reach_of
+from connectors.console.client_guides import recipes
+from connectors.console.client_guides.reach import reach_of
 from connectors.console.pages import ActionView, PageView, paginate
 from people.access import askable_agents, manages_agents
 from people.errors import NotFound

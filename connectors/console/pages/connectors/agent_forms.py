@@ -13,10 +13,10 @@ from connectors.console.pages import CheckboxList
 from connectors.registry.models import Connector
 from connectors.toolsets.access import why_not_change
 from connectors.toolsets.actions import change_toolset
-from connectors.toolsets.cautions import clearance_warning
 from connectors.toolsets.models import Toolset
 from connectors.toolsets.rules import is_cleared
-from people import cleaning
+from connectors.toolsets.warnings import clearance_warning
+from people import validators
 from people.access import choosable_models, managed_agents, managed_teams
 from people.actions.agents import create_agent
 from people.actions.language_models import create_model
@@ -42,7 +42,7 @@ def acts_for(agent: Agent) -> str:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ToolsetChoice:
     toolset: Toolset
     field: forms.BoundField
     held: list[str]
@@ -74,7 +74,7 @@ class GiftsForm(forms.Form):
             self.fields[f"was-{name}"] = forms.MultipleChoiceField(
                 required=False, choices=[(slug, slug) for slug in self.agents], widget=forms.MultipleHiddenInput
             )
-            self.offers.append(Offer(toolset, self[name], self[f"was-{name}"].data if self.is_bound else held))
+            self.offers.append(ToolsetChoice(toolset, self[name], self[f"was-{name}"].data if self.is_bound else held))
 
     def has_uncleared(self) -> bool:
         return any(clearance_warning(agent, each.label) for each in self.toolsets for agent in self.agents.values())
@@ -88,7 +88,7 @@ class GiftsForm(forms.Form):
                 wanted = self._wanted(offer)
                 yield partial(change_toolset, offer.toolset, by=self.by, understood=understood, agents=wanted)
 
-    def _wanted(self, offer: Offer) -> set[Agent]:
+    def _wanted(self, offer: ToolsetChoice) -> set[Agent]:
         now, was = ({self.agents[slug] for slug in slugs} for slugs in (offer.field.data, offer.held))
         return (set(Agent.objects.filter(toolsets=offer.toolset)) - (was - now)) | (now - was)
 
@@ -132,7 +132,7 @@ class NewAgentForm(forms.Form):
         )
 
     def save(self) -> Agent:
-        name, team = cleaning.line("name", self.cleaned_data["name"]), self.cleaned_data["team"]
+        name, team = validators.line("name", self.cleaned_data["name"]), self.cleaned_data["team"]
         with changing(self.by):
             made_already = managed_agents(self.by).filter(name=name, team=team).first()
             return made_already or create_agent(by=self.by, name=name, team=team, model=self._model())

@@ -10,17 +10,17 @@ from connectors.console.pages import FormPage
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.setting_forms import LITERAL
 from connectors.console.pages.connectors.sources.openapi import DocumentForm
-from connectors.console.pages.paging import paginate
+from connectors.console.pages.pagination import paginate
 from connectors.registry import documents
 from connectors.registry.access import refuse
 from connectors.registry.actions.connectors import change_connector
-from connectors.registry.actions.listing import refresh_tools
-from connectors.registry.rules import why_not_set
+from connectors.registry.listing.actions import refresh_tools
+from connectors.registry.permissions import why_not_set
 from connectors.upstream.openapi.configuration import MAX_TOOLS
 from people.errors import Invalid
 
 
-class ApiView(ConnectorView, FormPage):
+class ApiDocumentPage(ConnectorView, FormPage):
     def load(self) -> None:
         super().load()
         self.is_rest = self.connector.connection.kind == "openapi"
@@ -52,7 +52,7 @@ class ImportAgainForm(DocumentForm):
     )
 
 
-class DocumentTab(ApiView):
+class DocumentTab(ApiDocumentPage):
     template_name = "console/connectors/document.html"
     form_class = ImportAgainForm
 
@@ -74,7 +74,7 @@ class DocumentTab(ApiView):
         return f"{self.url}/{'history' if self.apply(**settings) else 'document'}"
 
 
-class OperationsTab(ApiView):
+class OperationsTab(ApiDocumentPage):
     """The search is in the address, so a button acts on every match and not just on the page that is shown."""
 
     template_name = "console/connectors/operations.html"

@@ -8,11 +8,11 @@ from django.contrib import messages
 from connectors.console.pages import PageView
 from connectors.console.pages.problems import SHARED_KEY_WARNING
 from connectors.registry.access import managed_connector, standing
-from connectors.registry.actions.listing import Outcome
+from connectors.registry.listing.actions import ListingOutcome
 from connectors.registry.models import Connector, State
-from connectors.registry.overview import Overview, overviews
-from connectors.registry.rules import Standing, why_not_resume
-from people import links
+from connectors.registry.overview import ConnectorOverview, overviews
+from connectors.registry.permissions import ConnectorRole, why_not_resume
+from people import page_urls
 from people.changes import changing
 from people.errors import Conflict
 
@@ -27,14 +27,14 @@ class ConnectorView(PageView):
 
     @property
     def url(self) -> str:
-        return links.connector(self.connector.slug)
+        return page_urls.connector(self.connector.slug)
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> ConnectorRole:
         return standing(self.by, self.connector)
 
     @cached_property
-    def overview(self) -> Overview:
+    def overview(self) -> ConnectorOverview:
         return overviews([self.connector])[self.connector.pk]
 
     @property
@@ -45,7 +45,7 @@ class ConnectorView(PageView):
     def may_resume(self) -> bool:
         return not why_not_resume(self.standing)
 
-    def report(self, outcome: Outcome) -> None:
+    def report(self, outcome: ListingOutcome) -> None:
         messages.add_message(self.request, messages.SUCCESS if outcome.ok else messages.ERROR, outcome.message)
 
     def all_or_none(self, actions: Iterable[Callable[[], object]]) -> None:

@@ -8,45 +8,45 @@ from connectors.console.pages import ActionView, FormPage
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.registry.actions import states
 from connectors.registry.actions.connectors import delete_connector
-from connectors.registry.actions.listing import refresh_tools, run_test
-from connectors.registry.pasted import clean_name
+from connectors.registry.listing.actions import refresh_tools, run_test
+from connectors.registry.validators import clean_name
 from people.errors import Invalid
 
 
-class Button(ConnectorView, ActionView):
+class ConnectorButton(ConnectorView, ActionView):
     pass
 
 
-class RunTest(Button):
+class RunTest(ConnectorButton):
     def act(self) -> None:
         self.report(run_test(self.connector, by=self.by))
 
 
-class RefreshTools(Button):
+class RefreshTools(ConnectorButton):
     def act(self) -> None:
         self.report(refresh_tools(self.connector, by=self.by))
 
 
-class Pause(Button):
+class PauseConnector(ConnectorButton):
     def act(self) -> None:
         states.pause_connector(self.connector, by=self.by)
         self.say(f"Paused {self.connector}.")
 
 
-class Resume(Button):
+class Resume(ConnectorButton):
     def act(self) -> None:
         states.resume_connector(self.connector, by=self.by)
         self.say(f"Resumed {self.connector}.")
 
 
-class MakeLive(Button):
+class MakeLive(ConnectorButton):
     def act(self) -> str:
         states.make_live(self.connector, by=self.by, understood=self.understood)
         self.say(f"{self.connector} is live. Try a call to see it work.")
         return self.url
 
 
-class SendForReview(Button):
+class SendForReview(ConnectorButton):
     def act(self) -> str:
         states.send_for_review(self.connector, by=self.by)
         self.say("Sent for review.")
@@ -57,7 +57,7 @@ class DeleteForm(forms.Form):
     name = forms.CharField(label="Type its name to confirm", widget=forms.TextInput({"autocomplete": "off"}))
 
 
-class Delete(ConnectorView, FormPage):
+class DeleteConnector(ConnectorView, FormPage):
     template_name = "console/connectors/delete.html"
     form_class = DeleteForm
 

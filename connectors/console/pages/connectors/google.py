@@ -13,11 +13,11 @@ from connectors.console.pages.connectors.settings import SettingsTab
 from connectors.console.pages.connectors.sources.google import WorkspaceForm
 from connectors.registry.access import connectors_wanting_own_key
 from connectors.registry.actions.connectors import change_connector
-from connectors.registry.actions.listing import refresh_tools
-from connectors.registry.google.diagnosing import diagnose
+from connectors.registry.google.diagnosis import diagnose
 from connectors.registry.google.presets import apply_preset
 from connectors.registry.google.workspaces import workspace_of
-from people import links
+from connectors.registry.listing.actions import refresh_tools
+from people import page_urls
 from people.errors import Conflict, Invalid, Problem
 
 
@@ -58,11 +58,11 @@ class Diagnose(PageView):
         self.connector = connectors_wanting_own_key(self.by).fetch(slug=self.kwargs["slug"])
 
     def get_context(self) -> dict[str, Any]:
-        return {"profile": links.own_key(self.connector.slug)}
+        return {"profile": page_urls.own_key(self.connector.slug)}
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:
             return self.render(diagnoses=diagnose(self.connector, by=self.by))
         except Problem as problem:
             messages.error(request, problem.message)
-            return self.go(links.own_key(self.connector.slug))
+            return self.go(page_urls.own_key(self.connector.slug))

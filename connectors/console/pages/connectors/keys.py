@@ -16,7 +16,7 @@ from connectors.registry.access import connectors_wanting_own_key, visible_conne
 from connectors.registry.actions.own_keys import remove_own_key, save_own_key
 from connectors.registry.models import Connector
 from connectors.registry.overview import own_keys, peoples_keys
-from people import links
+from people import page_urls
 from people.errors import Invalid, Problem
 from vault.secret import Secret
 
@@ -52,7 +52,7 @@ class OwnKeys(PageView):
                 "connector": connector,
                 "key": keys.get(connector.pk),
                 "form": OwnKeyForm(connector),
-                "confirm_url": f"{confirm}?{urlencode({'next': links.own_key(connector.slug)})}",
+                "confirm_url": f"{confirm}?{urlencode({'next': page_urls.own_key(connector.slug)})}",
             }
             for connector in connectors_wanting_own_key(self.by).order_by("name", "pk")
         ]

@@ -9,7 +9,7 @@ from connectors.registry.access import may_add_connectors, standing, visible_con
 from connectors.registry.actions.connections import delete_connection
 from connectors.registry.models import Connection, State
 from connectors.registry.overview import overviews
-from people import links
+from people import page_urls
 
 
 class ConnectorList(PageView):
@@ -26,7 +26,7 @@ class ConnectorList(PageView):
         managed = overviews(connector for connector in page if standing(self.by, connector).manages)
         return {
             "page": page,
-            "rows": [(each, links.connector(each.slug), managed.get(each.pk)) for each in page],
+            "rows": [(each, page_urls.connector(each.slug), managed.get(each.pk)) for each in page],
             "states": State.choices,
             "filtered": bool(self.query or state),
             "may_add": may_add_connectors(self.by),

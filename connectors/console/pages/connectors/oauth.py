@@ -14,17 +14,17 @@ from connectors.console.browsers import browser_of
 from connectors.console.pages import ActionView, PageView
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.registry.access import visible_connectors
-from connectors.registry.actions.listing import run_test
+from connectors.registry.listing.actions import run_test
 from connectors.registry.models import Connector
-from connectors.registry.oauth.clients import metadata_url, redirect_uri
-from connectors.registry.oauth.signing_in import (
+from connectors.registry.oauth.authorize import (
     ReturnPage,
     disconnect_company,
     finish_sign_in,
     receive_answer,
     start_sign_in,
 )
-from people import links
+from connectors.registry.oauth.clients import metadata_url, redirect_uri
+from people import page_urls
 from people.errors import Problem
 from vault.secret import Secret
 
@@ -53,7 +53,7 @@ class DisconnectCompanyAccount(ConnectorView, ActionView):
     def act(self) -> str:
         disconnect_company(self.connector, by=self.by)
         self.say(f"Disconnected the company's account from {self.connector}.")
-        return links.company_key(self.connector.slug)
+        return page_urls.company_key(self.connector.slug)
 
 
 class Callback(PageView):
@@ -69,9 +69,9 @@ class Callback(PageView):
             return self.go("/profile/connections")
         page = ReturnPage(arrival.sign_in.return_to)
         back = {
-            ReturnPage.PROFILE: links.own_key(connector.slug),
-            ReturnPage.SETTINGS: links.company_key(connector.slug),
-            ReturnPage.WIZARD: links.connector(connector.slug, "setup/3"),
+            ReturnPage.PROFILE: page_urls.own_key(connector.slug),
+            ReturnPage.SETTINGS: page_urls.company_key(connector.slug),
+            ReturnPage.WIZARD: page_urls.connector(connector.slug, "setup/3"),
         }[page]
         try:
             key = finish_sign_in(arrival, by=self.by)
@@ -85,7 +85,7 @@ class Callback(PageView):
             return self.go(back)
         outcome = run_test(connector, by=self.by)
         messages.add_message(request, messages.SUCCESS if outcome.ok else messages.ERROR, outcome.message)
-        return self.go(links.connector(connector.slug, "setup/4") if outcome.ok else back)
+        return self.go(page_urls.connector(connector.slug, "setup/4") if outcome.ok else back)
 
 
 @require_safe

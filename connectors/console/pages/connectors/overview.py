@@ -8,15 +8,15 @@ from django.http import HttpRequest, HttpResponseBase
 from connectors.console.pages import SecretField
 from connectors.console.pages.connectors.agent_forms import acts_for, with_audience
 from connectors.console.pages.connectors.base import ConnectorView
-from connectors.console.pages.connectors.trying import Trial, answer_to, read_answer
+from connectors.console.pages.connectors.try_call import CallChoices, answer_to, read_answer
 from connectors.registry.access import connectors_wanting_own_key, refuse, visible_connectors
-from connectors.registry.actions.listing import run_test
 from connectors.registry.actions.states import return_draft
+from connectors.registry.listing.actions import run_test
 from connectors.registry.overview import own_keys
-from connectors.registry.rules import why_not_manage
-from connectors.toolsets.cautions import warnings_for, with_contents
+from connectors.registry.permissions import why_not_manage
 from connectors.toolsets.shared_key import agents_with_triggers
-from people import links
+from connectors.toolsets.warnings import warnings_for, with_contents
+from people import page_urls
 from people.errors import Invalid
 from people.models import Agent
 from vault.secret import Secret
@@ -40,12 +40,12 @@ class ConnectorPage(ConnectorView):
             self.template_name = "console/connectors/summary.html"
         self.trial = None
         if self.standing.manages and not self.is_draft:
-            self.trial = Trial(self.connector, self.request.POST or self.request.GET)
+            self.trial = CallChoices(self.connector, self.request.POST or self.request.GET)
 
     def get_context(self) -> dict[str, Any]:
         context: dict[str, Any] = {}
         if connectors_wanting_own_key(self.by).filter(pk=self.connector.pk).exists():
-            context["own_key_url"] = links.own_key(self.connector.slug)
+            context["own_key_url"] = page_urls.own_key(self.connector.slug)
             context["own_key"] = own_keys(self.person).get(self.connector.pk)
         if self.trial:
             context["form"] = self.trial.form()

@@ -6,9 +6,9 @@ from django import forms
 
 from connectors.console.pages import RadioCards, SecretField, SwitchField
 from connectors.console.pages.connectors.oauth_fields import oauth_fields, take_oauth_client
+from connectors.registry.connector_settings import MAX_COUNT, settings_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
-from connectors.registry.options import MAX_COUNT, settings_of
-from connectors.registry.rules import Standing, why_not_set
+from connectors.registry.permissions import ConnectorRole, why_not_set
 
 KEY_FORMATS = {
     KeyFormat.BEARER: "The most common way: the word Bearer, then the key.",
@@ -52,7 +52,9 @@ class HeadersField(forms.CharField):
 
 
 class SettingsForm(forms.Form):
-    def __init__(self, *args: Any, connector: Connector | None = None, asker: Standing | None = None, **options: Any):
+    def __init__(
+        self, *args: Any, connector: Connector | None = None, asker: ConnectorRole | None = None, **options: Any
+    ):
         present = settings_of(connector) if connector else {}
         super().__init__(*args, **options)
         self.initial = {**present, **self.initial}
@@ -98,7 +100,7 @@ class SignInForm(SettingsForm):
     )
     key_prefix = forms.CharField(label="Prefix", required=False, strip=False, widget=forms.TextInput(LITERAL))
 
-    def __init__(self, *args: Any, asker: Standing | None = None, **options: Any):
+    def __init__(self, *args: Any, asker: ConnectorRole | None = None, **options: Any):
         super().__init__(*args, asker=asker, **options)
         if not (asker and why_not_set(asker, "oauth_client")):
             self.fields.update(oauth_fields(self.initial.get("oauth_client", {})))

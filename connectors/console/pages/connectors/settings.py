@@ -8,9 +8,9 @@ from connectors.console.pages import FormPage
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.setting_forms import AllSettingsForm
 from connectors.registry.actions.connectors import change_connector
-from connectors.registry.actions.listing import run_test
+from connectors.registry.connector_settings import ENDPOINT_SETTINGS, settings_of
+from connectors.registry.listing.actions import run_test
 from connectors.registry.models import KeyMode
-from connectors.registry.options import ENDPOINT_SETTINGS, settings_of
 from people.errors import Conflict, Invalid
 from vault.secret import Secret
 

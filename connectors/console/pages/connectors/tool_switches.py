@@ -12,10 +12,10 @@ from connectors.console.pages.connectors.server_text import readable_diff
 from connectors.registry.access import standing
 from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.tools import change_tool, switch_tools
-from connectors.registry.differences import differences
 from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models import Connector, KeyMode, Tool
-from connectors.registry.rules import why_not_once_live
+from connectors.registry.permissions import why_not_once_live
+from connectors.registry.tools.drift import differences
 from people.principal import Principal
 
 _KIND_TONES: dict[str, str] = {Kind.READ: "neutral", Kind.WRITE: "warning", Kind.DESTRUCTIVE: "danger"}

@@ -6,18 +6,19 @@ from django import forms
 
 from connectors.console.pages import FormPage, SwitchField, newest_first
 from connectors.console.pages.connectors.base import ConnectorView
-from connectors.console.pages.connectors.buttons import Button
+from connectors.console.pages.connectors.buttons import ConnectorButton
 from connectors.console.pages.connectors.server_text import as_json, readable_diff, unhidden
 from connectors.console.pages.connectors.tool_switches import SwitchesForm, ToolRow
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
-from connectors.registry.kinds import Kind, Risk, ToolState, allowed_risks
+from connectors.registry.kinds import Kind, ToolState, allowed_risks
 from connectors.registry.models import KeyMode, Tool
-from connectors.registry.rules import Standing, why_not_once_live
-from people import links
+from connectors.registry.permissions import ConnectorRole, why_not_once_live
+from people import page_urls
+from people.levels import Risk
 
 
 def _row_url(tool: Tool) -> str:
-    return links.connector(tool.connector.slug, "tools", f"tool-{tool.name}")
+    return page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}")
 
 
 class ToolsTab(ConnectorView, FormPage):
@@ -34,7 +35,7 @@ class ToolsTab(ConnectorView, FormPage):
 
 
 class ToolForm(forms.Form):
-    def __init__(self, *args: Any, tool: Tool, asker: Standing, **options: Any) -> None:
+    def __init__(self, *args: Any, tool: Tool, asker: ConnectorRole, **options: Any) -> None:
         super().__init__(*args, **options)
         self.initial = {"risk": tool.risk, "marked_read": tool.marked_read, "needs_own_key": tool.needs_own_key}
         may_lower = not why_not_once_live(asker, "lower a risk")
@@ -94,7 +95,7 @@ class ToolPage(ConnectorView, FormPage):
         return _row_url(self.tool)
 
 
-class ConfirmChange(Button):
+class ConfirmChange(ConnectorButton):
     def act(self) -> str:
         tool = Tool.objects.fetch(connector=self.connector, pk=self.kwargs["id"])
         # An empty digest would accept whatever the server says by now.
@@ -103,7 +104,7 @@ class ConfirmChange(Button):
         return _row_url(tool)
 
 
-class KeepOff(Button):
+class KeepOff(ConnectorButton):
     def act(self) -> str:
         tool = Tool.objects.fetch(connector=self.connector, pk=self.kwargs["id"])
         switch_tools(self.connector, {tool.name: False}, by=self.by)

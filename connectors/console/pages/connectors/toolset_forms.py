@@ -5,7 +5,7 @@ from django import forms
 
 from connectors.console.pages import CheckboxList, RadioCards, SwitchField
 from connectors.registry.models import Connector
-from connectors.registry.pasted import clean_name
+from connectors.registry.validators import clean_name
 from connectors.toolsets.actions import change_toolset, create_toolset
 from connectors.toolsets.models import Toolset
 from connectors.toolsets.rules import Label, Material

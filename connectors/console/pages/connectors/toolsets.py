@@ -6,14 +6,14 @@ from typing import Any
 from connectors.console.pages import FormPage
 from connectors.console.pages.connectors.agent_forms import GiftsForm, acts_for, with_audience
 from connectors.console.pages.connectors.base import ConnectorView
-from connectors.console.pages.connectors.buttons import Button
+from connectors.console.pages.connectors.buttons import ConnectorButton
 from connectors.console.pages.connectors.toolset_forms import ToolsetForm
 from connectors.registry.access import refuse
 from connectors.toolsets.access import why_not_change
 from connectors.toolsets.actions import change_toolset, delete_toolset
-from connectors.toolsets.cautions import clearance_warning, warnings_for, with_contents
 from connectors.toolsets.models import Gift, Toolset
 from connectors.toolsets.shared_key import agents_with_triggers, unacknowledged, warning_about
+from connectors.toolsets.warnings import clearance_warning, warnings_for, with_contents
 from people.changes import changing
 from people.errors import Conflict
 from people.models import Agent
@@ -58,7 +58,7 @@ class ToolsetPage(ConnectorView, FormPage):
         return f"{self.url}/{'toolsets' if self.toolset else 'agents'}"
 
 
-class DeleteToolset(Button):
+class DeleteToolset(ConnectorButton):
     def act(self) -> str:
         toolset = Toolset.objects.fetch(connector=self.connector, pk=self.kwargs["id"])
         delete_toolset(toolset, by=self.by)
@@ -66,7 +66,7 @@ class DeleteToolset(Button):
         return f"{self.url}/toolsets"
 
 
-class AcceptSharing(Button):
+class AcceptSharing(ConnectorButton):
     """Answers the shared-key warning for a toolset that came to reach further than was accepted."""
 
     def act(self) -> str:

@@ -14,15 +14,15 @@ from connectors.console.pages.connectors.sources import SOURCE_STEPS
 from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
-from connectors.registry.actions.listing import run_test
+from connectors.registry.connector_settings import clean_settings
+from connectors.registry.listing.actions import run_test
 from connectors.registry.models import Connection, Connector, KeyFormat, KeyMode, State
+from connectors.registry.oauth.authorize import ReturnPage, check_service
+from connectors.registry.oauth.discovery import NotSignedIn
 from connectors.registry.oauth.options import signs_in_as_client
-from connectors.registry.oauth.services import NotSignedIn
-from connectors.registry.oauth.signing_in import ReturnPage, check_service
-from connectors.registry.options import clean_settings
 from connectors.registry.overview import answered_steps, first_open_step, own_keys
-from connectors.registry.rules import why_not_set
-from people import links
+from connectors.registry.permissions import why_not_set
+from people import page_urls
 from people.changes import changing
 from people.errors import Invalid
 from people.principal import Principal
@@ -38,7 +38,7 @@ STEPS = {
 
 
 def step_url(connector: Connector, step: int | str) -> str:
-    return links.connector(connector.slug, f"setup/{step}")
+    return page_urls.connector(connector.slug, f"setup/{step}")
 
 
 def _test_address(connector: Connector, by: Principal) -> str:
@@ -86,7 +86,9 @@ class NewConnector(FormPage):
         # The lock makes the second of two racing submissions find what the first one saved.
         with changing(self.by):
             connector = self._begun_already(**wanted) or self._create(**wanted)
-        return _test_address(connector, self.by) if connector.state == State.DRAFT else links.connector(connector.slug)
+        return (
+            _test_address(connector, self.by) if connector.state == State.DRAFT else page_urls.connector(connector.slug)
+        )
 
     def _create(self, name: str, address: str, **others: Any) -> Connector:
         if self.connection and self.connection.address == address:
@@ -106,7 +108,7 @@ class NewConnector(FormPage):
         return None
 
 
-class Step(ConnectorView, FormPage):
+class WizardStep(ConnectorView, FormPage):
     step: ClassVar[int]
 
     def load(self) -> None:
@@ -155,7 +157,7 @@ class Step(ConnectorView, FormPage):
         }
 
     @property
-    def preset(self) -> catalogue.Entry | None:
+    def preset(self) -> catalogue.CatalogueEntry | None:
         return catalogue.entry_at(self.connector.connection.address)
 
     @cached_property
@@ -171,7 +173,7 @@ class ContinueSetup(ConnectorView):
         return self.go(step_url(self.connector, first_open_step(self.connector)) if self.is_draft else self.url)
 
 
-class AddressStep(Step):
+class AddressStep(WizardStep):
     template_name = "console/connectors/wizard/address.html"
     step = 1
 
@@ -187,7 +189,7 @@ class AddressStep(Step):
         return _test_address(change_connector(self.connector, by=self.by, **self.source.settings(form)), self.by)
 
 
-class SignInStep(Step):
+class SignInStep(WizardStep):
     form_class = SignInForm
     step = 2
 
@@ -234,7 +236,7 @@ class KeyForm(WhoseKeyForm):
         )
 
 
-class KeyStep(Step):
+class KeyStep(WizardStep):
     form_class = KeyForm
     step = 3
 

@@ -11,8 +11,8 @@ from connectors.console.pages.people.agent_forms import DelegationForm, LimitsFo
 from connectors.console.pages.people.agents import AgentView
 from connectors.registry.access import managed_connectors
 from connectors.toolsets.actions import give_toolset, take_toolset
-from connectors.toolsets.cautions import clearance_warning
 from connectors.toolsets.models import Toolset
+from connectors.toolsets.warnings import clearance_warning
 from people.actions import delegations
 from people.models import Delegation
 

@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponseBase
 
 from connectors.console.pages import ActionView, FormPage, PageView, paginate
 from connectors.console.pages.people import agent_forms as forms
-from connectors.toolsets.cautions import clearance_warning
 from connectors.toolsets.models import Gift
 from connectors.toolsets.shared_key import unacknowledged
-from people import access, links
+from connectors.toolsets.warnings import clearance_warning
+from people import access, page_urls
 from people.actions import agents
 from people.errors import Forbidden, Invalid, NotFound
 from people.models import Agent, Delegation, Person, unexpired
@@ -55,7 +55,7 @@ class NewAgent(FormPage):
     def save(self, form: BaseForm) -> str:
         agent = agents.create_agent(by=self.by, **form.cleaned_data)
         self.say(f"Added {agent}.")
-        return links.agent(agent.slug)
+        return page_urls.agent(agent.slug)
 
 
 class AgentView(PageView):
@@ -68,7 +68,7 @@ class AgentView(PageView):
         if found is None:
             raise NotFound(f"There is no such agent in {self.by.organisation}, or it is not one that you may ask.")
         self.agent: Agent = found
-        self.address = links.agent(found.slug)
+        self.address = page_urls.agent(found.slug)
         self.may_change = access.may_change_agent(self.by, found)
         self.in_full = self.may_change or self.by.reads_record
         if self.managers_only:
@@ -109,7 +109,7 @@ class AgentOverview(AgentView):
             {
                 "toolset": gift.toolset,
                 "tool_count": gift.tool_count,
-                "address": links.connector(gift.toolset.connector.slug, "toolsets"),
+                "address": page_urls.connector(gift.toolset.connector.slug, "toolsets"),
                 "uncleared": clearance_warning(self.agent, gift.toolset.label),
                 "held_back": gift.pk in held_back,
             }
@@ -155,7 +155,7 @@ class CopyAgent(AgentView, FormPage):
     def save(self, form: BaseForm) -> str:
         copy = agents.copy_agent(self.agent, by=self.by, **form.cleaned_data)
         self.say(f"Made {copy}. Give it toolsets to put it to work.")
-        return links.agent(copy.slug)
+        return page_urls.agent(copy.slug)
 
 
 class DeleteAgent(AgentView, ActionView):

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import Count
 
-from connectors.assistant import connections
+from connectors.assistant.llm import actions
 from connectors.console.pages import ActionView, FormPage, RadioCards, SecretField, SwitchField, paginate
 from connectors.console.pages.people.fields import name_field
 from connectors.console.pages.people.people import DirectoryView
@@ -85,7 +85,7 @@ class NewModel(FormPage):
         self.by.require_admin("add a model")
 
     def save(self, form: ModelForm) -> str:
-        self.say(f"Added {connections.add_model(by=self.by, **form.changes())}.")
+        self.say(f"Added {actions.add_model(by=self.by, **form.changes())}.")
         return "/models"
 
 
@@ -102,14 +102,14 @@ class ChangeModel(FormPage):
         return {"row": self.row}
 
     def save(self, form: ModelForm) -> str:
-        row = connections.change_model(self.row, by=self.by, **form.changes())
+        row = actions.change_model(self.row, by=self.by, **form.changes())
         self.say(f"Saved {row}." + (" It no longer has a key." if self.row.sealed_key and not row.sealed_key else ""))
         return "/models"
 
 
 class TryModel(ActionView):
     def act(self) -> str:
-        outcome = connections.run_test(LanguageModel.objects.fetch(pk=self.kwargs["id"]), by=self.by)
+        outcome = actions.run_test(LanguageModel.objects.fetch(pk=self.kwargs["id"]), by=self.by)
         (messages.success if outcome.ok else messages.error)(self.request, outcome.message)
         return "/models"
 

@@ -9,7 +9,7 @@ from connectors.console.pages import ActionView, FormPage, paginate
 from connectors.console.pages.people.fields import LastDayField, PeopleField, PersonField, name_field, people_matching
 from connectors.console.pages.people.people import DirectoryView
 from people import access
-from people.actions import grants, memberships, teams
+from people.actions import grants, teams
 from people.models import Agent, Grant, Person, Team, unexpired
 
 
@@ -111,7 +111,7 @@ class AddMembers(TeamView, FormPage):
 
     def save(self, form: forms.Form) -> str:
         people = list(form.cleaned_data["people"])
-        memberships.add_members(self.team, people, by=self.by)
+        teams.add_members(self.team, people, by=self.by)
         self.say(f"Added {len(people)} {pluralize(len(people), 'person,people')} to {self.team}.")
         return self.address
 
@@ -135,14 +135,14 @@ class AddManager(TeamView, FormPage):
 class RemoveMember(TeamView, ActionView):
     def act(self) -> None:
         person = Person.objects.fetch(pk=self.kwargs["person"])
-        memberships.remove_member(self.team, person, by=self.by)
+        teams.remove_member(self.team, person, by=self.by)
         self.say(f"Removed {person} from {self.team}.")
 
 
 class SetLead(TeamView, ActionView):
     def act(self) -> None:
         person, leads = Person.objects.fetch(pk=self.kwargs["person"]), self.request.POST.get("leads") == "yes"
-        memberships.set_lead(self.team, person, leads=leads, by=self.by)
+        teams.set_lead(self.team, person, leads=leads, by=self.by)
         self.say(f"{person} {'now leads' if leads else 'no longer leads'} {self.team}.")
 
 

@@ -1,4 +1,4 @@
-"""Writing a rule, and trying it before it is saved."""
+"""The list of rules, and the editor for one."""
 
 import json
 from typing import Any
@@ -8,12 +8,13 @@ from django.http import HttpRequest, HttpResponseBase
 
 from connectors.broker.models import Effect
 from connectors.broker.names import full_name
-from connectors.broker.policy import actions, vocabulary
-from connectors.broker.policy.cautions import Cautions
+from connectors.broker.policy import actions
+from connectors.broker.policy.cel import environment
+from connectors.broker.policy.cel.parser import tidy
 from connectors.broker.policy.examples import EXAMPLES
-from connectors.broker.policy.syntax import tidy
 from connectors.broker.policy.trial import try_rule
-from connectors.console.pages import PageView, RadioCards, SwitchField
+from connectors.broker.policy.warnings import Cautions
+from connectors.console.pages import ActionView, PageView, RadioCards, SwitchField
 from connectors.console.pages.problems import show_on_form
 from connectors.registry.models import Tool
 from people.errors import Problem
@@ -85,10 +86,10 @@ class Editor(PageView):
             "sample": SampleForm(initial={"person": self.person.email, **typed}),
             "tools": [full_name(*names) for names in tools.values_list("connector__slug", "name")[:_SUGGESTED_TOOLS]],
             "examples": EXAMPLES,
-            "variables": vocabulary.VARIABLES,
-            "functions": [*vocabulary.FUNCTIONS],
-            "methods": [*vocabulary.METHODS],
-            "loops": [*vocabulary.LOOPS],
+            "variables": environment.VARIABLES,
+            "functions": [*environment.FUNCTIONS],
+            "methods": [*environment.METHODS],
+            "loops": [*environment.LOOPS],
         }
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
@@ -124,3 +125,22 @@ class Editor(PageView):
             return self.render(status=400, form=form, sample=sample)
         seen = {name: json.dumps(value, ensure_ascii=False) for name, value in trial.variables.items()}
         return self.render(form=form, sample=sample, trial=trial, seen=seen, cautions=Cautions().about(tidy(when)))
+
+
+class RuleList(PageView):
+    template_name = "console/rules/list.html"
+
+    def load(self) -> None:
+        self.rules = actions.rules_for(self.by)
+
+    def get_context(self) -> dict[str, Any]:
+        cautions = Cautions()
+        return {"rules": [(rule, cautions.about(rule.when)) for rule in self.rules.order_by("name")]}
+
+
+class DeleteRule(ActionView):
+    def act(self) -> str:
+        rule = actions.rule_for(self.kwargs["id"], self.by)
+        actions.delete_rule(rule, by=self.by)
+        self.say(f"Deleted {rule}.")
+        return "/rules"

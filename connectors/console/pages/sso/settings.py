@@ -57,7 +57,7 @@ class GroupForm(forms.Form):
     team = OneOf(Team.objects.order_by("name"))
 
 
-class Overview(PageView):
+class SsoPage(PageView):
     template_name = "console/sso/overview.html"
 
     def load(self) -> None:

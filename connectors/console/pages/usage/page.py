@@ -7,11 +7,11 @@ from django.utils.dateformat import format as format_date
 
 from audit.text import printable
 from connectors.console.pages import PageView
-from connectors.console.pages.audit.wording import label
+from connectors.console.pages.audit.sentences import label
 from connectors.console.pages.usage.charts import Chart, Series, draw, duration, number
 from connectors.console.usage.counts import Counts
 from connectors.console.usage.models import Grain
-from connectors.console.usage.reading import PERIODS, read_usage
+from connectors.console.usage.periods import PERIODS, read_usage
 from connectors.registry.models import Connector
 from people.models import Agent
 

@@ -14,7 +14,7 @@ _SCHEMES = {
 HEADERS = ("signature_header", "id_header")
 
 
-class SettingsForm(forms.Form):
+class WebhookSettingsForm(forms.Form):
     name = forms.CharField(max_length=80, help_text="Which system sends it, and about what.")
     instructions = forms.CharField(
         label="What should the agent do?",
@@ -46,7 +46,7 @@ class SecretForm(forms.Form):
         return Secret(self.cleaned_data["secret"])
 
 
-class NewWebhookForm(SettingsForm, SecretForm):
+class NewWebhookForm(WebhookSettingsForm, SecretForm):
     field_order = ["name", "instructions", "run_here", "scheme", *HEADERS, "secret"]
 
     scheme = forms.ChoiceField(
@@ -54,7 +54,7 @@ class NewWebhookForm(SettingsForm, SecretForm):
     )
 
 
-class ChangeForm(SettingsForm):
+class ChangeForm(WebhookSettingsForm):
     def __init__(self, scheme: str, **options: Any) -> None:
         super().__init__(**options)
         for name in HEADERS if scheme == Scheme.STANDARD else ():

@@ -7,7 +7,7 @@ from django.db.models import Count, Max, Q
 from django.forms import BaseForm
 from django.http import HttpResponse
 
-from connectors.broker.webhooks import actions, collecting, receiving
+from connectors.broker.webhooks import actions, intake, leases
 from connectors.broker.webhooks.models import OPEN, Delivery, DeliveryState, Webhook
 from connectors.console.pages import ActionView, FormPage, newest_first
 from connectors.console.pages.base import Outcome
@@ -116,7 +116,7 @@ class RotateSecret(WebhookForm):
         )
 
 
-class Pause(WebhooksView, ActionView):
+class PauseWebhook(WebhooksView, ActionView):
     paused = True
 
     def act(self) -> str:
@@ -127,7 +127,7 @@ class Pause(WebhooksView, ActionView):
 
 class SendSample(WebhooksView, ActionView):
     def act(self) -> str:
-        receiving.send_sample(self.webhook, by=self.by)
+        intake.send_sample(self.webhook, by=self.by)
         self.say(f"A test delivery is waiting for {self.agent}.")
         return self.page
 
@@ -141,7 +141,7 @@ class DeleteWebhook(WebhooksView, ActionView):
 
 class OfferAgain(WebhooksView, ActionView):
     def act(self) -> str:
-        collecting.offer_again(Delivery.objects.fetch(webhook=self.webhook, pk=self.kwargs["delivery"]), by=self.by)
+        leases.offer_again(Delivery.objects.fetch(webhook=self.webhook, pk=self.kwargs["delivery"]), by=self.by)
         self.say(f"The delivery is waiting for {self.agent} again.")
         return self.page
 
@@ -150,6 +150,6 @@ class Discard(WebhooksView, ActionView):
     admins_only_to = "discard a delivery"
 
     def act(self) -> str:
-        collecting.finish(Delivery.objects.fetch(webhook=self.webhook, pk=self.kwargs["delivery"]), by=self.by)
+        leases.finish(Delivery.objects.fetch(webhook=self.webhook, pk=self.kwargs["delivery"]), by=self.by)
         self.say("Discarded the delivery.")
         return self.page

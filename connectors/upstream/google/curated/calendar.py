@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 from connectors.upstream.google.addresses import mailboxes, require_allowed
 from connectors.upstream.google.curated.results import compact, first_page, more, page_of
 from connectors.upstream.google.curated.times import DAY, day, is_date, moment, zone_named
-from connectors.upstream.google.errors import Invalid
+from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.outbound import calendar_owner, cannot_judge
 from connectors.upstream.google.scopes import scopes
-from connectors.upstream.google.session import Session, segment
+from connectors.upstream.google.session import GoogleSession, segment
 from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, TEXTS, Shelf, page_size, record, text
 from connectors.upstream.source import Json
 
@@ -32,7 +32,7 @@ _EVENT = {
 
 
 @shelf.tool("read", record({"pageToken": TEXT}))
-async def list_calendars(google: Session, arguments: Json) -> Json:
+async def list_calendars(google: GoogleSession, arguments: Json) -> Json:
     """The account's Google calendars."""
     fields = "nextPageToken,items(id,summary,timeZone,accessRole,primary)"
     page = await first_page(google, f"{API}/users/me/calendarList", "items", arguments, fields=fields)
@@ -40,7 +40,7 @@ async def list_calendars(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("read", record({**_CALENDAR, **_SPAN, "query": TEXT, "pageSize": page_size(250), "pageToken": TEXT}))
-async def list_events(google: Session, arguments: Json) -> Json:
+async def list_events(google: GoogleSession, arguments: Json) -> Json:
     """Calendar events in order, from today by default, with each occurrence of a series."""
     zone = await _zone(google, arguments)
     query = {**_window(arguments, zone), "q": arguments.get("query"), "maxResults": int(arguments.get("pageSize", 25))}
@@ -51,7 +51,7 @@ async def list_events(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("read", record({"eventId": TEXT, **_CALENDAR, **_ZONE, "offset": OFFSET}, "eventId"))
-async def get_event(google: Session, arguments: Json) -> Json:
+async def get_event(google: GoogleSession, arguments: Json) -> Json:
     """A calendar event with its description and its guests' answers."""
     zone = zone_named(arguments["timeZone"]).key if arguments.get("timeZone") else None
     event = await google.get(_event(arguments), timeZone=zone)
@@ -60,7 +60,7 @@ async def get_event(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("read", record({"calendars": {**TEXTS, "description": "Ids or addresses"}, **_SPAN}, "start", "end"))
-async def find_busy_times(google: Session, arguments: Json) -> Json:
+async def find_busy_times(google: GoogleSession, arguments: Json) -> Json:
     """When people or calendars are busy. One marked unknown may not be free."""
     names = [name.strip() for name in arguments.get("calendars") or ["primary"]]
     body = {**_window(arguments, await _zone(google, arguments)), "items": [{"id": name} for name in names]}
@@ -81,7 +81,7 @@ def _told(arguments: Json) -> list[str]:
 
 
 @shelf.tool("write", record({**_EVENT, "attendees": TEXTS}, "summary", "start", "end"), recipients=_told)
-async def create_event(google: Session, arguments: Json) -> Json:
+async def create_event(google: GoogleSession, arguments: Json) -> Json:
     """Create a calendar event or series. Guests get an invitation unless notify is false."""
     guests = compact(attendees=[{"email": address} for address in _invited(arguments)])
     body = _texts(arguments) | guests | {end: compact(**it) for end, it in (await _times(google, arguments)).items()}
@@ -93,7 +93,7 @@ async def create_event(google: Session, arguments: Json) -> Json:
     record({"eventId": TEXT, **_EVENT, "addAttendees": TEXTS, "removeAttendees": TEXTS}, "eventId"),
     recipients=_told,
 )
-async def update_event(google: Session, arguments: Json) -> Json:
+async def update_event(google: GoogleSession, arguments: Json) -> Json:
     """Change the given fields of one occurrence, or with a seriesId of the whole series."""
     event, body = await google.get(_event(arguments)), _texts(arguments)
     if "start" in arguments or "end" in arguments:
@@ -118,7 +118,7 @@ async def update_event(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("destructive", record({"eventId": TEXT, **_CALENDAR, "notify": FLAG}, "eventId"))
-async def delete_event(google: Session, arguments: Json) -> Json:
+async def delete_event(google: GoogleSession, arguments: Json) -> Json:
     """Delete one occurrence, or with a seriesId the whole series."""
     await google.send("DELETE", _event(arguments), _updates(arguments))
     return {"deleted": arguments["eventId"]}
@@ -144,7 +144,7 @@ def _texts(arguments: Json) -> Json:
     return {name: arguments[name] for name in ("summary", "description", "location", "recurrence") if name in arguments}
 
 
-async def _zone(google: Session, arguments: Json) -> ZoneInfo:
+async def _zone(google: GoogleSession, arguments: Json) -> ZoneInfo:
     # The list of events is the one place where every calendar scope may read the zone.
     name = (
         arguments.get("timeZone") or (await google.get(_events(arguments), maxResults=1, fields="timeZone"))["timeZone"]
@@ -158,25 +158,25 @@ def _window(arguments: Json, zone: ZoneInfo) -> Json:
     if given := arguments.get("end"):
         end = moment(given, zone) + DAY if is_date(given) else moment(given, zone)
         if end <= start:
-            raise Invalid("The end must come after the start.")
+            raise GoogleInvalid("The end must come after the start.")
         window["timeMax"] = end.isoformat()
     return window
 
 
-async def _times(google: Session, arguments: Json) -> dict[str, Json]:
+async def _times(google: GoogleSession, arguments: Json) -> dict[str, Json]:
     """The form that is not used is null, which lets a patch turn one form into the other."""
     start, end = arguments.get("start", ""), arguments.get("end", "")
     if not (start and end) or is_date(start) != is_date(end):
-        raise Invalid("Give both start and end: two dates for whole days, or two times.")
+        raise GoogleInvalid("Give both start and end: two dates for whole days, or two times.")
     if is_date(start):
         if day(end) < day(start):
-            raise Invalid("The last day cannot come before the first.")
+            raise GoogleInvalid("The last day cannot come before the first.")
         days = {"start": day(start), "end": day(end) + DAY}
         return {name: {"date": it.isoformat(), "dateTime": None, "timeZone": None} for name, it in days.items()}
     zone = await _zone(google, arguments)
     times = {"start": moment(start, zone), "end": moment(end, zone)}
     if times["end"] < times["start"]:
-        raise Invalid("The end cannot come before the start.")
+        raise GoogleInvalid("The end cannot come before the start.")
     return {name: {"date": None, "dateTime": it.isoformat(), "timeZone": zone.key} for name, it in times.items()}
 
 

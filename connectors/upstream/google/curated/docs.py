@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.google.curated.results import compact, file_id, page_of
-from connectors.upstream.google.errors import NotFound
+from connectors.upstream.google.errors import GoogleNotFound
 from connectors.upstream.google.scopes import scopes
-from connectors.upstream.google.session import Session, segment
+from connectors.upstream.google.session import GoogleSession, segment
 from connectors.upstream.google.tool import OFFSET, TEXT, Shelf, record, text
 from connectors.upstream.source import Json
 
@@ -19,7 +19,7 @@ shelf = Shelf(
 
 
 @shelf.tool("read", record({**_DOCUMENT, "offset": OFFSET}, "documentId"))
-async def read_document(google: Session, arguments: Json) -> Json:
+async def read_document(google: GoogleSession, arguments: Json) -> Json:
     """Read a Google Doc, all tabs by default. For more, pass nextOffset as offset."""
     document = await google.get(_url(arguments["documentId"]), includeTabsContent=True)
     tabs = list(_tabs(document.get("tabs", [])))
@@ -30,13 +30,13 @@ async def read_document(google: Session, arguments: Json) -> Json:
         if arguments.get("tabId") in (None, "", name["tabId"])
     ]
     if not texts:
-        raise NotFound("The document has no tab with that id.")
+        raise GoogleNotFound("The document has no tab with that id.")
     about = compact(title=document.get("title"), tabs=names if len(tabs) > 1 else None)
     return _named(arguments["documentId"]) | about | page_of(google, "\n".join(texts), arguments)
 
 
 @shelf.tool("write", record({"title": TEXT, "text": TEXT}, "title"), safe=True)
-async def create_document(google: Session, arguments: Json) -> Json:
+async def create_document(google: GoogleSession, arguments: Json) -> Json:
     """Create a Google Doc."""
     made = await google.json("POST", API, {"fields": "documentId"}, {"title": arguments["title"]})
     try:
@@ -49,7 +49,7 @@ async def create_document(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record({**_DOCUMENT, "text": TEXT}, "documentId", "text"), safe=True)
-async def append_text(google: Session, arguments: Json) -> Json:
+async def append_text(google: GoogleSession, arguments: Json) -> Json:
     """Add text at the end of a Google Doc's first or given tab. Start with a line break for a new paragraph."""
     insert = {"text": arguments["text"], "endOfSegmentLocation": compact(tabId=arguments.get("tabId"))}
     await _edit(google, arguments, {"insertText": insert})
@@ -57,7 +57,7 @@ async def append_text(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record({**_DOCUMENT, "find": TEXT, "replacement": TEXT}, "documentId", "find", "replacement"))
-async def replace_text(google: Session, arguments: Json) -> Json:
+async def replace_text(google: GoogleSession, arguments: Json) -> Json:
     """Replace every exact match in a Google Doc, in all tabs by default."""
     replace = {"containsText": {"text": arguments["find"], "matchCase": True}, "replaceText": arguments["replacement"]}
     if arguments.get("tabId"):
@@ -75,7 +75,7 @@ def _named(given: str) -> Json:
     return {"id": file_id(given), "link": f"https://docs.google.com/document/d/{segment(file_id(given))}/edit"}
 
 
-async def _edit(google: Session, arguments: Json, request: Json) -> Json:
+async def _edit(google: GoogleSession, arguments: Json, request: Json) -> Json:
     return await google.json("POST", f"{_url(arguments['documentId'])}:batchUpdate", body={"requests": [request]})
 
 

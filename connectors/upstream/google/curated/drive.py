@@ -5,14 +5,14 @@ import secrets
 from connectors.upstream import payload
 from connectors.upstream.credentials import Headers
 from connectors.upstream.google.addresses import mailboxes, plain_domain, require_allowed
+from connectors.upstream.google.base64url import from_base64, media_type_of
 from connectors.upstream.google.curated import drive_files as files
 from connectors.upstream.google.curated.drive_files import FIELDS, GOOGLE_TYPE, TYPES, shown
 from connectors.upstream.google.curated.results import attach, compact, file_id, first_page, is_text, more, page_of
-from connectors.upstream.google.encoding import from_base64, media_type_of
-from connectors.upstream.google.errors import Invalid
+from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.outbound import ANYONE, cannot_judge, grantee
 from connectors.upstream.google.scopes import scopes
-from connectors.upstream.google.session import Content, Session, segment
+from connectors.upstream.google.session import Content, GoogleSession, segment
 from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, Shelf, one_of, page_size, record, text
 from connectors.upstream.source import Json
 
@@ -36,20 +36,20 @@ _SEARCH = {
 
 
 @shelf.tool("read", record(_SEARCH | _PAGING))
-async def search_files(google: Session, arguments: Json) -> Json:
+async def search_files(google: GoogleSession, arguments: Json) -> Json:
     """Search Google Drive, shared drives included."""
     by_relevance = arguments.get("query", "").strip() or "fullText" in arguments.get("rawQuery", "")
     return await _list(google, arguments, files.search_query(arguments), None if by_relevance else "modifiedTime desc")
 
 
 @shelf.tool("read", record(_PAGING))
-async def list_recent_files(google: Session, arguments: Json) -> Json:
+async def list_recent_files(google: GoogleSession, arguments: Json) -> Json:
     """The most recently used files in Google Drive."""
     return await _list(google, arguments, f"trashed = false and mimeType != '{TYPES['folder']}'", "recency desc")
 
 
 @shelf.tool("read", record({"pageToken": TEXT}))
-async def list_shared_drives(google: Session, arguments: Json) -> Json:
+async def list_shared_drives(google: GoogleSession, arguments: Json) -> Json:
     """The shared drives that the account belongs to."""
     fields = "nextPageToken,drives(id,name)"
     page = await first_page(google, f"{API}/drives", "drives", arguments, pageSize=100, fields=fields)
@@ -57,35 +57,35 @@ async def list_shared_drives(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("read", record(_FILE, "fileId"))
-async def get_file_metadata(google: Session, arguments: Json) -> Json:
+async def get_file_metadata(google: GoogleSession, arguments: Json) -> Json:
     """A Drive file's name, type, owner, folder and link."""
     file = await google.get(_url(arguments["fileId"]), supportsAllDrives=True, fields=f"{FIELDS},description,parents")
     return shown(file)
 
 
 @shelf.tool("read", record({**_FILE, "pageToken": TEXT}, "fileId"))
-async def get_file_permissions(google: Session, arguments: Json) -> Json:
+async def get_file_permissions(google: GoogleSession, arguments: Json) -> Json:
     """Who can open a Drive file."""
     page = await _permissions(google, arguments["fileId"], arguments)
     return {"permissions": page["permissions"], **more(page)}
 
 
 @shelf.tool("read", record({**_FILE, "offset": OFFSET}, "fileId"))
-async def read_file_content(google: Session, arguments: Json) -> Json:
+async def read_file_content(google: GoogleSession, arguments: Json) -> Json:
     """Read a Drive file as text: Docs as Markdown, Sheets as CSV, Slides, text files. For more, pass nextOffset as
     offset."""
     file, headers = await _target(google, arguments["fileId"])
     export = files.TEXT_EXPORTS.get(file["mimeType"])
     if not (export or is_text(file["mimeType"])):
         advice = "List it with search_files." if file["mimeType"] == TYPES["folder"] else "Use download_file_content."
-        raise Invalid(f"This is not a text file. {advice}")
+        raise GoogleInvalid(f"This is not a text file. {advice}")
     content = await _content(google, file, export, headers)
     note = "This is the first tab only. Use read_range for the others." if export == "text/csv" else ""
     return shown(file) | compact(note=note) | page_of(google, content.data.decode("utf-8-sig", "replace"), arguments)
 
 
 @shelf.tool("read", record({**_FILE, "exportMimeType": text("For Google formats; PDF by default")}, "fileId"))
-async def download_file_content(google: Session, arguments: Json) -> Json:
+async def download_file_content(google: GoogleSession, arguments: Json) -> Json:
     """Download a Drive file's bytes."""
     file, headers = await _target(google, arguments["fileId"])
     export = arguments.get("exportMimeType", "application/pdf") if file["mimeType"].startswith(GOOGLE_TYPE) else None
@@ -104,19 +104,19 @@ _NEW_FILE = {
 
 
 @shelf.tool("write", record(_NEW_FILE, "name"), safe=True)
-async def create_file(google: Session, arguments: Json) -> Json:
+async def create_file(google: GoogleSession, arguments: Json) -> Json:
     """Create a file or folder in Drive."""
     kind = arguments.get("type", "")
     if "textContent" in arguments and "base64Content" in arguments:
-        raise Invalid("Give textContent or base64Content, not both.")
+        raise GoogleInvalid("Give textContent or base64Content, not both.")
     data = from_base64(arguments.get("base64Content", "")) or arguments.get("textContent", "").encode()
     if data and kind in ("spreadsheet", "folder"):
         # Converting a CSV would make a formula of every cell that starts with =.
-        raise Invalid(f"A new {kind} takes no content. Create it empty; append_rows fills a spreadsheet.")
+        raise GoogleInvalid(f"A new {kind} takes no content. Create it empty; append_rows fills a spreadsheet.")
     usual = "application/octet-stream" if "base64Content" in arguments else "text/plain"
     media_type = media_type_of(arguments.get("mimeType", usual))
     if data and media_type.startswith(GOOGLE_TYPE):
-        raise Invalid("mimeType describes the content, such as text/markdown. Ask for a conversion with type.")
+        raise GoogleInvalid("mimeType describes the content, such as text/markdown. Ask for a conversion with type.")
     about = {"name": arguments["name"], "mimeType": TYPES.get(kind, media_type), **await _placed(google, arguments)}
     if not data:
         return shown(await google.json("POST", f"{API}/files", _ONE, about))
@@ -128,7 +128,7 @@ async def create_file(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record({**_FILE, "name": TEXT, "folderId": TEXT}, "fileId"), safe=True)
-async def copy_file(google: Session, arguments: Json) -> Json:
+async def copy_file(google: GoogleSession, arguments: Json) -> Json:
     """Copy a Drive file."""
     about = compact(name=arguments.get("name")) | await _placed(google, arguments)
     return shown(await google.json("POST", f"{_url(arguments['fileId'])}/copy", _ONE, about))
@@ -140,7 +140,7 @@ def _shared_with(arguments: Json) -> list[str]:
         return [ANYONE]
     found = [mailbox.address for mailbox in mailboxes(who)] if "@" in who[1:] else [plain_domain(who)]
     if len(found) != 1:
-        raise Invalid("Share with one address at a time.")
+        raise GoogleInvalid("Share with one address at a time.")
     return found
 
 
@@ -150,7 +150,7 @@ _SHARE = {"with": text("An address, a domain, or: anyone"), "role": one_of("read
 @shelf.tool(
     "write", record({**_FILE, **_SHARE, "group": FLAG, "notify": FLAG}, "fileId", *_SHARE), recipients=_shared_with
 )
-async def share_file(google: Session, arguments: Json) -> Json:
+async def share_file(google: GoogleSession, arguments: Json) -> Json:
     """Share a Drive file. An address gets a mail unless notify is false."""
     [who] = _shared_with(arguments)
     query: Json = {"supportsAllDrives": True, "fields": files.PERMISSION_FIELDS}
@@ -164,7 +164,7 @@ async def share_file(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("destructive", record(_FILE, "fileId"))
-async def trash_file(google: Session, arguments: Json) -> Json:
+async def trash_file(google: GoogleSession, arguments: Json) -> Json:
     """Move a Drive file to the trash."""
     return shown(await google.json("PATCH", _url(arguments["fileId"]), _ONE, {"trashed": True}))
 
@@ -173,7 +173,7 @@ def _url(given: str) -> str:
     return f"{API}/files/{segment(file_id(given))}"
 
 
-async def _list(google: Session, arguments: Json, query: str, order: str | None) -> Json:
+async def _list(google: GoogleSession, arguments: Json, query: str, order: str | None) -> Json:
     drive = file_id(arguments.get("driveId", ""))
     where = {"corpora": "drive" if drive else "allDrives", "driveId": drive, "includeItemsFromAllDrives": True}
     what = {"q": query, "orderBy": order, "pageSize": int(arguments.get("pageSize", 20)), "supportsAllDrives": True}
@@ -182,12 +182,12 @@ async def _list(google: Session, arguments: Json, query: str, order: str | None)
     return {"files": [shown(file) for file in page["files"]], **more(page)}
 
 
-async def _permissions(google: Session, given: str, arguments: Json) -> Json:
+async def _permissions(google: GoogleSession, given: str, arguments: Json) -> Json:
     url, fields = f"{_url(given)}/permissions", f"nextPageToken,permissions({files.PERMISSION_FIELDS})"
     return await first_page(google, url, "permissions", arguments, supportsAllDrives=True, fields=fields)
 
 
-async def _target(google: Session, given: str) -> tuple[Json, Headers]:
+async def _target(google: GoogleSession, given: str) -> tuple[Json, Headers]:
     """The file, or the one that it is a shortcut to, with the headers that open it."""
     file = await google.get(_url(given), **_ONE)
     if not (shortcut := file.get("shortcutDetails")):
@@ -197,13 +197,13 @@ async def _target(google: Session, given: str) -> tuple[Json, Headers]:
     return await google.json("GET", _url(target), _ONE, headers=headers), headers
 
 
-async def _content(google: Session, file: Json, export: str | None, headers: Headers) -> Content:
+async def _content(google: GoogleSession, file: Json, export: str | None, headers: Headers) -> Content:
     if export:
         return await google.send("GET", f"{_url(file['id'])}/export", {"mimeType": export}, headers=headers)
     return await google.send("GET", _url(file["id"]), {"alt": "media", "supportsAllDrives": True}, headers=headers)
 
 
-async def _placed(google: Session, arguments: Json) -> Json:
+async def _placed(google: GoogleSession, arguments: Json) -> Json:
     """A folder shares what is put in it, so its people must pass the allowlist. A copy would inherit its original's."""
     folder, allowlist = file_id(arguments.get("folderId", "")), google.workspace.allowlist
     if allowlist is None:

@@ -5,7 +5,7 @@ from base64 import b64encode
 from typing import Any
 from urllib.parse import quote
 
-from connectors.upstream.google.session import Session
+from connectors.upstream.google.session import GoogleSession
 from connectors.upstream.source import Json
 
 PAGE_CHARACTERS = 20_000
@@ -17,14 +17,14 @@ def compact(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {}) and value is not False}
 
 
-def page_of(google: Session, text: str, arguments: Json) -> Json:
+def page_of(google: GoogleSession, text: str, arguments: Json) -> Json:
     """Masked before it is cut, so that no token lies across two pages."""
     text, start = google.mask.text(text), int(arguments.get("offset", 0))
     end = start + PAGE_CHARACTERS
     return {"text": text[start:end], **({"nextOffset": end, "length": len(text)} if end < len(text) else {})}
 
 
-async def first_page(google: Session, url: str, key: str, arguments: Json, **query: Any) -> Json:
+async def first_page(google: GoogleSession, url: str, key: str, arguments: Json, **query: Any) -> Json:
     """Google may send empty pages before the end. A few are skipped; after those, the caller gets the token."""
     token = arguments.get("pageToken")
     for _ in range(_EMPTY_PAGES):
@@ -39,7 +39,7 @@ def more(page: Json) -> Json:
     return compact(nextPageToken=page.get("nextPageToken"), incompleteSearch=page.get("incompleteSearch"))
 
 
-def attach(google: Session, name: str, media_type: str, data: bytes) -> Json:
+def attach(google: GoogleSession, name: str, media_type: str, data: bytes) -> Json:
     media_type = media_type.partition(";")[0] or "application/octet-stream"
     uri = f"google://{quote(google.account.alias, safe='')}/{quote(google.mask.text(name), safe='', errors='replace')}"
     data = google.mask.text(data.decode("latin-1")).encode("latin-1")  # Masking the base64 would break it.

@@ -4,9 +4,9 @@ import json
 import re
 
 from connectors.upstream.google.curated.results import PAGE_CHARACTERS, compact, file_id
-from connectors.upstream.google.errors import Invalid
+from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.scopes import scopes
-from connectors.upstream.google.session import Session, segment
+from connectors.upstream.google.session import GoogleSession, segment
 from connectors.upstream.google.tool import OFFSET, TEXT, TEXTS, Shelf, one_of, record, text
 from connectors.upstream.source import Json
 
@@ -29,13 +29,13 @@ _VALUES = {
 
 
 @shelf.tool("read", record({"spreadsheetId": text("Id or link")}, "spreadsheetId"))
-async def get_spreadsheet(google: Session, arguments: Json) -> Json:
+async def get_spreadsheet(google: GoogleSession, arguments: Json) -> Json:
     """A Google Sheets spreadsheet's title and tabs."""
     return _shown(await google.get(_url(arguments), fields=_FIELDS))
 
 
 @shelf.tool("read", record({**_PLACE, "values": one_of(*_RENDERING), "offset": OFFSET}, "spreadsheetId"))
-async def read_range(google: Session, arguments: Json) -> Json:
+async def read_range(google: GoogleSession, arguments: Json) -> Json:
     """Read a spreadsheet's rows. For more, pass nextOffset as offset."""
     rendering = _RENDERING[arguments.get("values", "formatted")]
     found = await google.get(_values(arguments), valueRenderOption=rendering, dateTimeRenderOption="FORMATTED_STRING")
@@ -53,7 +53,7 @@ async def read_range(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record({"title": TEXT, "tabs": TEXTS}, "title"), safe=True)
-async def create_spreadsheet(google: Session, arguments: Json) -> Json:
+async def create_spreadsheet(google: GoogleSession, arguments: Json) -> Json:
     """Create an empty spreadsheet."""
     tabs = [{"properties": {"title": title}} for title in arguments.get("tabs", [])]
     body = compact(properties={"title": arguments["title"]}, sheets=tabs)
@@ -61,7 +61,7 @@ async def create_spreadsheet(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record(_PLACE | _VALUES, "spreadsheetId", "rows"), safe=True)
-async def append_rows(google: Session, arguments: Json) -> Json:
+async def append_rows(google: GoogleSession, arguments: Json) -> Json:
     """Add rows below a spreadsheet's table."""
     query = {**_input(arguments), "insertDataOption": "INSERT_ROWS"}
     done = await google.json("POST", f"{_values(arguments)}:append", query, {"values": arguments["rows"]})
@@ -69,10 +69,10 @@ async def append_rows(google: Session, arguments: Json) -> Json:
 
 
 @shelf.tool("write", record(_PLACE | _VALUES, "spreadsheetId", "range", "rows"))
-async def write_range(google: Session, arguments: Json) -> Json:
+async def write_range(google: GoogleSession, arguments: Json) -> Json:
     """Overwrite a spreadsheet's cells. null keeps a cell, and "" clears it."""
     if not arguments["range"].strip():
-        raise Invalid("Say which cells to overwrite, such as A1:C9.")
+        raise GoogleInvalid("Say which cells to overwrite, such as A1:C9.")
     done = await google.json("PUT", _values(arguments), _input(arguments), {"values": arguments["rows"]})
     return _written(done, arguments)
 
@@ -92,9 +92,9 @@ def _values(arguments: Json) -> str:
         inline = inline[1:-1].replace("''", "'")
     tab, cells = arguments.get("tab") or inline, given.upper().replace("$", "").replace(" ", "")
     if inline and inline != tab:
-        raise Invalid("The range names another tab than tab does.")
+        raise GoogleInvalid("The range names another tab than tab does.")
     if cells and not _CELLS.fullmatch(cells):
-        raise Invalid(f"{given[:60]!r} is not a range such as A1:C9. Give a tab's name as tab.")
+        raise GoogleInvalid(f"{given[:60]!r} is not a range such as A1:C9. Give a tab's name as tab.")
     quoted = "'" + tab.replace("'", "''") + "'" if tab else ""
     return f"{_url(arguments)}/values/{segment('!'.join(filter(None, [quoted, cells])) or 'A:ZZZ')}"
 

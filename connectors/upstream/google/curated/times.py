@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from connectors.upstream.google.errors import Invalid
+from connectors.upstream.google.errors import GoogleInvalid
 
 DAY = timedelta(days=1)
 
@@ -19,7 +19,7 @@ def parse(text: str) -> datetime:
     except ValueError:
         parsed = None
     if parsed is None or not 1 < parsed.year < 9999:
-        raise Invalid(f"{text[:60]!r} is not a date or time such as 2027-03-01 or 2027-03-01T09:30.")
+        raise GoogleInvalid(f"{text[:60]!r} is not a date or time such as 2027-03-01 or 2027-03-01T09:30.")
     return parsed
 
 
@@ -37,4 +37,4 @@ def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name.strip())
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid(f"{name[:60]!r} is not a time zone such as Europe/Berlin.") from None
+        raise GoogleInvalid(f"{name[:60]!r} is not a time zone such as Europe/Berlin.") from None

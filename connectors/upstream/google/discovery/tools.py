@@ -7,13 +7,13 @@ from connectors.upstream.google.curated.results import attach
 from connectors.upstream.google.discovery.schemas import reachable
 from connectors.upstream.google.discovery.table import Method, destroys
 from connectors.upstream.google.outbound import method_recipients
-from connectors.upstream.google.session import Session, segment
-from connectors.upstream.google.tool import Kind, Tool, record
+from connectors.upstream.google.session import GoogleSession, segment
+from connectors.upstream.google.tool import GoogleTool, Kind, record
 from connectors.upstream.source import Json
 
 
 @lru_cache(maxsize=256)
-def method_tool(method: Method) -> Tool:
+def method_tool(method: Method) -> GoogleTool:
     properties = {name: parameter["schema"] for name, parameter in method.parameters.items()}
     schema = record(properties, *(name for name, parameter in method.parameters.items() if parameter["required"]))
     if method.body:
@@ -21,7 +21,7 @@ def method_tool(method: Method) -> Tool:
         schema["$defs"] = reachable(method.schemas, [method.body])
     run, recipients = partial(_call, method), partial(method_recipients, method)
     scopes = frozenset(method.scopes)
-    return Tool(method.id, method.description, method.api, method.kind, scopes, schema, run, recipients)
+    return GoogleTool(method.id, method.description, method.api, method.kind, scopes, schema, run, recipients)
 
 
 def kind_with(method: Method, arguments: Json) -> Kind:
@@ -40,7 +40,7 @@ def kind_with(method: Method, arguments: Json) -> Kind:
     return "destructive" if method.kind == "write" and (ends or arguments.get("transferOwnership")) else method.kind
 
 
-async def _call(method: Method, google: Session, arguments: Json) -> Json:
+async def _call(method: Method, google: GoogleSession, arguments: Json) -> Json:
     path: Json = {}
     query: Json = {}
     for name, parameter in method.parameters.items():

@@ -7,8 +7,9 @@ from connectors.console.pages import SwitchField
 from connectors.console.pages.connectors.setting_forms import LITERAL, SettingsForm
 from connectors.console.pages.connectors.sources.base import SourceStep
 from connectors.registry.google.options import clean_added_apis
-from connectors.upstream import UpstreamError
-from connectors.upstream.google import ADDRESS, SERVICES
+from connectors.upstream.errors import UpstreamError
+from connectors.upstream.google.hosts import ADDRESS
+from connectors.upstream.google.scopes import SERVICES
 from people.principal import Principal
 
 _ACCESS = {"off": "Off", "read": "Read only", "write": "Read and write"}

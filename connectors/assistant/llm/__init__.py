@@ -1,0 +1,1 @@
+"""Connecting models, and asking them for replies."""

@@ -1,0 +1,124 @@
+"""Asks a model for a reply, with its key, and records that it was asked."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+
+from audit import writer
+from audit.ids import new_id
+from audit.types import Actor, EventType
+from connectors.assistant.llm.errors import failure_of
+from connectors.broker.access import Access, refuse_if
+from connectors.broker.gate.checks import Refusal, acts_for_asker, run_is_open, stays_local
+from connectors.broker.gate.facts import RunFacts
+from connectors.broker.gate.model_facts import ModelFacts
+from connectors.broker.gate.model_routing import pick_route
+from connectors.broker.gate.snapshot import cached_run, find_run
+from connectors.broker.runtime import background
+from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.broker.store.batch import CallBatch
+from connectors.broker.store.group_commit import commit
+from connectors.upstream.errors import AccessDenied, UpstreamError
+from connectors.upstream.llm.chat import chat
+from connectors.upstream.source import Caller, Endpoint, Json, Limits
+from people import page_urls
+from people.levels import CLEARANCE_RANK, Clearance
+from vault.model_keys import open_model_key
+from vault.sealing import CannotUnseal, Keyring
+
+
+def send_chat(model: ModelFacts, keyring: Keyring, owner: str, request: Json) -> AsyncGenerator[Json, None]:
+    """Two owners never share a connection. Raises only `UpstreamError`."""
+    try:
+        key = open_model_key(model.sealed_key, model, keyring) if model.sealed_key else None
+    except CannotUnseal:
+        raise AccessDenied("Its stored key cannot be opened.", status=401) from None
+    limits = Limits(
+        reply_bytes=settings.MAX_REPLY_BYTES,
+        json_depth=settings.MAX_JSON_DEPTH,
+        idle_seconds=settings.CALL_IDLE_SECONDS,
+        total_seconds=settings.CALL_TOTAL_SECONDS,
+        calls_in_flight=settings.MAX_CALLS_IN_FLIGHT,
+    )
+    endpoint = Endpoint(model.id, model.kind, model.base_url, egress=model.egress, limits=limits)
+    return chat(endpoint, Caller(owner, key), model.model, request)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """Good for one request, whose messages were complete before it was read."""
+
+    run: RunFacts
+    actor: Actor
+    pinned: bool
+    model: ModelFacts
+
+
+async def route_for(run_id: str, access: Access, holding: str = Clearance.INTERNAL) -> Route:
+    """Reads the pin and the route afresh. Raises `Forbidden` with the gate's code.
+
+    A pin commits before its call is sent. So a request that holds a sensitive result always finds it here.
+    """
+    run, actor, pinned, picked = await in_db_thread(_decide, run_id, access)
+    if isinstance(picked, ModelFacts) and CLEARANCE_RANK[picked.clearance] < CLEARANCE_RANK[holding]:
+        message = f"This conversation holds {holding} data, which the model {picked.name} is not cleared for."
+        picked = Refusal("model_not_cleared", f"{message} Start a new one.", page_urls.models())
+    if isinstance(picked, ModelFacts):
+        return Route(run, actor, pinned, picked)
+    await _record(run, actor, outcome="refused", code=picked.code, pinned=pinned)
+    refuse_if(picked, run)
+    raise AssertionError("A refusal was let through.")
+
+
+def _decide(run_id: str, access: Access) -> tuple[RunFacts, Actor, bool, ModelFacts | Refusal]:
+    run = cached_run(run_id) or find_run(run_id)
+    books = CallBatch([run], lock=False)
+    if not books.is_current(run):
+        run = find_run(run_id)
+    actor, moment = access.actor_in(run), books.moment(run)
+    picked = run_is_open(run, moment) or acts_for_asker(run) or pick_route(run, pinned=moment.pinned)
+    if isinstance(picked, ModelFacts):
+        return run, actor, moment.pinned, stays_local(run, moment) or picked
+    return run, actor, moment.pinned, picked if isinstance(picked, Refusal) else Refusal(*picked)
+
+
+async def chunks_from(route: Route, request: Json) -> AsyncGenerator[Json, None]:
+    """OpenAI's chunks, for a request from `clean_request`. Raises `ModelFailed`. Close it when done."""
+    run, model = route.run, route.model
+    stamp = {"id": f"chatcmpl-{new_id()}", "object": "chat.completion.chunk", "created": int(time.time())}
+    started, outcome = time.perf_counter(), "cancelled"
+    usage: Json = {}
+    try:
+        async with aclosing(send_chat(model, run.tenant.keyring, (run.asker or run.agent).id, request)) as chunks:
+            async for chunk in chunks:
+                usage = chunk.get("usage") or usage
+                yield {**chunk, **stamp, "model": model.model or model.name}
+        outcome = "ok"
+    except UpstreamError as error:
+        failure = failure_of(error, model.name, pinned=route.pinned)
+        outcome = type(failure).code
+        raise failure from None
+    finally:
+        await _record(
+            run,
+            route.actor,
+            outcome=outcome,
+            model=model.name,
+            local=model.local,
+            pinned=route.pinned,
+            input_tokens=usage.get("prompt_tokens"),
+            output_tokens=usage.get("completion_tokens"),
+            duration_ms=round((time.perf_counter() - started) * 1000, 1),
+        )
+
+
+async def _record(run: RunFacts, actor: Actor, **details: Any) -> None:
+    """It is written even if the request is cancelled meanwhile."""
+    details.update(run=run.id, agent=run.agent.slug, person=run.person.email if run.person else "")
+    event = writer.event(EventType.MODEL_CALLED, run.tenant.id, actor, **details)
+    await asyncio.shield(background.start(commit(lambda books: books.add_event(event))))

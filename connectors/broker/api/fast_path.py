@@ -1,0 +1,58 @@
+"""Serves placing a call and waiting for one straight from the event loop, when a token that fits the run asks.
+
+Django's handler costs more than the whole call, and would hold a thread while the upstream works. Every other
+request for these routes, each failed sign-in included, goes on to the views, which call the same functions.
+"""
+
+import re
+from typing import Any
+from urllib.parse import parse_qs
+
+from connectors.broker.access import Access
+from connectors.broker.api.requests import call_request, wait_seconds
+from connectors.broker.calls.pipeline import place_call
+from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.gate.snapshot import cached_run, find_run
+from connectors.broker.runtime.db_threads import in_db_thread
+from people.api.asgi import RawRequest
+from people.credentials import bearer_token
+from people.errors import Invalid, NotFound, Unauthenticated
+
+_PLACE = re.compile(r"/api/runs/(\w+)/calls")
+_READ = re.compile(r"/api/calls/(\w+)")
+
+
+async def serve(request: RawRequest) -> tuple[int, dict[str, Any]] | None:
+    """A status and body, or None for a request that is Django's to answer."""
+    authorization = request.header(b"authorization")
+    if authorization is None:
+        return None
+    try:
+        if request.method == "POST" and (route := _PLACE.fullmatch(request.path)):
+            return await _place(route[1], Access.of_token(bearer_token(authorization)), request)
+        if request.method == "GET" and (route := _READ.fullmatch(request.path)):
+            return await _read(route[1], Access.of_token(bearer_token(authorization)), request)
+    except _NotOurs:
+        pass
+    return None
+
+
+class _NotOurs(Exception):
+    pass
+
+
+async def _place(run_id: str, access: Access, request: RawRequest) -> tuple[int, dict[str, Any]]:
+    try:
+        access.actor_in(cached_run(run_id) or await in_db_thread(find_run, run_id))
+    except (NotFound, Unauthenticated):
+        raise _NotOurs from None
+    call = call_request(request.body, request.header(b"idempotency-key"))
+    return (await place_call(run_id, access, call, size=len(request.body), answer_first=True)).reply()
+
+
+async def _read(call_id: str, access: Access, request: RawRequest) -> tuple[int, dict[str, Any]]:
+    try:
+        seconds = wait_seconds(parse_qs(request.query.decode("latin-1")).get("wait", [""])[-1])
+        return 200, (await wait_for_call(call_id, access, seconds)).body()
+    except (Invalid, NotFound):
+        raise _NotOurs from None

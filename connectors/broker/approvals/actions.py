@@ -1,0 +1,138 @@
+"""Approving and rejecting. The last approval runs the gate again and sends the call, at most once."""
+
+import asyncio
+from datetime import timedelta
+from functools import partial
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.types import EventType
+from connectors.broker.access import fix_url
+from connectors.broker.approvals.approvers import Seat, unfilled
+from connectors.broker.approvals.queue import approval_for
+from connectors.broker.approvals.standing import give_standing_approval
+from connectors.broker.calls import elicitation, events, payloads
+from connectors.broker.calls.dispatch import Dispatch, send
+from connectors.broker.calls.events import record_about, rules_behind
+from connectors.broker.calls.expiry import end_unsent, settle
+from connectors.broker.calls.intent import record_intent
+from connectors.broker.gate.approval import binding
+from connectors.broker.gate.checks import Refusal, decide
+from connectors.broker.gate.google import resolve_target
+from connectors.broker.gate.ruled import rules_of
+from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.models import Approval, Call, Payload, Status
+from connectors.broker.names import full_name
+from connectors.broker.runtime import background
+from connectors.broker.runtime.db_threads import release_connection
+from connectors.broker.store.batch import CallBatch
+from connectors.broker.store.outages import OUTAGE, was_committed
+from connectors.upstream import loop
+from people.changes import changing
+from people.errors import Conflict
+from people.models import Person
+from people.principal import Principal
+
+_PATIENCE_SECONDS = 10
+"""How long the approver is kept waiting for the outcome. The call goes on without them."""
+
+_VOID = Refusal(
+    "approval_void",
+    "The tool, its address, its key or its account changed while this call waited, so it was not sent. Ask again.",
+)
+
+
+def approve(approval_id: str, *, by: Principal, standing_for: timedelta | None = None) -> Approval:
+    """With `standing_for`, later calls of this tool by this agent are approved for that long too."""
+    person = by.require_session("give an approval")
+    _lapse_if_due(approval_id, person, by)
+    dispatch, witness = None, ""
+    try:
+        with changing(by):
+            approval, seats = _still_waiting(approval_id, person)
+            if person.pk not in approval.approved_by:
+                approval.approved_by.append(person.pk)
+                approval.save(update_fields=["approved_by"])
+                record_about(approval.call, EventType.APPROVAL_GIVEN, by.actor, approver=person.email)
+            if not unfilled(seats, approval):
+                dispatch, witness = _claim(approval)
+            if dispatch and standing_for:
+                give_standing_approval(dispatch, standing_for, by=by)
+    except OUTAGE:
+        # If only the commit's answer was lost, the call is claimed and nobody else will send it.
+        release_connection(broken=True)
+        if not (witness and was_committed(witness, [by.organisation.pk])):
+            raise
+    if dispatch:
+        release_connection()
+        loop.run(_send_and_linger(dispatch))
+    return approval_for(person, approval_id)[0]
+
+
+def reject(approval_id: str, *, by: Principal, reason: str = "") -> Approval:
+    person = by.require_session("reject a call")
+    _lapse_if_due(approval_id, person, by)
+    with changing(by):
+        approval, _ = _still_waiting(approval_id, person)
+        message = f"{person} rejected this call, so it was not sent." + (f" They said: {reason}" if reason else "")
+        end_unsent(approval.call, Status.REJECTED, "approval_rejected", message)
+        record_about(approval.call, EventType.APPROVAL_REJECTED, by.actor, outcome="rejected", approver=person.email)
+    return approval
+
+
+def _lapse_if_due(approval_id: str, person: Person, by: Principal) -> None:
+    """In a transaction of its own, because the refusal that follows rolls its own back."""
+    approval, _ = approval_for(person, approval_id)
+    settle(Call.objects.filter(pk=approval.call_id), by=Principal.of_system(by.organisation))
+
+
+def _still_waiting(approval_id: str, person: Person) -> tuple[Approval, list[Seat]]:
+    approval, seats = approval_for(person, approval_id)
+    call = approval.call
+    if call.status == Status.EXPIRED:
+        raise Conflict(call.message, code=call.code)
+    if call.status != Status.WAITING:
+        raise Conflict("This call has already been decided.", code="already_decided")
+    if approval.expires_at <= timezone.now():
+        raise Conflict("This approval has just lapsed.", code="approval_expired")
+    return approval, seats
+
+
+def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
+    """What to send, if anything, and the id of the event that says so."""
+    call, run = approval.call, snapshot().run(approval.run_id)
+    name = full_name(call.about["connector"], call.about["tool"])
+    tool = run.agent.tools_by_name.get(name) or run.agent.materials.get(name)
+    books = CallBatch([run])
+    kept = payloads.fetch(run.tenant.keyring, [call.pk], Payload.Part.ARGUMENTS)
+    if tool and kept:
+        tool = resolve_target(run, tool, kept[call.pk])
+    ruling = book.rule_on(run, tool, kept[call.pk]) if (book := rules_of(run)) and tool and kept else None
+    # The arguments were checked against this same definition, or the binding differs.
+    decision = decide(run, tool, books.moment(run, [tool.connector] if tool else []), ruling=ruling)
+    if rules := rules_behind(decision):
+        call.about = {**call.about, "rules": rules}
+    unchanged = tool is not None and binding(tool, decision) == approval.binding
+    refusal = decision.refusal or (None if unchanged else _VOID)
+    if refusal or tool is None or call.pk not in kept:
+        # Arguments that fitted before stop fitting only when what they name has changed.
+        refusal = refusal if refusal and refusal.code != "invalid_arguments" else _VOID
+        end_unsent(call, Status.REFUSED, refusal.code, refusal.message, fix_url(refusal, run))
+        record_about(call, EventType.CALL_REFUSED, outcome="refused", code=refusal.code)
+        transaction.on_commit(partial(events.tell, events.Ended(call.pk, Status.REFUSED, refusal.code)))
+        return None, ""
+    emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
+    about = {**call.about, "risk": tool.risk, "approver": ", ".join(emails[pk] for pk in approval.approved_by)}
+    modes = elicitation.remembered_modes(run, call.pk)
+    dispatch = Dispatch(
+        call.pk, run, tool, decision, kept[call.pk], about, call.details, keep_result=True, question_modes=modes
+    )
+    if not Call.objects.filter(pk=call.pk, status=Status.WAITING).update(about=about, **record_intent(books, dispatch)):
+        raise Conflict("This call has already been decided.", code="already_decided")
+    books.flush()
+    return dispatch, books.witness
+
+
+async def _send_and_linger(dispatch: Dispatch) -> None:
+    await asyncio.wait([background.start(send(dispatch))], timeout=_PATIENCE_SECONDS)

@@ -1,0 +1,57 @@
+"""Mends the slips that models make: a value sent as a string, and a name in the other spelling."""
+
+import json
+from typing import Any
+
+import orjson
+
+from connectors.broker.arguments.shapes import Shape
+from connectors.registry.schemas.compiler import MAX_DEPTH
+from connectors.registry.schemas.tree import Json, depth
+
+
+def repaired(value: Any, shape: Shape, *, eager: bool, level: int = 0) -> Any:
+    """A mended copy. It changes what no reading of the schema allows; if `eager`, what any reading refuses."""
+    if not shape.nodes or level > MAX_DEPTH:
+        return value
+    if isinstance(value, str):
+        value = _converted(value, shape, eager)
+    if isinstance(value, dict):
+        value = _renamed(value, shape.narrowed(value), eager)
+        shape = shape.narrowed(value)
+        return {name: repaired(part, shape.child(name), eager=eager, level=level + 1) for name, part in value.items()}
+    if isinstance(value, list):
+        return [repaired(item, shape.child(at), eager=eager, level=level + 1) for at, item in enumerate(value)]
+    return value
+
+
+def _converted(text: str, shape: Shape, eager: bool) -> Any:
+    if (all if eager else any)(shape.outline.admits(schema, text) for schema in shape.schemas):
+        return text
+    if text.strip().lower() in ("true", "false"):
+        return text.strip().lower() == "true"
+    try:
+        # The first parser refuses NaN, infinities and broken text; the second keeps long integers exact.
+        orjson.loads(text)
+        parsed = json.loads(text)
+        orjson.dumps(parsed)
+    except (ValueError, TypeError, RecursionError):
+        return text
+    return text if parsed is None or isinstance(parsed, str) or depth(parsed) > MAX_DEPTH else parsed
+
+
+def _renamed(value: Json, shape: Shape, eager: bool) -> Json:
+    if value.keys() <= shape.names:
+        return value
+    absent: dict[str, list[str]] = {}
+    for name in (shape.names if eager or shape.closed else shape.required) - value.keys():
+        absent.setdefault(_folded(name), []).append(name)
+    renamed = {}
+    for name, part in value.items():
+        twins = [] if shape.declares(name) else absent.pop(_folded(name), [])
+        renamed[twins[0] if len(twins) == 1 else name] = part
+    return renamed
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").lower()

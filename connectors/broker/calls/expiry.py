@@ -1,0 +1,110 @@
+"""Ends calls that the clock or a crash left open, and destroys what is no longer kept."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from audit.ids import first_id_at
+from audit.types import EventType
+from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
+from connectors.broker.calls.events import record_about
+from connectors.broker.gate.checks import run_is_open
+from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.models import Call, Conversation, Message, Payload, Run, StandingApproval, Status
+from connectors.broker.runtime import wakeups
+from connectors.broker.store.batch import CallBatch
+from people.changes import changing
+from people.models import Organisation, TenantModel
+from people.principal import Principal
+from people.scope import all_tenants, tenant_scope
+
+_LAPSED = {
+    "approval_expired": "Nobody approved this call in time, so it was not sent.",
+    "run_ended": "The run ended before this call was approved, so it was not sent.",
+    "restored": "Patchbay was restored from a backup in which this call waited. Check whether it was carried out.",
+}
+
+
+def end_unsent(call: Call, status: Status, code: str, message: str, fix_url: str = "") -> None:
+    """Ends a waiting call, inside `changing`. Only an approved call keeps its arguments."""
+    call.status, call.code, call.message, call.fix_url, call.deadline = status, code, message, fix_url, None
+    call.save(update_fields=["status", "code", "message", "fix_url", "deadline"])
+    Payload.objects.filter(call_id=call.pk).delete()
+    transaction.on_commit(partial(wakeups.announce, call.pk))
+
+
+def lapse_waiting_calls(calls: QuerySet[Call], code: str, *, by: Principal) -> None:
+    with changing(by):
+        for call in calls.filter(status=Status.WAITING, deadline__isnull=False):
+            end_unsent(call, Status.EXPIRED, code, _LAPSED[code])
+            record_about(call, EventType.APPROVAL_LAPSED, by.actor, outcome="expired", code=code)
+
+
+def settle(calls: QuerySet[Call], *, by: Principal) -> None:
+    """Ends those of the calls that are past their deadline, or wait in a run that has ended."""
+    with changing(by):
+        unfinished = calls.filter(deadline__isnull=False)
+        overdue = unfinished.filter(deadline__lte=timezone.now())
+        lapse_waiting_calls(overdue, "approval_expired", by=by)
+        waiting_in = set(unfinished.filter(status=Status.WAITING).values_list("run_id", flat=True))
+        lapse_waiting_calls(unfinished.filter(run_id__in=waiting_in - _still_open(waiting_in)), "run_ended", by=by)
+        for call in overdue.filter(status=Status.RUNNING):
+            # Conditional, because a call's own outcome is recorded without the organisation's lock.
+            if overdue.filter(pk=call.pk, status=Status.RUNNING).update(
+                status=Status.FAILED, code="outcome_unknown", message=OUTCOME_UNKNOWN, deadline=None
+            ):
+                measures = {"duration_ms": None, "bytes_sent": None, "bytes_received": None}
+                record_about(call, EventType.CALLED, outcome="outcome_unknown", orphaned=True, **measures)
+                transaction.on_commit(partial(wakeups.announce, call.pk))
+
+
+def _still_open(run_ids: set[str]) -> set[str]:
+    facts = snapshot()
+    runs = [facts.run(run_id) for run_id in Run.objects.filter(pk__in=run_ids).values_list("pk", flat=True)]
+    books = CallBatch(runs, lock=False)
+    return {run.id for run in runs if run_is_open(run, books.moment(run)) is None}
+
+
+log = logging.getLogger(__name__)
+
+CALLS_KEPT_FOR = timedelta(days=7)
+"""Calls and runs are working state. The record is in the events, which stay."""
+
+_AT_A_TIME = 1000
+
+
+def sweep() -> None:
+    with all_tenants():
+        unsettled = set(Call.objects.filter(deadline__isnull=False).values_list("organisation_id", flat=True))
+    for organisation in Organisation.objects.filter(pk__in=unsettled):
+        try:
+            with tenant_scope(organisation.pk):
+                settle(Call.objects.all(), by=Principal.of_system(organisation))
+        except Exception:
+            # One organisation's fault must not leave the others' calls open, or their payloads kept.
+            log.exception("The calls of organisation %s could not be settled.", organisation.pk)
+    _prune()
+
+
+def _prune() -> None:
+    now = timezone.now()
+    long_ago = now - CALLS_KEPT_FOR
+    with all_tenants():
+        delete_in_batches(Payload.objects.filter(expires_at__lte=now))
+        delete_in_batches(Message.objects.filter(expires_at__lte=now))
+        delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now))
+        delete_in_batches(Call.objects.filter(pk__lt=first_id_at(long_ago), deadline=None))
+        delete_in_batches(Run.objects.filter(expires_at__lte=long_ago))
+        # One with a key stays, so that its review mode and its pin hold for good.
+        unused = Conversation.objects.filter(~Exists(Run.objects.filter(conversation=OuterRef("pk"))), key="")
+        delete_in_batches(unused.filter(pk__lt=first_id_at(long_ago)))
+
+
+def delete_in_batches(rows: QuerySet[TenantModel]) -> None:
+    """In small transactions, so that calls are not kept waiting for the database."""
+    while ids := list(rows.values_list("pk", flat=True)[:_AT_A_TIME]):
+        rows.model.objects.filter(pk__in=ids).delete()

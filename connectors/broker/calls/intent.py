@@ -1,0 +1,223 @@
+"""Puts a call to the gate and records the answer, in one transaction under the organisation's lock."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from audit.ids import new_id
+from audit.text import printable
+from audit.types import Actor, EventType
+from audit.writer import digest
+from connectors.broker.access import Access, fix_url
+from connectors.broker.arguments.checker import CheckedArguments
+from connectors.broker.calls import elicitation, payloads, pin
+from connectors.broker.calls.dispatch import Dispatch
+from connectors.broker.calls.events import About, about_call, call_event, details_of
+from connectors.broker.calls.reports import Report
+from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
+from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, decide, run_is_open, stays_local
+from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
+from connectors.broker.gate.google import resolve_target
+from connectors.broker.gate.ruled import rules_of
+from connectors.broker.models import Approval, Call, Payload, Repeat, Status
+from connectors.broker.names import full_name, model_name
+from connectors.broker.policy.verdicts import NO_RULING
+from connectors.broker.store.batch import CallBatch
+from connectors.registry.key_choice import KeyKind
+from people.errors import Conflict, Problem
+from people.scope import tenant_scope
+
+
+@dataclass(frozen=True, slots=True)
+class CallRequest:
+    tool: str
+    arguments: dict[str, Any]
+    idempotency_key: str = ""
+    joins: bool = False
+    """A call that needs approval joins the same call made earlier, until that one is marked as collected."""
+    question_modes: tuple[str, ...] = ()
+    """The kinds of question that the caller can answer, should the server ask."""
+    material: bool = False
+    """It names a built-in tool for resources or prompts. Nothing that a client sends sets this."""
+    unattended: bool = False
+    """A client makes it by itself, so a rule that asks for approval refuses it."""
+
+    def tool_in(self, run: RunFacts) -> ToolFacts | None:
+        return (run.agent.materials if self.material else run.agent.tools_by_name).get(self.tool)
+
+
+class Recorded(NamedTuple):
+    """A call to read back from the database: one that waits for approval, or the first of a repeated key."""
+
+    call_id: str
+    is_new: bool
+
+
+Verdict = Dispatch | Recorded | Report | Problem
+
+
+class PreparedCall:
+    """A request against one set of facts. Making one does the slow work, which stays out of the shared commit."""
+
+    def __init__(self, run: RunFacts, access: Access, request: CallRequest, *, quickly: bool = False) -> None:
+        self.call_id = new_id()
+        self.run = run
+        self.actor = access.actor_in(run)
+        self.asked_for = printable(request.tool, 250)
+        tool = request.tool_in(run)
+        self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
+        self.tool = tool = (
+            resolve_target(run, tool, self.checked.arguments) if tool and not self.checked.problem else tool
+        )
+        self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
+        self.question_modes = request.question_modes
+        self.ruling = NO_RULING
+        if (book := rules_of(run)) and tool and not self.checked.problem:
+            ruling = book.rule_on(run, tool, self.checked.arguments, quickly=quickly)
+            self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
+        key: object = request.idempotency_key
+        if request.joins and tool and needs_approval(run, tool, self.ruling):
+            key = [tool.full_name if request.material else tool.id, self.arguments_digest]
+        self.idempotency = digest(run.tenant.id, [run.agent.id, run.asker and run.asker.id, key]) if key else ""
+
+    def judge(self, books: CallBatch) -> Verdict | None:
+        """None when the facts are no longer current, and nothing was written."""
+        run, tool = self.run, self.tool
+        if not books.is_current(run):
+            return None
+        moment = books.moment(run, [tool.connector] if tool else [])
+        repeat = self._repeat(books, moment) if self.idempotency else None
+        if isinstance(repeat, Recorded | Problem):
+            return repeat
+        decision = decide(run, tool, moment, self.checked.problem, self.ruling)
+        about = about_call(run, tool, self.asked_for, decision, self.actor)
+        about.update(pin.marks(books, run, tool), arguments_digest=self.arguments_digest)
+        details = details_of(run, tool, self.asked_for, decision)
+        if refusal := repeat or decision.refusal:
+            return self._refuse(books, refusal, about, details)
+        if tool is None:
+            raise AssertionError("The gate allowed a call to no tool.")
+        if needs_approval(run, tool, self.ruling):
+            if not has_standing_approval(run, tool, decision, moment):
+                return self._hold(books, tool, decision, about, details)
+            about.update(approver=about["person"], standing_approval=True)
+        keep_result = bool(self.idempotency or about["approver"])
+        dispatch = Dispatch(
+            self.call_id, run, tool, decision, self.checked.arguments, about, details, keep_result, self.question_modes
+        )
+        books.add_call(self._row(books, about, details, **record_intent(books, dispatch)))
+        return dispatch
+
+    def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | Refusal | Problem | None:
+        if run_is_open(self.run, moment) or acts_for_asker(self.run):
+            return None
+        with tenant_scope(self.run.tenant.id):
+            # The second condition is the partial index's own, which SQLite needs to see spelled out.
+            same_key = Call.objects.filter(idempotency=self.idempotency, idempotency__gt="")
+            columns = ("id", "run_id", "about", "arguments_digest", "created_at")
+            first = books.pending_call(self.idempotency) or same_key.values(*columns).first()
+            if first and first["created_at"] <= books.now - payloads.KEPT_FOR:
+                same_key.update(idempotency="")
+                return None
+        if first is None:
+            return None
+        names = first["about"]["connector"], first["about"]["tool"]
+        same_tool = self.asked_for in (full_name(*names), model_name(*names))
+        may_see = self.run.may_use_own_keys or first["about"]["key_kind"] != KeyKind.PERSONAL
+        if not (same_tool and may_see and first["arguments_digest"] == self.arguments_digest):
+            message = "This Idempotency-Key was used in the last 24 hours for another call. Use a new key."
+            return Conflict(message, code="idempotency_conflict")
+        if pin.local_only(self.run, {first["id"]: first["about"]}):
+            if refusal := stays_local(self.run, moment, sensitive=True):
+                return refusal
+            pin.pin(books, self.run, self.actor, first["id"], first["about"])
+        books.enter_review(self.run)
+        if first["run_id"] != self.run.id:
+            with tenant_scope(self.run.tenant.id):
+                Repeat.objects.get_or_create(call_id=first["id"], run_id=self.run.id)
+        return Recorded(first["id"], is_new=False)
+
+    def _refuse(self, books: CallBatch, refusal: Refusal, about: About, details: str) -> Report:
+        fix, bad_arguments = fix_url(refusal, self.run), refusal.code == "invalid_arguments"
+        # What is wrong with arguments may quote them, so only the caller hears it.
+        stored = "The arguments did not fit the tool." if bad_arguments else refusal.message
+        ending = {"status": Status.REFUSED.value, "code": refusal.code, "message": stored, "fix_url": fix}
+        books.add_call(self._row(books, about, details, idempotency="", **ending))
+        self._event(books, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
+        return Report(
+            self.call_id,
+            Status.REFUSED,
+            details,
+            about["connector"],
+            about["tool"],
+            books.in_review(self.run),
+            refusal.code,
+            f"{refusal.message} {refusal.detail}" if refusal.detail else refusal.message,
+            fix,
+            fields=self.checked.fields if bad_arguments else {},
+            pinned=books.is_pinned(self.run),
+        )
+
+    def _hold(self, books: CallBatch, tool: ToolFacts, decision: Decision, about: About, details: str) -> Recorded:
+        run = self.run
+        patience = timedelta(seconds=run.agent.approval_seconds if run.asked else run.agent.trigger_approval_seconds)
+        expires_at = min(books.now + patience, run.expires_at)
+        books.add_call(self._row(books, about, details, status=Status.WAITING.value, deadline=expires_at))
+        books.flush()
+        with tenant_scope(run.tenant.id):
+            Approval.objects.create(
+                call_id=self.call_id,
+                run_id=run.id,
+                binding=binding(tool, decision),
+                connector_name=tool.connector.name,
+                expires_at=expires_at,
+            )
+        kept_for = max(payloads.KEPT_FOR, patience)
+        payloads.keep(run, self.call_id, Payload.Part.ARGUMENTS, self.checked.arguments, kept_for)
+        elicitation.remember_modes(run, self.call_id, self.question_modes, patience)
+        self._event(books, EventType.APPROVAL_REQUESTED, about)
+        return Recorded(self.call_id, is_new=True)
+
+    def _event(self, books: CallBatch, type: EventType, about: About, **more: Any) -> None:
+        books.add_event(call_event(type, self.run.tenant.id, self.call_id, about, **more))
+
+    def _row(self, books: CallBatch, about: About, details: str, **columns: Any) -> dict[str, Any]:
+        return {
+            "id": self.call_id,
+            "organisation_id": self.run.tenant.id,
+            "run_id": self.run.id,
+            "code": "",
+            "message": "",
+            "fix_url": "",
+            "details": details,
+            "about": about,
+            "arguments_digest": self.arguments_digest,
+            "idempotency": self.idempotency,
+            "hourly_counter": "",
+            "delegation_id": "",
+            "created_at": books.now,
+            "sent_at": None,
+            "deadline": None,
+            **columns,
+        }
+
+
+def record_intent(books: CallBatch, dispatch: Dispatch) -> dict[str, Any]:
+    """Records that a call is about to be sent, and returns what its row must now say. It may add to `about`."""
+    run, tool = dispatch.run, dispatch.tool
+    if tool.sensitive:
+        pin.pin(books, run, Actor(*dispatch.about["actor"]), dispatch.call_id, dispatch.about)
+    dispatch.about.update(pin.marks(books, run, tool))
+    books.add_event(call_event(EventType.CALL_STARTED, run.tenant.id, dispatch.call_id, dispatch.about))
+    # From the intent on, not from the result: a crash in between must not leave a reader out of review.
+    books.enter_review(run)
+    payloads.keep_for_auditors(run, tool, dispatch.call_id, dispatch.arguments)
+    return {
+        "status": Status.RUNNING.value,
+        "hourly_counter": run.hourly_counter(tool.connector),
+        "delegation_id": dispatch.decision.delegation_id,
+        "sent_at": books.now,
+        "deadline": books.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
+    }

@@ -1,0 +1,65 @@
+"""Pins a conversation before a sensitive result can reach it, whether the call is new or read again."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from audit import writer
+from audit.types import Actor, EventType
+from connectors.broker.calls.events import About
+from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.models import Call, Repeat
+from connectors.broker.store.batch import CallBatch
+from connectors.registry.models import Connector, Tool
+from people.scope import tenant_scope
+
+
+def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: About) -> None:
+    if not books.is_pinned(run):
+        books.pin(run)
+        cause: dict[str, Any] = {"connector": about["connector"], "tool": about["tool"], "call": call_id}
+        whose: dict[str, Any] = {"run": run.id, "agent": run.agent.slug, "person": about["person"]}
+        books.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
+
+
+def marks(books: CallBatch, run: RunFacts, tool: ToolFacts | None) -> About:
+    """What the record adds about a call. Once pinned, any result may echo sensitive arguments."""
+    if not books.is_pinned(run):
+        return {}
+    return {"pinned": True, "local_only": can_be_pinned(run) or bool(tool and tool.sensitive)}
+
+
+def marked_now(names: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The sensitive ones among (connector, tool) pairs. It asks the rows, since the agent may have lost the tool."""
+    if not names:
+        return set()
+    connectors = set(Connector.objects.filter(sensitive=True).values_list("slug", flat=True))
+    marked = Tool.objects.filter(sensitive=True, name__in={tool for _, tool in names})
+    tools = set(marked.values_list("connector__slug", "name"))
+    return {name for name in names if name in tools or name[0] in connectors}
+
+
+def local_only(run: RunFacts, abouts: Mapping[str, About]) -> set[str]:
+    """The ids of those earlier calls whose results were local-only then, or whose tools are sensitive now."""
+    names = {call_id: (about["connector"], about["tool"]) for call_id, about in abouts.items()}
+    with tenant_scope(run.tenant.id):
+        marked = marked_now(set(names.values()))
+    return {call_id for call_id, about in abouts.items() if about.get("local_only") or names[call_id] in marked}
+
+
+def pin_readers(run: RunFacts, calls: Sequence[Call], actor: Actor) -> None:
+    """Before stored results are given out. An opener's token names no run, so every run that may read is pinned."""
+    repeats = Repeat.objects.filter(call_id__in=[call.pk for call in calls], run__conversation__pinned=False)
+    readers = [(snapshot().run(run_id), call_id) for run_id, call_id in repeats.values_list("run_id", "call_id")]
+    if not CallBatch([run], lock=False).is_pinned(run):
+        readers.append((run, calls[0].pk))
+    if readers:
+        abouts = {call.pk: call.about for call in calls}
+        with transaction.atomic():
+            books = CallBatch([reader for reader, _ in readers])
+            for reader, call_id in readers:
+                pin(books, reader, actor, call_id, abouts[call_id])
+            books.flush()

@@ -1,0 +1,84 @@
+"""The way in for every call, whatever its door."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+
+from connectors.broker.access import Access
+from connectors.broker.approvals.mail_queue import mail_soon
+from connectors.broker.calls import events
+from connectors.broker.calls.dispatch import Dispatch, send
+from connectors.broker.calls.intent import CallRequest, PreparedCall, Recorded, Verdict
+from connectors.broker.calls.reports import Report
+from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.snapshot import cached_run, find_run
+from connectors.broker.models import Status
+from connectors.broker.policy.rulebook import NotQuickError
+from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.broker.store.batch import CallBatch
+from connectors.broker.store.group_commit import commit
+from people.errors import Problem
+
+_HOPEFUL_TRIES = 3
+_SMALL_BODY = 16 * 1024
+
+
+async def place_call(
+    run_id: str, access: Access, request: CallRequest, *, size: int = 0, answer_first: bool = False
+) -> Report:
+    """`size` is that of the request in bytes: large arguments are checked off the event loop."""
+    verdict = await judge_call(cached_run(run_id), lambda: find_run(run_id), access, request, size)
+    if isinstance(verdict, Dispatch):
+        return await send(verdict, answer_first=answer_first)
+    if isinstance(verdict, Recorded):
+        if verdict.is_new:
+            mail_soon(run_id, verdict.call_id)
+        # A repeat of a call that is still running gets that call's result, as its first caller will.
+        seconds = 0 if verdict.is_new else settings.CALL_TOTAL_SECONDS
+        return await wait_for_call(verdict.call_id, access, seconds, through_run=run_id, while_in=(Status.RUNNING,))
+    if isinstance(verdict, Problem):
+        raise verdict
+    return verdict
+
+
+def _is_quick_to_check(tool: ToolFacts | None) -> bool:
+    return tool is None or (tool.is_compiled and tool.checker.is_quick and not tool.connector.is_google)
+
+
+async def _intent(run: RunFacts, access: Access, request: CallRequest, size: int) -> PreparedCall:
+    if size <= _SMALL_BODY and _is_quick_to_check(request.tool_in(run)):
+        with suppress(NotQuickError):
+            return PreparedCall(run, access, request, quickly=True)
+    return await asyncio.to_thread(PreparedCall, run, access, request)
+
+
+async def judge_call(
+    run: RunFacts | None, find: Callable[[], RunFacts], access: Access, request: CallRequest, size: int
+) -> Verdict:
+    """`run` may be stale, and `find` loads it afresh. Whoever gets a `Dispatch` must `send` it."""
+
+    def freshly() -> PreparedCall:
+        return PreparedCall(find(), access, request)
+
+    intent = await (in_db_thread(freshly) if run is None else _intent(run, access, request, size))
+    for _ in range(_HOPEFUL_TRIES):
+        if verdict := await commit(intent.judge, intent.run):
+            return _told(verdict)
+        intent = await in_db_thread(freshly)
+
+    def judge_under_lock(books: CallBatch) -> Verdict | None:
+        """The organisation changes faster than its facts load. Under its lock they hold still."""
+        return freshly().judge(books)
+
+    while True:
+        if verdict := await commit(judge_under_lock, intent.run):
+            return _told(verdict)
+
+
+def _told(verdict: Verdict) -> Verdict:
+    if isinstance(verdict, Report):
+        events.tell(events.Ended(verdict.id, verdict.status, verdict.code))
+    return verdict

@@ -1,0 +1,1 @@
+"""Why? and Who can reach this?: the gate's answers to calls that nobody makes."""

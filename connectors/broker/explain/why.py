@@ -1,0 +1,147 @@
+"""Why?: the gate's answer to a call that nobody makes. No run is opened, and no key."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from django.utils import timezone
+
+from connectors.broker.approvals.approvers import Seat, all_seats
+from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
+from connectors.broker.gate.approval import has_standing_approval, needs_approval
+from connectors.broker.gate.checks import Check, Decision, Refusal, decide
+from connectors.broker.gate.facts import AgentFacts, RunFacts, ToolFacts
+from connectors.broker.gate.resource_tools import FETCHES
+from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.models import Approval, Origin, Run
+from connectors.broker.policy.verdicts import NO_RULING, Ruling
+from connectors.broker.store.batch import CallBatch
+from connectors.registry.key_choice import KeyKind
+from people.access import visible_agents
+from people.errors import Forbidden, Invalid, NotFound
+from people.models import Agent, Person
+from people.principal import Principal
+
+_NOT_FOR_THEM = "toolset_not_for_person"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    check: Check
+    result: Literal["passed", "failed", "not_checked"]
+    refusal: Refusal | None = None
+
+    @property
+    def name(self) -> str:
+        return self.check.name.lower()
+
+
+@dataclass(frozen=True)
+class Explanation:
+    agent: Agent
+    person: Person | None
+    """Who asks. None is a trigger."""
+    tool_name: str
+    findings: list[CheckResult]
+    tool: ToolFacts | None = None
+    key_kind: KeyKind | None = None
+    seats: list[Seat] | None = None
+    """Who would have to approve, when the call would wait."""
+    standing: bool = False
+    """Whether a standing approval would spare it the wait, outside review mode."""
+    ruling: Ruling = NO_RULING
+
+    @property
+    def refusal(self) -> Refusal | None:
+        return next((finding.refusal for finding in self.findings if finding.refusal), None)
+
+    @property
+    def verdict(self) -> str:
+        return "refused" if self.refusal else "allowed" if self.seats is None else "waiting_approval"
+
+
+def explain(agent_slug: str, email: str, tool_name: str, *, by: Principal) -> Explanation:
+    """With no email, the call is a trigger's. The answer is for the first call of a new conversation."""
+    by.require_manage_scope()
+    agent = _agent(agent_slug, by)
+    asker, tool_name = _asker(agent, email.strip().lower(), by), tool_name.strip()
+    row = _unopened_run(agent, asker)
+    run = snapshot().describe_run(row)
+    tool = run.agent.tools_by_name.get(tool_name) or run.agent.materials.get(tool_name)
+    # The books know only runs that were opened, and take any other for ended.
+    moment = replace(CallBatch([run], lock=False).moment(run, [tool.connector] if tool else []), run_ended=False)
+    decision = decide(run, tool, moment)
+    in_full = by.manages(agent.team_id)
+    explanation = Explanation(agent, asker, tool_name, _findings(decision, in_full))
+    if tool is None or not (in_full or _is_for_them(decision)):
+        return explanation
+    explanation = replace(explanation, tool=tool, key_kind=decision.key_kind, ruling=decision.ruling)
+    if decision.refusal or not needs_approval(run, tool, decision.ruling):
+        return explanation
+    if has_standing_approval(run, tool, decision, moment):
+        return replace(explanation, standing=True)
+    return replace(explanation, seats=all_seats([Approval(run=row)])[0])
+
+
+def tools_to_ask_about(agent: Agent, *, by: Principal) -> list[ToolFacts]:
+    """The agent's tools. Someone who does not manage it sees only those in a toolset that is for them."""
+    if by.manages(agent.team_id):
+        return everything_held(snapshot().agent(agent.pk))
+    run = snapshot().describe_run(_unopened_run(agent, by.person))
+    moment = unspent()
+    return [tool for tool in everything_held(run.agent) if _is_for_them(decide(run, tool, moment, ruling=NO_RULING))]
+
+
+def everything_held(agent: AgentFacts) -> list[ToolFacts]:
+    """Each connector's tools, and after them its resources and prompts."""
+    fetches = [tool for tool in agent.materials.values() if tool.name in FETCHES]
+    return sorted([*agent.tools, *fetches], key=lambda tool: tool.connector.id)
+
+
+def imagined_run(agent_slug: str, email: str, *, by: Principal) -> RunFacts:
+    """The run that this person's ask would open or, with no email, a trigger."""
+    agent = _agent(agent_slug, by)
+    return snapshot().describe_run(_unopened_run(agent, _asker(agent, email.strip().lower(), by)))
+
+
+def _agent(slug: str, by: Principal) -> Agent:
+    agent = visible_agents(by).filter(slug=slug.strip().lower()).first()
+    if agent is None:
+        raise NotFound("There is no such agent.")
+    return agent
+
+
+def _asker(agent: Agent, email: str, by: Principal) -> Person | None:
+    if by.person and email == by.person.email:
+        return by.person
+    if not by.manages(agent.team_id):
+        message = "You can ask about your own calls. Only an admin or the agent's manager can ask about others."
+        raise Forbidden(message, code="manager_required")
+    person = Person.objects.including("user").filter(email=email, offboarded_at=None).first()
+    if email and person is None:
+        raise Invalid.field("person", "Nobody in this organisation has that email.")
+    return person
+
+
+def _unopened_run(agent: Agent, asker: Person | None) -> Run:
+    person_id = asker.pk if asker else snapshot().agent(agent.pk).sole_subject(timezone.now())
+    return Run(agent=agent, person_id=person_id, origin=Origin.ASK if asker else Origin.SCHEDULE, expires_at=FAR_OFF)
+
+
+def _is_for_them(decision: Decision) -> bool:
+    refusal = decision.results.get(Check.TOOLSET)
+    return refusal is None or refusal.code != _NOT_FOR_THEM
+
+
+def _findings(decision: Decision, in_full: bool) -> list[CheckResult]:
+    """Of a tool that is not for them, a member learns what a real call would tell them: the first refusal."""
+    stop_at_first = not (in_full or _is_for_them(decision))
+    findings, stopped = [], False
+    undecided = any(rule.denies for rule in decision.ruling.undecided)
+    for check in Check:
+        refusal = decision.results.get(check)
+        if stopped or check not in decision.results or check == Check.ARGUMENTS or (check == Check.RULES and undecided):
+            findings.append(CheckResult(check, "not_checked"))
+        else:
+            findings.append(CheckResult(check, "failed" if refusal else "passed", refusal))
+            stopped = stop_at_first and refusal is not None
+    return findings

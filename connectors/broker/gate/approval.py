@@ -1,0 +1,48 @@
+"""Whether a call that the gate allows must first wait for a person, and what their approval covers."""
+
+import hashlib
+import json
+
+from connectors.broker.gate.checks import Decision
+from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
+from connectors.broker.gate.google import is_escape_hatch
+from connectors.broker.policy.verdicts import NO_RULING, Ruling
+from connectors.registry.kinds import Kind
+from people.levels import RISK_RANK
+
+
+def needs_approval(run: RunFacts, tool: ToolFacts, ruling: Ruling = NO_RULING) -> bool:
+    if ruling.held_by:
+        return True
+    threshold = run.agent.approve_from_risk
+    return tool.kind != Kind.READ or (bool(threshold) and RISK_RANK[tool.risk] >= RISK_RANK[threshold])
+
+
+def may_stand(run: RunFacts, tool: ToolFacts) -> bool:
+    """A standing approval is one person's word, so it cannot stand in for an agent's named approvers."""
+    return run.asked and tool.kind == Kind.WRITE and not (run.agent.names_approvers or is_escape_hatch(tool))
+
+
+def has_standing_approval(run: RunFacts, tool: ToolFacts, decision: Decision, moment: Moment) -> bool:
+    if run.person is None or moment.review_mode or decision.ruling.held_by or not may_stand(run, tool):
+        return False
+    standing = run.person.standing.get((run.agent.id, tool.id))
+    return standing is not None and standing.expires_at > moment.now and standing.binding == binding(tool, decision)
+
+
+def binding(tool: ToolFacts, decision: Decision) -> str:
+    """Differs once anything about where and how the call goes does. Another key may be another account."""
+    connector = tool.connector
+    parts: list[object] = [
+        tool.id,
+        tool.digest,
+        tool.kind,
+        connector.slot.endpoint,
+        connector.endpoint.extra_headers,
+        connector.acting_for_header,
+        decision.key_kind,
+        decision.key and decision.key.id,
+    ]
+    if tool.aim:
+        parts += [tool.aim.method, [key.id for key in tool.aim.accounts]]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

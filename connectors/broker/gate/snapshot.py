@@ -1,0 +1,311 @@
+"""Reads facts from the database, and keeps them for as long as their organisation's revision stands.
+
+Cached facts may be stale. Whoever acts on them compares `run.tenant.revision` with the database's, under its lock.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from weakref import WeakValueDictionary
+
+from django.db.models import QuerySet
+
+from audit.types import SYSTEM
+from connectors.broker.gate import facts
+from connectors.broker.gate.model_facts import Routes, describe_routes
+from connectors.broker.gate.resource_tools import FETCHES, built_in_tools
+from connectors.broker.gate.ruled import RuledRun
+from connectors.broker.models import Run, StandingApproval
+from connectors.broker.names import model_name
+from connectors.broker.policy.queries import load_rulebook
+from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
+from connectors.registry.models import Connector, Tool
+from connectors.toolsets.models import Gift, ToolsetTool
+from connectors.toolsets.rules import Exposure, Material
+from connectors.upstream.source import TOOL_CALL, EgressPolicy
+from people.errors import NotFound
+from people.levels import Clearance
+from people.models import Agent, AgentApprover, Delegation, FrontEndConsent, Membership, Organisation, Person, Revision
+from people.principal import Principal
+from people.scope import all_tenants, current_tenant, tenant_scope
+from vault.keys import SealedKey
+from vault.models import Key
+from vault.sealing import load_keyring
+
+_RUNS_KEPT = 2000
+"""Per organisation."""
+
+_cached_runs: WeakValueDictionary[str, facts.RunFacts] = WeakValueDictionary()
+
+
+def cached_run(run_id: str) -> facts.RunFacts | None:
+    return _cached_runs.get(run_id)
+
+
+def find_run(run_id: str) -> facts.RunFacts:
+    """A run's present facts, in whichever organisation. The caller must still prove that it may use the run."""
+    if known := cached_run(run_id):
+        organisation_id = known.tenant.id
+    else:
+        with all_tenants():
+            organisation_id = Run.objects.fetch(pk=run_id).organisation_id
+    with tenant_scope(organisation_id):
+        return snapshot().run(run_id)
+
+
+def snapshot() -> "Snapshot":
+    """The active organisation's facts at its present revision."""
+    organisation_id = current_tenant()
+    # Read before the facts: if they change meanwhile, this revision is already dead and so is all kept under it.
+    revision = Revision.current(organisation_id)
+    shelf = _shelf(organisation_id)
+    found = shelf.get(revision)
+    if found is None:
+        found = Snapshot(organisation_id, revision)
+        shelf.clear()
+        shelf[revision] = found
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _shelf(organisation_id: str) -> dict[str, "Snapshot"]:
+    return {}
+
+
+class Snapshot:
+    """Loads each agent, person and run once. Use it inside its organisation's scope."""
+
+    def __init__(self, organisation_id: str, revision: str) -> None:
+        organisation = Organisation.objects.filter(pk=organisation_id).first()
+        if organisation is None:
+            raise NotFound("There is no such organisation.")
+        self.tenant = facts.TenantFacts(
+            organisation_id, organisation.slug, revision, load_keyring(), organisation.keep_arguments_days
+        )
+        self.rules = load_rulebook()
+        self._egress = egress_policy(organisation)
+        self._agents: dict[str, facts.AgentFacts] = {}
+        self._people: dict[str, facts.PersonFacts] = {}
+        self._runs: dict[str, facts.RunFacts] = {}
+
+    def run(self, run_id: str) -> facts.RunFacts:
+        found = self._runs.get(run_id)
+        if found is None:
+            related = ("opener_token__person", "opener_token__agent", "opener_token__organisation")
+            found = self._runs[run_id] = self.describe_run(Run.objects.including(*related).fetch(pk=run_id))
+            if len(self._runs) > _RUNS_KEPT:
+                with suppress(KeyError, RuntimeError):  # Another thread is making room too.
+                    del self._runs[next(iter(self._runs))]
+        _cached_runs[run_id] = found
+        return found
+
+    def describe_run(self, run: Run) -> facts.RunFacts:
+        """The run need not be saved, so that one can be judged before it is opened."""
+        person = self.person(run.person_id) if run.person_id else None
+        if token := run.opener_token:
+            actor = Principal.of_token(token).actor
+            revoked = token.revoked_at is not None or (token.person is not None and not (person and person.active))
+            client = token.name if token.stands_for_client else ""
+            opener = facts.Opener(
+                actor.kind, actor.name, token.pk, token.hash, token.expires_at, revoked, client, token.local
+            )
+        elif not run.asked:
+            opener = facts.Opener(SYSTEM.kind, SYSTEM.name)
+        else:
+            revoked = bool(run.opener_password) and (person is None or run.opener_password != person.password_digest)
+            opener = facts.Opener("person", person.email if person else "", revoked=revoked)
+        return RuledRun(
+            id=run.pk,
+            tenant=self.tenant,
+            agent=self.agent(run.agent_id),
+            person=person,
+            origin=run.origin,
+            asked=run.asked,
+            opener=opener,
+            token_hash=run.token_hash,
+            conversation_id=run.conversation_id,
+            expires_at=run.expires_at,
+            reader=run.reader,
+            answers_to_hosted=run.answers_to_hosted,
+            rules=self.rules,
+        )
+
+    def person(self, person_id: str) -> facts.PersonFacts:
+        if person_id not in self._people:
+            self._people[person_id] = _describe_person(Person.objects.including("user").fetch(pk=person_id))
+        return self._people[person_id]
+
+    def agent(self, agent_id: str) -> facts.AgentFacts:
+        if agent_id not in self._agents:
+            agent = Agent.objects.including("model").fetch(pk=agent_id)
+            [self._agents[agent_id]] = _describe_agents({agent: self._tools_of(agent)}, self._egress)
+        return self._agents[agent_id]
+
+    def holders_of(self, tool: Tool, agents: QuerySet[Agent]) -> list[facts.AgentFacts]:
+        """Those of the agents that hold the tool, each with that tool alone, in a fixed number of queries."""
+        material = FETCHES.get(tool.name)
+        holding = {f"toolset__{material}": True} if material else {"toolset__tools": tool}
+        gifts = Gift.objects.including("toolset", "agent__model")
+        gifts = gifts.filter(toolset__connector_id=tool.connector_id, agent__in=agents, **holding)
+        held = defaultdict(list)
+        for gift in gifts.prefetch_related("toolset__teams").order_by("toolset_id"):
+            held[gift.agent].append(_describe_gift(gift))
+        connector = self._connectors({tool.connector_id})[tool.connector_id]
+
+        def describe(its: tuple[facts.GiftFacts, ...]) -> facts.ToolFacts:
+            if material:
+                return next(it for it in built_in_tools(material, connector, its) if it.name == tool.name)
+            return _describe_tool(tool, connector, its)
+
+        return _describe_agents({agent: (describe(tuple(its)),) for agent, its in held.items()}, self._egress)
+
+    def _tools_of(self, agent: Agent) -> tuple[facts.ToolFacts, ...]:
+        gifts = list(Gift.objects.including("toolset").filter(agent=agent).prefetch_related("toolset__teams"))
+        by_toolset = {gift.toolset_id: _describe_gift(gift) for gift in gifts}
+        held = ToolsetTool.objects.filter(toolset_id__in=by_toolset)
+        by_tool = defaultdict(list)
+        for tool_id, toolset_id in held.order_by("toolset_id").values_list("tool_id", "toolset_id"):
+            by_tool[tool_id].append(by_toolset[toolset_id])
+        connectors = self._connectors({gift.toolset.connector_id for gift in gifts})
+        tools = Tool.objects.filter(pk__in=held.values("tool_id"), connector_id__in=connectors)
+        described = [
+            _describe_tool(tool, connectors[tool.connector_id], tuple(by_tool[tool.pk]))
+            for tool in tools.order_by("connector_id", "name")
+        ]
+        return (*described, *_describe_materials(gifts, connectors))
+
+    def _connectors(self, ids: set[str]) -> dict[str, facts.ConnectorFacts]:
+        keys = {key.connector_id: SealedKey.of(key) for key in Key.objects.filter(connector_id__in=ids, person=None)}
+        return {
+            connector.pk: facts.ConnectorFacts(
+                id=connector.pk,
+                slug=connector.slug,
+                name=connector.name,
+                state=connector.state,
+                endpoint=endpoint_of(connector, self._egress),
+                slot=connector.slot,
+                key_mode=connector.key_mode,
+                company_key=keys.get(connector.pk),
+                acting_for_header=connector.acting_for_header if connector.acting_for else "",
+                hourly_limit=connector.hourly_limit,
+                allow_destructive=connector.allow_destructive,
+                allow_sampling=connector.allow_sampling,
+                note_for_agents=connector.note_for_agents,
+                text_cap=text_cap_of(connector),
+                sensitive=connector.sensitive,
+            )
+            for connector in Connector.objects.including("connection").filter(pk__in=ids)
+        }
+
+
+def _describe_gift(gift: Gift) -> facts.GiftFacts:
+    acknowledged = Exposure.from_json(gift.acknowledged) if gift.acknowledged else None
+    return facts.GiftFacts(gift.toolset.name, gift.toolset.label, gift.toolset.limit(), acknowledged)
+
+
+def _describe_tool(tool: Tool, connector: facts.ConnectorFacts, gifts: tuple[facts.GiftFacts, ...]) -> facts.ToolFacts:
+    return facts.ToolFacts(
+        id=tool.pk,
+        name=tool.name,
+        connector=connector,
+        kind=tool.kind,
+        risk=tool.risk,
+        on=tool.on,
+        state=tool.state,
+        needs_own_key=tool.needs_own_key,
+        digest=tool.digest,
+        definition=tool.definition,
+        served=tool.served,
+        sensitive=tool.sensitive or connector.sensitive,
+        gifts=gifts,
+    )
+
+
+def _describe_materials(gifts: list[Gift], connectors: dict[str, facts.ConnectorFacts]) -> list[facts.ToolFacts]:
+    held: dict[tuple[str, Material], list[facts.GiftFacts]] = defaultdict(list)
+    for gift in sorted(gifts, key=lambda gift: gift.toolset_id):
+        for material in gift.toolset.materials():
+            held[gift.toolset.connector_id, material].append(_describe_gift(gift))
+    return [
+        tool
+        for (connector_id, material), its in held.items()
+        if connector_id in connectors
+        for tool in built_in_tools(material, connectors[connector_id], tuple(its))
+    ]
+
+
+def _describe_agents(
+    tools: Mapping[Agent, tuple[facts.ToolFacts, ...]], egress: EgressPolicy
+) -> list[facts.AgentFacts]:
+    delegations = defaultdict(list)
+    for delegation in Delegation.objects.including("person").filter(agent__in=list(tools)).order_by("pk"):
+        delegations[delegation.agent_id].append(delegation)
+    with_approvers = set(AgentApprover.objects.filter(agent__in=list(tools)).values_list("agent_id", flat=True))
+    routes = describe_routes(tools, egress)
+    return [
+        _describe_agent(agent, tools[agent], delegations[agent.pk], agent.pk in with_approvers, routes[agent.pk])
+        for agent in tools
+    ]
+
+
+def _describe_agent(
+    agent: Agent, held: tuple[facts.ToolFacts, ...], rows: list[Delegation], names_approvers: bool, routes: Routes
+) -> facts.AgentFacts:
+    tools = tuple(tool for tool in held if tool.method == TOOL_CALL)
+    delegations = tuple(
+        facts.DelegationFacts(
+            id=delegation.pk,
+            subject_id=delegation.person_id or delegation.team_id,
+            for_one_person=delegation.person is not None,
+            for_an_admin=delegation.person is not None and delegation.person.is_admin,
+            expires_at=delegation.expires_at,
+            risk_limit=delegation.risk_limit,
+            daily_budget=delegation.daily_budget,
+        )
+        for delegation in rows
+    )
+    return facts.AgentFacts(
+        id=agent.pk,
+        slug=agent.slug,
+        name=agent.name,
+        active=agent.active,
+        clearance=agent.model.clearance if agent.model else Clearance.INTERNAL,
+        open_to_anyone=agent.open_to_anyone and not delegations,
+        delegations=delegations,
+        approve_from_risk=agent.approve_from_risk,
+        names_approvers=names_approvers,
+        approval_seconds=agent.approval_seconds,
+        trigger_approval_seconds=agent.trigger_approval_seconds,
+        discovery=agent.discovery,
+        routes=routes,
+        instructions=agent.instructions,
+        tools=tools,
+        materials={tool.full_name: tool for tool in held if tool.method != TOOL_CALL},
+        tools_by_name={
+            name: tool for tool in tools for name in (tool.full_name, model_name(tool.connector.slug, tool.name))
+        },
+    )
+
+
+def _describe_person(person: Person) -> facts.PersonFacts:
+    keys: dict[str, list[SealedKey]] = defaultdict(list)
+    for key in Key.objects.filter(person=person).order_by("alias"):
+        keys[key.connector_id].append(SealedKey.of(key))
+    return facts.PersonFacts(
+        id=person.pk,
+        email=person.email,
+        name=str(person),
+        active=person.is_active,
+        admin=person.is_admin,
+        team_ids=frozenset(Membership.objects.filter(person=person).values_list("team_id", flat=True)),
+        roles=frozenset(map(str.casefold, person.roles)),
+        password_digest=person.user.get_session_auth_hash() if person.user else "",
+        keys={connector_id: max(its, key=lambda key: key.works) for connector_id, its in keys.items()},
+        accounts={connector_id: tuple(its) for connector_id, its in keys.items() if its[0].alias},
+        allowed_front_ends=frozenset(FrontEndConsent.objects.filter(person=person).values_list("token_id", flat=True)),
+        standing={
+            (standing.agent_id, standing.tool_id): facts.StandingFacts(standing.binding, standing.expires_at)
+            for standing in StandingApproval.objects.filter(person=person)
+        },
+    )

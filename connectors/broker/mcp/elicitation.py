@@ -1,0 +1,114 @@
+"""Puts questions to the person at a client, in either era."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core import signing
+from mcp.shared.exceptions import MCPError
+from mcp_types import INVALID_PARAMS
+
+from audit.writer import digest
+from connectors.broker.calls.elicitation import UNANSWERED
+from connectors.broker.gate.facts import RunFacts
+from connectors.broker.mcp.request import McpRequest
+from connectors.broker.runtime import mailbox
+from connectors.upstream.source import SAMPLING, Json
+
+
+@dataclass(frozen=True, slots=True)
+class SavedCall:
+    """Where a call stood when the newest revision's client was sent away to ask."""
+
+    waits_for: str
+    call_id: str = ""
+    number: int = 0
+    """Of the server's question, or of the rounds spent waiting."""
+
+    def signed(self, visit: McpRequest) -> str:
+        return signing.dumps(astuple(self), salt=_salt(visit))
+
+    @classmethod
+    def sent_with(cls, visit: McpRequest) -> "SavedCall | None":
+        text = visit.params.get("requestState")
+        if text is None or not visit.client.is_modern:
+            return None
+        try:
+            return cls(*signing.loads(text, salt=_salt(visit), max_age=settings.CALL_TOTAL_SECONDS))
+        except signing.BadSignature:
+            message = "This requestState has expired or is not this call's. Make the call again without it."
+            raise MCPError(INVALID_PARAMS, message) from None
+
+
+def _salt(visit: McpRequest) -> str:
+    """Binds a state to the credential, the agent, what is asked for and the arguments."""
+    run, params = visit.run, visit.params
+    asked = [visit.method, params.get("name"), params.get("uri"), params.get("arguments") or {}]
+    return digest(run.tenant.id, [run.opener.token_id, run.agent.id, *asked])
+
+
+class InputRequired(Exception):
+    """Ends a request of the newest revision with questions, or just a state. The client comes back with both."""
+
+    def __init__(self, visit: McpRequest, state: SavedCall, questions: dict[str, Json] | None = None) -> None:
+        self.result: Json = {"resultType": "input_required", "requestState": state.signed(visit)}
+        if questions:
+            self.result["inputRequests"] = {name: _as_request(question) for name, question in questions.items()}
+
+
+def answers_sent_with(visit: McpRequest) -> dict[str, Json]:
+    return {name: _as_answer(answer) for name, answer in (visit.params.get("inputResponses") or {}).items()}
+
+
+async def ask_on_stream(visit: McpRequest, question: Json) -> Json:
+    """For the older revisions. The answer comes in a POST of its own, to any process."""
+    request_id = _signer(visit.run).sign(secrets.token_hex(8))
+    if question.get("mode") == "url":
+        question = {**question, "elicitationId": request_id}
+    visit.reply.emit({"id": request_id, **_as_request(question)})
+    return _as_answer(await mailbox.receive(visit.run, mailbox.key(visit.run, "reply", request_id)))
+
+
+async def deliver_answer(run: RunFacts, message: Json) -> None:
+    """An answer to nothing that this person was asked is dropped."""
+    try:
+        _signer(run).unsign(str(message["id"]))
+    except signing.BadSignature:
+        return
+    await mailbox.post(run, mailbox.key(run, "reply", message["id"]), _as_answer(message.get("result")))
+
+
+def _signer(run: RunFacts) -> signing.Signer:
+    return signing.Signer(salt=f"question:{run.conversation_id}")
+
+
+def _as_request(question: Json) -> Json:
+    if question["mode"] != SAMPLING:
+        return {"method": "elicitation/create", "params": question}
+    return {"method": "sampling/createMessage", "params": {key: it for key, it in question.items() if key != "mode"}}
+
+
+def _as_answer(answer: Any) -> Json:
+    match answer:
+        case {"role": "assistant" | "user", "content": dict() | list(), "model": str()}:
+            return {name: answer[name] for name in ("role", "content", "model", "stopReason") if name in answer}
+        case {"action": "accept", "content": dict(content)}:
+            return {"action": "accept", "content": content}
+        case {"action": "accept" | "decline" as action}:
+            return {"action": action}
+    return UNANSWERED
+
+
+async def first(*awaitables: Awaitable[Any], seconds: float | None = None) -> Any:
+    """The result of whichever ends first, or None after `seconds`. Losing coroutines are cancelled; futures go on."""
+    futures = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
+    try:
+        await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return next((future.result() for future in futures if future.done()), None)
+    finally:
+        for future, awaitable in zip(futures, awaitables, strict=True):
+            if future is not awaitable:
+                future.cancel()

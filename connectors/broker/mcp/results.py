@@ -1,0 +1,62 @@
+"""A call's report as a tool result.
+
+All that Patchbay says itself is an error result with no structured content, which no output schema can object to.
+"""
+
+import json
+
+from connectors.broker.calls.reports import Report
+from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.mcp.request import McpClient
+from connectors.broker.results import NOTHING_FOUND
+from connectors.upstream.source import Json
+from people.api.json import dump
+
+META_KEY = "patchbay/call"
+
+_COLLECT = "Then make this same call again, with the same arguments, to get its outcome. That will not do it twice."
+_NOT_KEPT = "The call was carried out, but its result is no longer kept."
+
+
+def tool_error(words: str) -> Json:
+    return {"content": [_text(words)], "isError": True}
+
+
+def result_of(report: Report, tool: ToolFacts | None, client: McpClient) -> Json:
+    result = tool_error(words_for(report)) if report.result is None else _fitted(report.result, tool, client)
+    return with_call(result, report)
+
+
+def with_call(result: Json, report: Report) -> Json:
+    meta = result["_meta"] if isinstance(result.get("_meta"), dict) else {}
+    return {**result, "_meta": {**meta, META_KEY: about_call(report)}}
+
+
+def about_call(report: Report) -> Json:
+    about: Json = {"id": report.id, "status": report.status, "details": report.details}
+    about.update(review_mode=report.review_mode, code=report.code, fix_url=report.fix_url, approval=report.approval)
+    about["pinned"] = report.pinned or None
+    return {name: it for name, it in about.items() if it not in (None, "")}
+
+
+def words_for(report: Report) -> str:
+    if report.approval:
+        return f"Not done yet. {report.message} Show the person this link: {report.approval['url']}\n{_COLLECT}"
+    words = f"{report.message} ({report.code})" if report.code else _NOT_KEPT
+    return f"{words}\nIt can be put right at {report.fix_url}" if report.fix_url else words
+
+
+def _fitted(result: Json, tool: ToolFacts | None, client: McpClient) -> Json:
+    structured = result.get("structuredContent")
+    if structured is None and result["content"] == [_text(NOTHING_FOUND)]:
+        promised_structure = tool is not None and json.loads(tool.served).get("output_schema")
+        return {**result, "isError": True} if promised_structure else result
+    if client.is_modern or isinstance(structured, dict) or "structuredContent" not in result:
+        return result
+    # The older revisions can carry only an object there.
+    rest = {name: value for name, value in result.items() if name != "structuredContent"}
+    return {**rest, "content": result["content"] or [_text(dump(structured).decode())]}
+
+
+def _text(words: str) -> Json:
+    return {"type": "text", "text": words}

@@ -1,0 +1,225 @@
+"""One tool call through the door, with all that may hold it up: a key, an approval, the server's questions."""
+
+import asyncio
+from typing import Any
+
+from django.conf import settings
+from mcp.shared.exceptions import MCPError
+from mcp_types import MISSING_REQUIRED_CLIENT_CAPABILITY
+
+from connectors.broker.approvals.mail_queue import mail_soon
+from connectors.broker.calls import elicitation
+from connectors.broker.calls.dispatch import Dispatch, Listener, send
+from connectors.broker.calls.intent import CallRequest, Recorded, Verdict
+from connectors.broker.calls.pipeline import judge_call
+from connectors.broker.calls.reports import Report
+from connectors.broker.calls.stored import mark_collected, wait_for_call
+from connectors.broker.gate.approval import needs_approval
+from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.gate.google import resolve_target
+from connectors.broker.gate.ruled import rules_of
+from connectors.broker.gate.snapshot import find_run
+from connectors.broker.mcp import links
+from connectors.broker.mcp.elicitation import InputRequired, SavedCall, answers_sent_with, ask_on_stream, first
+from connectors.broker.mcp.logs import Log
+from connectors.broker.mcp.request import McpRequest
+from connectors.broker.mcp.results import result_of
+from connectors.broker.models import UNFINISHED, Status
+from connectors.broker.runtime import background
+from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.upstream.source import SAMPLING, Json
+from people.errors import Problem
+
+_KEY, _APPROVAL, _ANSWERS = "key", "approval", "answers"
+_KEY_CODES = ("personal_key_missing", "personal_key_rejected")
+_MOST_ROUNDS = 6
+"""How often a client is asked to come back and wait on. The SDKs give up at ten."""
+_REPEAT_SECONDS = 3
+"""How long a repeated call waits for a decision that may be on its way."""
+_KEY_POLL_SECONDS = 0.5
+
+
+class ToolCallHandler:
+    _cancelled: "asyncio.Future[Any]"
+    _may_have_waited = False
+    """A rule can hold a call of a tool whose other calls go straight through."""
+
+    def __init__(self, visit: McpRequest, name: str, arguments: Json, *, material: bool = False) -> None:
+        self._visit = visit
+        self._request = CallRequest(name, arguments, joins=True, question_modes=visit.modes, material=material)
+
+    @property
+    def _tool(self) -> ToolFacts | None:
+        return self._request.tool_in(self._visit.run)
+
+    @property
+    def _may_be_joined(self) -> bool:
+        return (tool := self._tool) is None or self._may_have_waited or needs_approval(self._visit.run, tool)
+
+    async def result(self) -> Json:
+        try:
+            report = await self.report()
+        except InputRequired as pause:
+            return pause.result
+        if report.needs and (lacking := self._undeclared(report.needs)):
+            raise MCPError(MISSING_REQUIRED_CLIENT_CAPABILITY, report.message, {"requiredCapabilities": lacking})
+        return result_of(report, self._tool, self._visit.client)
+
+    def _undeclared(self, needs: tuple[str, ...]) -> Json:
+        """Only what would help if the client did declare it."""
+        client, tool = self._visit.client, self._tool
+        helpful = {
+            "elicitation": not set(client.modes) - {SAMPLING},
+            SAMPLING: SAMPLING not in client.modes and tool and tool.connector.allow_sampling,
+        }
+        return {name: {} for name in needs if client.is_modern and helpful.get(name)}
+
+    async def report(self) -> Report:
+        """Raises `InputRequired` to send the client away with a question."""
+        visit = self._visit
+        with visit.cancellation() as self._cancelled:
+            state = SavedCall.sent_with(visit)
+            report = await (self._resume(state) if state else self._place())
+        if self._may_be_joined and report.status not in UNFINISHED and not await visit.has_given_up():
+            await in_db_thread(mark_collected, visit.run, report.id)
+        await links.remember(visit.run, report)
+        return report
+
+    async def _place(self, *, may_ask_for_key: bool = True) -> Report:
+        verdict = await self._judged()
+        if isinstance(verdict, Problem):
+            raise verdict
+        if isinstance(verdict, Dispatch):
+            log = Log(self._visit, verdict.tool.connector.name)
+            listener = Listener(self._visit.pass_on_progress, log.pass_on, log.level)
+            sending = send(verdict, listener=listener, cancelled=self._cancelled, answer_first=True)
+            if not elicitation.allowed_modes(verdict.tool, verdict.question_modes):
+                return await sending
+            return await self._follow(verdict.call_id, background.start_task(sending))
+        if isinstance(verdict, Recorded):
+            self._may_have_waited = True
+            return await self._await_approval(verdict)
+        if not (may_ask_for_key and verdict.code in _KEY_CODES and "url" in self._visit.modes):
+            return verdict
+        willing = await self._offer_link(verdict.message, verdict.fix_url, SavedCall(_KEY), unless=self._key_added())
+        return await self._await_key(SavedCall(_KEY)) if willing else verdict
+
+    async def _judged(self) -> Verdict:
+        admission = self._visit.admission
+        verdict = await judge_call(admission.run, admission.renew, admission.access, self._request, self._visit.size)
+        if isinstance(verdict, Report) and verdict.code == "run_ended":
+            ended = admission.run.id
+            if (run := await in_db_thread(admission.renew)).id != ended:
+                return await judge_call(run, admission.renew, admission.access, self._request, self._visit.size)
+        return verdict
+
+    async def _resume(self, state: SavedCall) -> Report:
+        await self._visit.admission.confirm()
+        run, tool = self._visit.run, self._tool
+        self._may_have_waited = state.waits_for == _APPROVAL or bool(
+            (book := rules_of(run)) and tool and book.foresee(run, tool).may_hold
+        )
+        answers = answers_sent_with(self._visit)
+        if state.waits_for == _ANSWERS:
+            asked = await in_db_thread(elicitation.asked_in, self._visit.run, state.call_id, state.number)
+            if asked and asked.questions.keys() <= answers.keys():  # Otherwise they are put again.
+                await self._pass_on(state.call_id, asked, answers)
+            report = await self._outcome(state.call_id, 0)
+            if self._cancelled.done() and not self._may_be_joined:
+                await elicitation.stop(self._visit.run, state.call_id)
+            return report
+        willing = all(answer.get("action") == "accept" for answer in answers.values())
+        if state.waits_for == _KEY:
+            return await (self._await_key(state) if willing else self._place(may_ask_for_key=False))
+        report = await self._outcome(state.call_id, settings.MCP_WAIT_SECONDS if willing else 0)
+        if willing and report.status in UNFINISHED:
+            self._come_back(state)
+        return report
+
+    async def _await_approval(self, recorded: Recorded) -> Report:
+        call_id = recorded.call_id
+        if recorded.is_new:
+            mail_soon(self._visit.run.id, call_id)
+        can_link = "url" in self._visit.modes
+        patience = 0 if recorded.is_new or can_link else min(_REPEAT_SECONDS, settings.MCP_WAIT_SECONDS)
+        report = await self._outcome(call_id, patience)
+        # A trigger's approvers are not the people at its client.
+        if report.approval and can_link and self._visit.run.asked:
+            words, state = f"{report.details}. {report.message}", SavedCall(_APPROVAL, call_id)
+            decided = self._read(call_id, settings.MCP_WAIT_SECONDS, Status.WAITING)
+            willing = await self._offer_link(words, report.approval["url"], state, unless=decided)
+            return await self._outcome(call_id, settings.MCP_WAIT_SECONDS if willing else 0)
+        return report
+
+    async def _await_key(self, state: SavedCall) -> Report:
+        if await first(self._key_added(), self._cancelled, seconds=settings.MCP_WAIT_SECONDS) is not True:
+            self._come_back(state)
+        return await self._place(may_ask_for_key=False)
+
+    async def _key_added(self) -> bool:
+        while tool := self._tool:
+            if await in_db_thread(self._has_key, tool):
+                break
+            await asyncio.sleep(_KEY_POLL_SECONDS)
+        return True
+
+    def _has_key(self, tool: ToolFacts) -> bool:
+        """Of several accounts, one that this call names."""
+        run = find_run(self._visit.run.id)
+        if aim := resolve_target(run, tool, self._request.arguments).aim:
+            return bool(aim.fault) or any(key.works for key in aim.accounts)
+        return bool(run.asker and (key := run.asker.keys.get(tool.connector.id)) and key.works)
+
+    async def _offer_link(self, words: str, url: str, state: SavedCall, *, unless: Any) -> bool:
+        """Whether the person is seeing to it. `unless` ends when they have done so without answering."""
+        question = {"mode": "url", "message": words, "url": url}
+        if self._visit.client.is_modern:
+            unless.close()
+            raise InputRequired(self._visit, state, {state.waits_for: question})
+        asking = ask_on_stream(self._visit, question)
+        answer = await first(asking, unless, self._cancelled, seconds=settings.MCP_WAIT_SECONDS)
+        return answer is True or answer == {"action": "accept"}
+
+    def _come_back(self, state: SavedCall) -> None:
+        """Short requests one after another outlast a client's timeout, where the revision allows that."""
+        if self._visit.client.is_modern and state.number < _MOST_ROUNDS:
+            raise InputRequired(self._visit, SavedCall(state.waits_for, state.call_id, state.number + 1))
+
+    async def _read(self, call_id: str, seconds: float, status: str) -> Report:
+        access, run_id = self._visit.admission.access, self._visit.run.id
+        return await wait_for_call(call_id, access, seconds, through_run=run_id, while_in=(status,))
+
+    async def _outcome(self, call_id: str, seconds: float) -> Report:
+        """Of a call that this request did not send. Giving up on it stops the waiting, never the call."""
+
+        async def ending() -> Report:
+            report = await self._read(call_id, seconds, Status.WAITING)
+            if report.status in UNFINISHED:
+                return await self._read(call_id, settings.CALL_TOTAL_SECONDS, Status.RUNNING)
+            return report
+
+        waiting = asyncio.create_task(ending())
+        try:
+            report = await first(self._follow(call_id, waiting), self._cancelled, self._visit.reply.hung_up)
+        finally:
+            waiting.cancel()
+        return report if isinstance(report, Report) else await self._read(call_id, 0, Status.WAITING)
+
+    async def _follow(self, call_id: str, ending: "asyncio.Task[Report]") -> Report:
+        """Waits for the call to end, and meanwhile puts its server's questions to the client."""
+        visit = self._visit
+        while visit.modes:
+            asked = await first(ending, elicitation.next_open(visit.run, call_id))
+            if not isinstance(asked, elicitation.Asked):
+                break
+            if visit.client.is_modern:
+                raise InputRequired(visit, SavedCall(_ANSWERS, call_id, asked.number), asked.questions)
+            answers = {name: await first(ending, ask_on_stream(visit, it)) for name, it in asked.questions.items()}
+            if not ending.done():
+                await self._pass_on(call_id, asked, answers)
+        return await asyncio.shield(ending)
+
+    async def _pass_on(self, call_id: str, asked: elicitation.Asked, answers: dict[str, Json]) -> None:
+        run = await in_db_thread(self._visit.admission.renew)
+        refusal = await in_db_thread(elicitation.refusal_to_go_on, run, self._tool, asked)
+        await elicitation.answer(run, call_id, asked.number, refusal.message if refusal else answers)

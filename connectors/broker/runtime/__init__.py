@@ -1,0 +1,1 @@
+"""The process's own plumbing: database threads, background work and wake-ups."""

@@ -1,0 +1,43 @@
+"""Runs database work for the event loop on a few standing threads."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import ParamSpec, TypeVar
+
+from django.db import Error, connection
+
+from connectors.broker.store.outages import OUTAGE, note_outage, outage_since
+from people.request_id import request_id
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+
+
+async def in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    queued_at, asked_by = time.monotonic(), request_id.get()
+
+    def run() -> T:
+        request_id.set(asked_by)
+        if outage := outage_since(queued_at):
+            raise outage
+        try:
+            return work(*args, **kwargs)
+        except OUTAGE:
+            note_outage()
+            raise
+        finally:
+            release_connection()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, run)
+
+
+def release_connection(*, broken: bool = False) -> None:
+    """Hands this thread's connection back to the pool. SQLite has no pool, and nobody waits for its connections."""
+    if broken or connection.vendor != "sqlite":
+        with suppress(Error):
+            connection.close()

@@ -1,0 +1,158 @@
+"""One transaction's reads and writes for any number of calls.
+
+The SQL is written out because the ORM would cost more than all the rest of a call. It goes around the tenant scope,
+so it takes only ids that came from a run's own facts.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from audit import writer
+from audit.rows import Row, insert_rows
+from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
+from connectors.broker.models import Call, Status
+
+_REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({}) ORDER BY organisation_id"
+_RUNS = (
+    "SELECT r.id, r.ended_at IS NULL, c.review_mode, c.pinned FROM broker_run r"
+    " JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
+)
+_SENT = {
+    "hour": "SELECT COUNT(*) FROM broker_call WHERE hourly_counter = %s AND sent_at > %s",
+    "day": "SELECT COUNT(*) FROM broker_call WHERE delegation_id = %s AND sent_at >= %s",
+}
+_ENTER_REVIEW = "UPDATE broker_conversation SET review_mode = %s WHERE id IN ({})"
+_PIN = "UPDATE broker_conversation SET pinned = %s WHERE id IN ({})"
+_FINISH = (
+    "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL"
+    " WHERE status = %s AND id IN ({}) RETURNING id"
+)
+
+
+class Ending(NamedTuple):
+    status: str
+    code: str = ""
+    message: str = ""
+
+
+def _execute(sql: str, parameters: Sequence[Any], ids: Collection[str] = ()) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql.format(", ".join(["%s"] * len(ids))), [*parameters, *ids])
+        rows: list[Any] = cursor.fetchall() if cursor.cursor.description else []
+        return rows
+
+
+class CallBatch:
+    """With `lock`, use it inside a transaction and `flush` before the commit. Without, it only reads."""
+
+    def __init__(self, runs: Collection[RunFacts], *, lock: bool = True) -> None:
+        self._revisions: dict[str, str] = {}
+        self._open_runs: set[str] = set()
+        self._in_review: set[str] = set()
+        self._pinned: set[str] = set()
+        self._pinning: set[str] = set()
+        self._counted: dict[tuple[str, str], int] = {}
+        self._added: dict[tuple[str, str], int] = defaultdict(int)
+        self._entering_review: set[str] = set()
+        self._calls: list[Row] = []
+        self._events: list[Row] = []
+        self._endings: dict[Ending, dict[str, Row]] = defaultdict(dict)
+        self.witness = ""
+        """The id of an event that was flushed. It exists afterwards only if the transaction committed."""
+        if runs:
+            self._read(runs, lock)
+        self.now = datetime.now(UTC)
+
+    def _read(self, runs: Collection[RunFacts], lock: bool) -> None:
+        for_update = " FOR UPDATE" if lock and connection.features.has_select_for_update else ""
+        self._revisions = dict(_execute(_REVISIONS + for_update, (), {run.tenant.id for run in runs}))
+        # A statement of its own, so that it sees whatever committed while we waited for the lock.
+        conversations = {run.id: run.conversation_id for run in runs}
+        for run_id, is_open, review_mode, pinned in _execute(_RUNS, (), conversations):
+            if is_open:
+                self._open_runs.add(run_id)
+            if review_mode:
+                self._in_review.add(conversations[run_id])
+            if pinned:
+                self._pinned.add(conversations[run_id])
+
+    def is_current(self, run: RunFacts) -> bool:
+        return self._revisions.get(run.tenant.id) == run.tenant.revision
+
+    def in_review(self, run: RunFacts) -> bool:
+        return run.conversation_id in self._in_review
+
+    def is_pinned(self, run: RunFacts) -> bool:
+        return run.conversation_id in self._pinned
+
+    def moment(self, run: RunFacts, connectors: Iterable[ConnectorFacts] = ()) -> Moment:
+        return Moment(
+            now=self.now,
+            run_ended=run.id not in self._open_runs,
+            review_mode=self.in_review(run),
+            pinned=self.is_pinned(run),
+            calls_this_hour={
+                connector.id: self._sent("hour", run.hourly_counter(connector))
+                for connector in connectors
+                if connector.hourly_limit is not None
+            },
+            calls_today={
+                delegation.id: self._sent("day", delegation.id)
+                for delegation in run.agent.delegations_for(run.person)
+                if delegation.daily_budget is not None
+            },
+        )
+
+    def _sent(self, period: str, counter: str) -> int:
+        if (period, counter) not in self._counted:
+            midnight = self.now.replace(hour=0, minute=0, second=0, microsecond=0)
+            since = connection.ops.adapt_datetimefield_value(
+                midnight if period == "day" else self.now - timedelta(hours=1)
+            )
+            self._counted[period, counter] = _execute(_SENT[period], (counter, since))[0][0]
+        return self._counted[period, counter] + self._added[period, counter]
+
+    def pending_call(self, idempotency: str) -> Row | None:
+        return next((call for call in self._calls if call["idempotency"] == idempotency), None)
+
+    def add_call(self, call: Row) -> None:
+        self._calls.append(call)
+        if call["sent_at"]:
+            self._added["hour", call["hourly_counter"]] += 1
+            self._added["day", call["delegation_id"]] += 1
+
+    def add_event(self, event: Row) -> None:
+        self._events.append(event)
+
+    def enter_review(self, run: RunFacts) -> None:
+        if run.conversation_id not in self._in_review:
+            self._in_review.add(run.conversation_id)
+            self._entering_review.add(run.conversation_id)
+
+    def pin(self, run: RunFacts) -> None:
+        self._pinned.add(run.conversation_id)
+        self._pinning.add(run.conversation_id)
+
+    def finish_call(self, call_id: str, ending: Ending, event: Row) -> None:
+        """The event is written only if this is what ends the call, so that a call never has two outcomes."""
+        self._endings[ending][call_id] = event
+
+    def flush(self) -> None:
+        insert_rows(Call, self._calls)
+        if self._entering_review:
+            _execute(_ENTER_REVIEW, (True,), self._entering_review)
+        if self._pinning:
+            _execute(_PIN, (True,), self._pinning)
+            self._pinning.clear()
+        for ending, events in self._endings.items():
+            ended = _execute(_FINISH, (*map(str, ending), Status.RUNNING.value), events)
+            self._events.extend(events[call_id] for (call_id,) in ended)
+        writer.write(self._events)
+        if self._events:
+            self.witness = self._events[0]["id"]
+        for written in (self._calls, self._entering_review, self._endings, self._events, self._counted, self._added):
+            written.clear()

@@ -1,0 +1,145 @@
+"""Connectors. No server is called, so a new one arrives as a draft."""
+
+import json
+from collections.abc import Iterable
+
+from connectors.console.setup_files.reader import (
+    FLAG,
+    NUMBER_OR_NONE,
+    TEXT,
+    TEXT_OR_NONE,
+    WHOLE_OR_NONE,
+    WORD,
+    Entry,
+    Many,
+    Named,
+    Record,
+)
+from connectors.console.setup_files.sections import Fields, Section, first_name_for
+from connectors.console.setup_files.tools import Toolsets, ToolsSection, chosen_tools, seed
+from connectors.registry.actions.connectors import change_connector, create_connector, delete_connector
+from connectors.registry.actions.documents import read_document
+from connectors.registry.actions.keys import keys_of
+from connectors.registry.actions.states import make_live, pause_connector, resume_connector
+from connectors.registry.connector_settings import settings_of
+from connectors.registry.models import ApiDocument, Connector, State
+from connectors.registry.oauth.options import ENDPOINTS
+from people import validators
+from people.errors import Conflict
+
+_OAUTH_TEXTS = ("client_id", "grant", *ENDPOINTS, "issuer", "resource", "registration")
+_LIST_OR_NONE = Many(TEXT, may_be_unset=True)
+_STATES = (State.DRAFT, State.LIVE, State.PAUSED)
+
+
+class Connectors(Section[Connector]):
+    name, key = "connectors", "slug"
+    parts = (ToolsSection, Toolsets)
+    fields = {
+        "slug": WORD,
+        "name": TEXT,
+        "state": WORD,
+        "kind": WORD,
+        "address": TEXT,
+        "header": TEXT,
+        "key_format": WORD,
+        "key_prefix": TEXT,
+        "key_mode": WORD,
+        "acting_for": FLAG,
+        "acting_for_header": TEXT,
+        "extra_headers": Named(TEXT_OR_NONE),
+        "oauth_client": Record({**dict.fromkeys(_OAUTH_TEXTS, TEXT), "scopes": Many(TEXT)}),
+        "note_for_agents": TEXT,
+        "note_for_people": TEXT,
+        "hourly_limit": WHOLE_OR_NONE,
+        "allow_destructive": FLAG,
+        "sensitive": FLAG,
+        "timeout_seconds": NUMBER_OR_NONE,
+        "text_cap": WHOLE_OR_NONE,
+        "raised_caps": FLAG,
+        "allow_sampling": FLAG,
+        "hold_changes": FLAG,
+        "document_url": TEXT_OR_NONE,
+        "operations": _LIST_OR_NONE,
+        "test_operation": TEXT_OR_NONE,
+        "services": _LIST_OR_NONE,
+        "writable": _LIST_OR_NONE,
+        "added_apis": _LIST_OR_NONE,
+        "escape_hatch": FLAG,
+        "outbound_allowlist": _LIST_OR_NONE,
+        "document": TEXT,
+        "definitions": Many(TEXT),
+    }
+
+    def rows(self) -> Iterable[Connector]:
+        return Connector.objects.including("connection", "status")
+
+    def describe(self, row: Connector) -> Fields:
+        held = settings_of(row) | {
+            "slug": row.slug,
+            "state": State.LIVE if row.state == State.NEEDS_ATTENTION else row.state,
+            # People put second keys in these, so only their names are written.
+            "extra_headers": dict.fromkeys(sorted(row.extra_headers)),
+            "oauth_client": dict(sorted(row.oauth_client.items())),
+            "definitions": [tool.definition for tool in sorted(chosen_tools(row), key=lambda tool: tool.name)],
+        }
+        if "escape_hatch" in held:
+            held["escape_hatch"] = bool(held["escape_hatch"])
+        document = None if held.get("document_url") else ApiDocument.objects.filter(connector=row).first()
+        if document and (content := document.content):
+            held["document"] = content.decode(json.detect_encoding(content))
+        return {name: held[name] for name in self.fields if name in held}
+
+    def save(self, row: Connector | None, changes: Fields, entry: Entry) -> Connector:
+        settings = self._settings(row, changes, entry)
+        if row is None:
+            settings["name"] = first_name_for(entry)
+            row = create_connector(by=self.by, **settings)
+            settings = {"name": entry["name"]} if entry.get("name", row.name) != row.name else {}
+        if settings:
+            keys = keys_of(row).exclude(sealed=b"")
+            before = keys.count()
+            row = change_connector(row, by=self.by, understood=self.job.understood, **settings)
+            if cleared := before - keys.count():
+                self.job.note(entry, f"The change clears stored keys, which must be entered again: {cleared}.")
+        seed(row, entry, self.by)
+        return row
+
+    def _settings(self, row: Connector | None, changes: Fields, entry: Entry) -> Fields:
+        settings = {name: value for name, value in changes.items() if name not in ("slug", "state", "definitions")}
+        if "extra_headers" in settings:
+            stored = row.extra_headers if row else {}
+            given = {name: stored.get(name) if text is None else text for name, text in entry["extra_headers"].items()}
+            settings["extra_headers"] = {name: text for name, text in given.items() if text is not None}
+            replaced = [name for name, text in stored.items() if (given.get(name) or text).strip() != text]
+            self.job.unseen += [f"~ {entry.place}.extra_headers.{name}: a new value" for name in replaced]
+            for name in sorted(given.keys() - settings["extra_headers"].keys()):
+                self.job.note(entry, f"The extra header {name} has no value, and is not sent. Enter it in Settings.")
+        if settings.get("oauth_client"):
+            # The action keeps what it is not given, and here the mapping is the whole client.
+            settings["oauth_client"] = {**dict.fromkeys((*_OAUTH_TEXTS, "scopes"), ""), **entry["oauth_client"]}
+        if text := settings.pop("document", ""):
+            settings["document_id"] = read_document(by=self.by, content=text.encode()).pk
+        return settings
+
+    def finish(self, row: Connector, entry: Entry) -> None:
+        if "state" not in entry:
+            return
+        wanted = validators.choice("state", entry["state"], _STATES)
+        row.refresh_from_db()
+        if wanted == State.DRAFT and row.state != State.DRAFT:
+            self.job.note(entry, "It is no longer a draft, and cannot become one. Set its state to paused to stop it.")
+        elif wanted != State.DRAFT and row.state == State.DRAFT:
+            try:
+                row = make_live(row, by=self.by, understood=self.job.understood)
+            except Conflict as problem:
+                if problem.code == "shared_key_warning":
+                    raise
+                self.job.note(entry, "It is a draft. Give it its key and test it, then make it live or apply again.")
+        if wanted == State.PAUSED and row.state not in (State.DRAFT, State.PAUSED):
+            pause_connector(row, by=self.by)
+        elif wanted == State.LIVE and row.state == State.PAUSED:
+            resume_connector(row, by=self.by)
+
+    def delete(self, row: Connector) -> None:
+        delete_connector(row, by=self.by)

@@ -1,0 +1,1 @@
+"""Made-up systems, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Asking a server for its tools, and following what it lists."""

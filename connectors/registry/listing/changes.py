@@ -1,0 +1,78 @@
+"""Makes a connector's tools follow what its server listed."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Self
+
+from connectors.registry.actions.history import note_changes
+from connectors.registry.models import Connector, Tool
+from connectors.registry.sources import KINDS
+from connectors.registry.tools import drift
+from connectors.registry.tools import rows as tools_rows
+from connectors.registry.tools.definitions import Definition, LeftOut, read_listing
+from connectors.upstream.source import Listing
+from people.principal import Principal
+
+_LEFT_OUT_KEPT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A listing, checked and cut to size. That takes time, so it is done before the lock is taken."""
+
+    definitions: list[Definition]
+    left_out: list[LeftOut]
+    served: dict[tuple[str, bool], str] = field(repr=False)
+    note: str = ""
+    findings: Any = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, listing: Listing, connector: Connector) -> Self:
+        stored = list(connector.tools.values_list("name", "on", "digest"))
+        in_use = {name for name, on, _ in stored if on}
+        definitions, left_out = read_listing(listing.tools, in_use=in_use, routes=listing.routes)
+        digests = {digest for _, _, digest in stored}
+        served = {
+            (definition.digest, connector.raised_caps): tools_rows.served_text(definition, connector)
+            for definition in definitions
+            if definition.digest not in digests
+        }
+        left_out += [LeftOut(*entry) for entry in listing.left_out]
+        return cls(definitions, left_out, served, listing.note, listing.findings)
+
+
+def apply_listing(
+    connector: Connector, reading: Reading, began_at: datetime, *, believe_empty: bool, by: Principal
+) -> drift.Comparison:
+    """A step of a listing's change. It writes only the tools that differ, and leaves the status to be saved."""
+    status = connector.status
+    if status.listed_at and status.listed_at > began_at:
+        # A listing that began later has been applied, and this one must not undo it.
+        return drift.Comparison({}, [])
+    rows = {tool.name: tool for tool in connector.tools.all()}
+    known = {name: tools_rows.known(tool) for name, tool in rows.items()}
+    comparison = drift.compare(
+        known.values(),
+        reading.definitions,
+        first=status.listed_at is None and not rows,
+        automatic=not believe_empty,
+        hold_changes=connector.hold_changes,
+    )
+    differing = [
+        tools_rows.fill(
+            rows.get(name) or Tool(connector=connector, name=name),
+            tool,
+            connector,
+            reading.served.get((tool.definition.digest, connector.raised_caps), ""),
+        )
+        for name, tool in comparison.tools.items()
+        if tool is not known.get(name)
+    ]
+    Tool.objects.bulk_create([tool for tool in differing if tool.name not in rows])
+    Tool.objects.bulk_update([tool for tool in differing if tool.name in rows], tools_rows.FILLED, batch_size=50)
+    note_changes(connector, comparison.changes, by=by)
+    KINDS[connector.connection.kind].follow_listing(connector, reading.findings, by=by)
+    status.listed_at = began_at
+    status.listing_failures, status.listing_error, status.listing_failed_at = 0, "", None
+    status.left_out = [entry._asdict() for entry in reading.left_out[:_LEFT_OUT_KEPT]]
+    return comparison

@@ -1,0 +1,1 @@
+"""A connector's tools: their definitions, caps and drift."""

@@ -1,0 +1,49 @@
+"""Translates between a tool's row and the value that the comparison works on."""
+
+import json
+
+from django.utils import timezone
+
+from connectors.registry.kinds import Kind, ToolState
+from connectors.registry.models import Connector, Tool
+from connectors.registry.tools.definitions import Definition
+from connectors.registry.tools.drift import KnownTool
+from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, serve
+from people.levels import Risk
+
+FILLED = ["definition", "digest", "served", "pending", "kind", "risk", "on", "state", "marked_read", "gone_at"]
+
+
+def known(tool: Tool) -> KnownTool:
+    return KnownTool(
+        tool.in_force,
+        Kind(tool.kind),
+        Risk(tool.risk),
+        on=tool.on,
+        state=ToolState(tool.state),
+        pending=tool.proposed,
+        marked_read=tool.marked_read,
+        needs_own_key=tool.needs_own_key,
+    )
+
+
+def fill(tool: Tool, value: KnownTool, connector: Connector, served: str = "") -> Tool:
+    """`served` saves cutting the definition again, where that was done before taking the lock."""
+    if tool.digest != value.definition.digest:
+        tool.definition, tool.digest = json.dumps(value.definition.to_json()), value.definition.digest
+        tool.served = served or served_text(value.definition, connector)
+    tool.pending = json.dumps(value.pending.to_json()) if value.pending else ""
+    tool.kind, tool.risk, tool.state = str(value.kind), str(value.risk), str(value.state)
+    tool.on = value.on and (value.kind != Kind.DESTRUCTIVE or connector.allow_destructive)
+    tool.marked_read = value.marked_read
+    tool.gone_at = (tool.gone_at or timezone.now()) if value.state == ToolState.GONE else None
+    return tool
+
+
+def served_text(definition: Definition, connector: Connector) -> str:
+    return json.dumps(serve(definition, RAISED_CAPS if connector.raised_caps else STANDARD_CAPS).to_json())
+
+
+def for_the_record(tool: Tool) -> dict[str, object]:
+    shown = ("on", "kind", "risk", "state", "needs_own_key", "marked_read", "sensitive")
+    return {name: getattr(tool, name) for name in shown}

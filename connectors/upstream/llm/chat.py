@@ -1,0 +1,174 @@
+"""One chat request to a model's server, over connections that are kept between requests."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from connectors.upstream import payload
+from connectors.upstream.errors import Dropped, ReplyTooLarge, TimedOut, UpstreamError
+from connectors.upstream.http.address import normalise_address
+from connectors.upstream.http.client import Client
+from connectors.upstream.http.pool import KEEP_SECONDS, Pool
+from connectors.upstream.http.response import Response
+from connectors.upstream.http.sse import EventParser
+from connectors.upstream.llm import anthropic_reply, anthropic_request
+from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
+from connectors.upstream.llm.errors import Busy, Garbled, http_failure, reported
+from connectors.upstream.source import Caller, Endpoint, Json, Limits
+
+
+@dataclass(slots=True)
+class _Held:
+    pool: Pool
+    in_flight: int = 0
+
+
+_held: dict[tuple[asyncio.AbstractEventLoop, str], _Held] = {}
+
+
+@contextmanager
+def pool_for(endpoint: Endpoint) -> Iterator[Pool]:
+    key = asyncio.get_running_loop(), endpoint.connector_id
+    if (held := _held.get(key)) is None:
+        held = _held[key] = _Held(Pool(endpoint.egress))
+        key[0].call_later(KEEP_SECONDS, _tidy, key, held)
+    if held.in_flight >= (limit := endpoint.limits.calls_in_flight):
+        raise Busy(f"It already has the limit of {limit:,} requests in flight. Try again shortly.")
+    held.pool.obey(endpoint.egress)
+    held.in_flight += 1
+    try:
+        yield held.pool
+    finally:
+        held.in_flight -= 1
+
+
+def _tidy(key: tuple[asyncio.AbstractEventLoop, str], held: _Held) -> None:
+    held.pool.close_idle()
+    if held.in_flight or not held.pool.empty:
+        key[0].call_later(KEEP_SECONDS, _tidy, key, held)
+    else:
+        del _held[key]
+
+
+T = TypeVar("T")
+
+ANTHROPIC = "anthropic"
+
+_HEADERS = [(b"Content-Type", b"application/json"), (b"Accept", b"application/json, text/event-stream")]
+_LINGER_SECONDS = 0.05
+"""For the end of a stream that has said all, so that its connection can be used again."""
+
+
+def base_address(text: str) -> str:
+    """The one spelling of a base address. People often paste the whole route."""
+    base, mark, query = normalise_address(text).partition("?")
+    base = base.rstrip("/")
+    if base.count("/") > 2:
+        base = base.removesuffix("/chat/completions").removesuffix("/messages")
+    return normalise_address(f"{base}{mark}{query}")
+
+
+async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) -> AsyncGenerator[Json, None]:
+    """Checked chunks, also for a request that does not stream. Raises only `UpstreamError`. Close it when done.
+
+    `endpoint` has the model's id, kind and base address.
+    """
+    anthropic = endpoint.kind == ANTHROPIC
+    body = anthropic_request.translate(request, model) if anthropic else {**request, "model": model}
+    patience = _Patience(endpoint.limits, streaming=bool(request.get("stream")))
+    translator, checker = anthropic_reply.Translator(), ChunkNormaliser()
+    with pool_for(endpoint) as pool:
+        client = Client(pool, _chat_route(endpoint), caller)
+        sending = client.send("POST", client.target, _HEADERS, payload.encode(body))
+        response, _ = await patience.wait(sending)
+        try:
+            if response.status != 200:
+                raise await http_failure(response, client)
+            async with aclosing(_documents(response, client, patience, anthropic)) as documents:
+                async for document in documents:
+                    if document is None:
+                        checker.finished = True
+                        break
+                    for chunk in translator.chunks(document) if anthropic else [document]:
+                        yield checker.check(chunk)
+        finally:
+            response.close()
+    if not checker.began:
+        raise Garbled
+    if not checker.finished:
+        raise Dropped("The server's reply ended before it was complete.")
+
+
+def _chat_route(endpoint: Endpoint) -> Endpoint:
+    base, mark, query = endpoint.address.partition("?")
+    base = base.rstrip("/")
+    if endpoint.kind != ANTHROPIC:
+        return replace(endpoint, address=f"{base}/chat/completions{mark}{query}", key_format="bearer")
+    address, version = f"{base.removesuffix('/v1')}/v1/messages{mark}{query}", ("anthropic-version", "2023-06-01")
+    return replace(endpoint, address=address, header="x-api-key", key_format="raw", extra_headers=(version,))
+
+
+class _Patience:
+    """Only a stream can show that it is alive, so a whole reply has all the time that one call may take."""
+
+    def __init__(self, limits: Limits, *, streaming: bool) -> None:
+        self._limits = limits
+        self._idle = limits.idle_seconds if streaming else limits.total_seconds
+        self._ends_at = time.monotonic() + limits.total_seconds
+        self._silence = 0.0
+
+    def heard(self) -> None:
+        self._silence = 0
+
+    async def wait(self, work: Awaitable[T]) -> T:
+        started = time.monotonic()
+        idle, total = self._idle - self._silence, self._ends_at - started
+        try:
+            async with asyncio.timeout(min(idle, total)):
+                return await work
+        except TimeoutError:
+            if idle < total:
+                raise TimedOut(f"It said nothing for the limit of {self._idle:g} seconds.") from None
+            raise TimedOut(f"It took longer than the limit of {self._limits.total_seconds:g} seconds.") from None
+        finally:
+            self._silence += time.monotonic() - started
+
+
+async def _documents(
+    response: Response, client: Client, patience: _Patience, anthropic: bool
+) -> AsyncGenerator[Json | None, None]:
+    """The vendor's events, then None if it says that there are no more. Some servers ignore `stream`."""
+    left = limit = client.limits.reply_bytes
+    if not response.is_event_stream:
+        whole = _opened(await patience.wait(response.read(limit)), client)
+        for document in anthropic_reply.events_of(whole) if anthropic else [as_chunk(whole)]:
+            yield document
+        return
+    parser = EventParser(limit)
+    while piece := await patience.wait(response.chunk()):
+        # Each token comes in an envelope many times its size.
+        if (left := left - len(piece) // 8) < 0:
+            raise ReplyTooLarge.reply(8 * limit)
+        for event in parser.feed(piece):
+            if event.data.strip() == b"[DONE]":
+                with suppress(TimeoutError, UpstreamError):
+                    async with asyncio.timeout(_LINGER_SECONDS):
+                        await response.chunk()
+                yield None
+                return
+            if event.data.strip() and event.name != b"ping":
+                patience.heard()
+                yield _opened(event.data, client)
+
+
+def _opened(data: bytes, client: Client) -> Json:
+    document: Any = payload.decode(data)
+    if not isinstance(document, dict) or payload.deeper_than(document, client.limits.json_depth):
+        raise Garbled
+    if document.get("error"):
+        raise reported(document["error"], client.mask)
+    masked: Json = client.mask.value(document)
+    return masked

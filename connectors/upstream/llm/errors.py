@@ -1,0 +1,78 @@
+"""How a model's server fails, beyond the wire's own errors."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any
+
+from connectors.upstream import payload
+from connectors.upstream.errors import AccessDenied, UpstreamError
+from connectors.upstream.http.client import Client
+from connectors.upstream.http.response import Response
+from connectors.upstream.mask import Mask
+from connectors.upstream.mcp.failures import quoted
+
+_BODY_BYTES = 64 * 1024
+_BODY_SECONDS = 2
+_CODE = re.compile(r"[a-z_]{1,40}")
+
+
+class RequestRejected(UpstreamError):
+    """The request is at fault, so sending it again will not help."""
+
+    def __init__(self, message: str, vendor_code: str = "") -> None:
+        super().__init__(message)
+        self.vendor_code = vendor_code
+
+
+class Busy(UpstreamError):
+    def __init__(self, message: str, retry_after: str = "") -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Garbled(UpstreamError):
+    def __init__(self) -> None:
+        super().__init__("The server's answer is not a chat completion. Check the model's address and its kind of API.")
+
+
+def reported(error: Any, mask: Mask) -> UpstreamError:
+    """For an error inside a reply that began well."""
+    return UpstreamError(f"The server reported an error.{quoted(mask.sentence(_words(error)))}")
+
+
+async def http_failure(response: Response, client: Client) -> UpstreamError:
+    status, body = response.status, b""
+    with suppress(UpstreamError, TimeoutError):
+        async with asyncio.timeout(_BODY_SECONDS):
+            body = await response.read(_BODY_BYTES)
+    document = payload.decode(body)
+    if status in (401, 403):
+        # Vendors quote a part of the key here, which no mask can recognise.
+        verdict = "The server refused the key" if client.credentials.has_key else "The server needs a key"
+        return AccessDenied(f"{verdict} (HTTP {status}).", status=status)
+    text = body.decode(errors="replace") if document is None else _words(document)
+    said = "" if text.lstrip().startswith("<") else quoted(client.mask.sentence(text))
+    if status in (400, 413, 422):
+        return RequestRejected(f"The server did not accept the request.{said}", client.mask.text(_code(document)))
+    if status in (429, 529):
+        wait = response.header(b"retry-after")
+        return Busy(f"The server is limiting requests.{said}", wait if re.fullmatch("[0-9]{1,6}", wait) else "")
+    advice = " Check the model's name, and its address, which often ends in /v1." if status in (404, 405) else ""
+    return UpstreamError(f"The server answered HTTP {status}.{advice}{said}")
+
+
+def _words(document: Any) -> str:
+    for _ in range(4):
+        if isinstance(document, list) and document:
+            document = document[0]
+        elif isinstance(document, dict):
+            document = document.get("message") or document.get("error") or document.get("detail")
+    return document if isinstance(document, str) else ""
+
+
+def _code(document: Any) -> str:
+    """Clients act on some, such as `context_length_exceeded`."""
+    error = document.get("error") if isinstance(document, dict) else None
+    code = error.get("code") if isinstance(error, dict) else None
+    return code if isinstance(code, str) and _CODE.fullmatch(code) else ""

@@ -1,0 +1,113 @@
+"""Reads a whole document. This takes a while, so it never runs on the event loop."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from connectors.upstream.openapi.configuration import MAX_TOOLS, DocumentOutline, Importing, choices_for, taken_by
+from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, prose
+from connectors.upstream.openapi.operations import Operation, read_operations
+from connectors.upstream.openapi.parser import DocumentError
+from connectors.upstream.openapi.security import requirements, sign_ins
+from connectors.upstream.openapi.servers import servers_of
+from connectors.upstream.openapi.tools import ToolMaker
+from connectors.upstream.source import Endpoint, Json
+
+# Not every GET is harmless: some log out, or revoke the key. Only these are called unasked.
+_ABOUT_THE_CALLER = re.compile(r".*/(me|myself|whoami|user|account|profile|auth\.test)(\.json)?/?", re.I)
+_LISTS = re.compile(r"(list|returns? a list|get all)(?![a-z])", re.I)
+_TRIALS_CONSIDERED = 20
+
+
+@dataclass(slots=True)
+class Imported:
+    outline: DocumentOutline
+    tools: list[Json] = field(default_factory=list)
+    routes: dict[str, Json] = field(default_factory=dict)
+    left_out: list[tuple[str, str]] = field(default_factory=list)
+    trial: Json | None = None
+    """The route of a read that takes no arguments, with which to try the key."""
+
+
+def outline_document(content: bytes, url: str, max_bytes: int, seconds: float) -> DocumentOutline:
+    document = Document(content, max_bytes, seconds)
+    return _outline(document, read_operations(document)[0], content, url)
+
+
+def import_document(content: bytes, endpoint: Endpoint) -> Imported:
+    wanted: Importing = endpoint.configuration
+    document = Document(content, wanted.max_bytes, endpoint.limits.listing_seconds)
+    operations, unread = read_operations(document)
+    imported = Imported(_outline(document, operations, content, wanted.url), left_out=unread)
+    maker = ToolMaker(document, imported.outline.about["servers"], endpoint.address, taken_by(endpoint))
+    for operation in _chosen(operations, imported, wanted):
+        document.check_time()
+        try:
+            tool, imported.routes[operation.name] = maker.make(operation)
+            imported.tools.append(tool)
+        except UnusableError as error:
+            imported.left_out.append((operation.name, str(error)))
+    imported.trial = _trial(document, operations, maker, wanted.test_operation)
+    return imported
+
+
+def _outline(document: Document, operations: list[Operation], content: bytes, url: str) -> DocumentOutline:
+    info, servers = mapping(document.root.get("info")), servers_of(document, url)
+    about = {
+        "title": line(info.get("title"), 80),
+        "version": line(info.get("version"), 40),
+        "openapi": document.version,
+        "servers": servers,
+        "sign_ins": sign_ins(document, operations, next(iter(servers), "")),
+        "outside_references": document.outside_references()[:20],
+    }
+    listed = [
+        {
+            "name": operation.name,
+            "id": line(operation.node.get("operationId")),
+            "method": operation.method,
+            "path": line(operation.path, 2000),
+            "summary": _summary(operation),
+            "tags": operation.tags,
+        }
+        for operation in operations
+    ]
+    return DocumentOutline(hashlib.sha256(content).hexdigest(), about, listed)
+
+
+def _summary(operation: Operation) -> str:
+    return line(prose(operation.node.get("summary") or operation.node.get("description")), 160)
+
+
+def _chosen(operations: list[Operation], imported: Imported, wanted: Importing) -> list[Operation]:
+    if wanted.picked is not None:
+        picked, choices = set(wanted.picked), [choices_for(each) for each in imported.outline.operations]
+        operations = [operation for operation, its in zip(operations, choices, strict=True) if its & picked]
+        unknown = sorted(picked.difference(*choices))
+        imported.left_out += [(choice, "It was picked, but the document has no such operation.") for choice in unknown]
+    if (excess := len(operations) - MAX_TOOLS) <= 0:
+        return operations
+    dropped = {each.name for each in [each for each in operations if each.name not in wanted.in_use][-excess:]}
+    reason = f"A connector holds at most {MAX_TOOLS} tools. Pick the operations that you need."
+    imported.left_out += [(each.name, reason) for each in operations if each.name in dropped]
+    return [each for each in operations if each.name not in dropped]
+
+
+def _trial(document: Document, operations: list[Operation], maker: ToolMaker, named: str) -> Json | None:
+    reads = [each for each in operations if each.method == "GET" and "{" not in each.path]
+    if named:
+        candidates = [each for each in reads if named in (each.name, each.request_line)]
+    else:
+        candidates = [each for each in reads if _ABOUT_THE_CALLER.fullmatch(each.path)]
+        candidates += [each for each in reads if _LISTS.match(_summary(each)) or re.match("[Ll]ist", each.name)]
+        # One that is open to anyone says nothing about the key.
+        candidates.sort(key=lambda each: not all(requirements(document, each) or [{}]))
+    for operation in candidates[:_TRIALS_CONSIDERED]:
+        with suppress(UnusableError):
+            tool, route = maker.make(operation)
+            if "required" not in tool["inputSchema"]:
+                return route
+    if named:
+        raise DocumentError(f"The test operation, {named}, must be a GET of this document that needs no arguments.")
+    return None
