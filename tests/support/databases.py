@@ -1,4 +1,7 @@
-"""New databases, copied from one that is migrated once for each state of the migrations."""
+"""New databases, copied from a template that is migrated once for each state of the migrations.
+
+A new template starts from the nearest older one, so a new migration costs only itself.
+"""
 
 import fcntl
 import hashlib
@@ -9,6 +12,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,6 +22,8 @@ from tests.support.needs import ROOT
 
 SERVER = os.environ.get("TEST_DATABASE_URL", "")
 FOLDER = Path(tempfile.gettempdir()) / f"patchbay-test-databases-{os.getuid()}"
+PACKAGES = ("audit", "people", "vault", "connectors")
+LIBRARIES_WITH_TABLES = ("django", "django-allauth", "django-oauth-toolkit")
 
 
 def url_of(name):
@@ -29,6 +35,8 @@ def copy_sqlite(path):
     with _alone():
         if not template.exists():
             draft = template.with_suffix(f".{os.getpid()}")
+            if older := next(filter(Path.exists, (FOLDER / f"{each}.sqlite3" for each in _older_versions())), None):
+                shutil.copyfile(older, draft)
             _migrate(f"sqlite:///{draft}")
             draft.replace(template)
     Path(path).parent.mkdir(mode=0o700, exist_ok=True)
@@ -38,8 +46,9 @@ def copy_sqlite(path):
 def create_postgresql(name, *, migrated=True):
     template = f"patchbay_template_{_version()}" if migrated else "template1"
     with _alone():
-        if not _on_server("SELECT FROM pg_database WHERE datname = %s", [template]):
-            _on_server(f"CREATE DATABASE {name}")
+        if not _exists(template):
+            older = next(filter(_exists, (f"patchbay_template_{each}" for each in _older_versions())), "template1")
+            _on_server(f"CREATE DATABASE {name} TEMPLATE {older}")
             _migrate(url_of(name))
             _on_server(f"ALTER DATABASE {name} RENAME TO {template}")
     _on_server(f"CREATE DATABASE {name} TEMPLATE {template}")
@@ -50,10 +59,21 @@ def drop_postgresql(name):
 
 
 @cache
+def _parts():
+    """What the schema is made from: each migration with its digest, and each library with its version."""
+    files = [path for package in PACKAGES for path in (ROOT / package).rglob("migrations/0*.py")]
+    ours = {f"{path.relative_to(ROOT)} {hashlib.sha256(path.read_bytes()).hexdigest()}" for path in files}
+    return ours | {f"{library} {version(library)}" for library in LIBRARIES_WITH_TABLES}
+
+
 def _version():
-    migrations = [*ROOT.glob("[!.]*/migrations/*.py"), *ROOT.glob("connectors/**/migrations/*.py")]
-    contents = [path.read_bytes() for path in [ROOT / "uv.lock", *sorted(migrations)]]
-    return hashlib.sha256(b"".join([sys.version.encode(), *contents])).hexdigest()[:16]
+    return hashlib.sha256("\n".join(sorted(_parts())).encode()).hexdigest()[:16]
+
+
+def _older_versions():
+    """Those that lack only some of today's migrations, nearest first."""
+    known = {path.stem: set(path.read_text().splitlines()) for path in FOLDER.glob("*.parts")}
+    return sorted((name for name, parts in known.items() if parts < _parts()), key=lambda name: -len(known[name]))
 
 
 @contextmanager
@@ -61,6 +81,10 @@ def _alone():
     FOLDER.mkdir(mode=0o700, exist_ok=True)
     with (FOLDER / f"{_version()}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (parts := FOLDER / f"{_version()}.parts").exists():
+            draft = parts.with_suffix(".draft")
+            draft.write_text("\n".join(_parts()))
+            draft.replace(parts)
         yield
 
 
@@ -69,6 +93,10 @@ def _migrate(url):
         environment = {"PATCHBAY_DATA_DIR": folder, "DATABASE_URL": url}
         command = [Path(sys.executable).with_name("patchbay"), "migrate", "--verbosity=0", "--skip-checks"]
         subprocess.run(command, env=environment, check=True)
+
+
+def _exists(name):
+    return _on_server("SELECT FROM pg_database WHERE datname = %s", [name])
 
 
 def _on_server(statement, parameters=None):
