@@ -5,9 +5,7 @@ from django.db.models import Q
 from connectors.registry.models import Connection, Connector, KeyMode, State
 from connectors.registry.permissions import ConnectorRole, why_not_manage
 from people.errors import Forbidden
-from people.models import Grant, Person, unexpired
 from people.models.tenant import TenantQuerySet
-from people.notices import admins
 from people.principal import Principal
 
 
@@ -63,10 +61,3 @@ def connectors_wanting_own_key(by: Principal) -> TenantQuerySet[Connector]:
 def visible_connections(by: Principal) -> TenantQuerySet[Connection]:
     by.require_admin("see connections")
     return Connection.objects.get_queryset().prefetch_related("connectors")
-
-
-def keepers(connector: Connector) -> list[Person]:
-    """The admins, and the manager who set the connector up for as long as they manage anything."""
-    managers = Grant.objects.filter(unexpired()).values("person_id")
-    owner = Person.objects.filter(Person.ACTIVE, pk__in=managers).filter(pk=connector.created_by_id or "")
-    return list({*admins(), *owner})

@@ -7,11 +7,14 @@ from django.shortcuts import redirect
 
 from connectors.registry import models
 from connectors.registry.actions import network, states
+from connectors.registry.connector_settings import SETTINGS, Holds
 from connectors.registry.listing import actions
 from people.admin_site.operations import AddingAdmin, acting, operation
 from people.admin_site.rows import RowsAdmin, address
 from people.errors import Conflict
 from people.models import Organisation
+
+_SHOWN = (Holds.LINE, Holds.CHOICE, Holds.SWITCH, Holds.COUNT, Holds.SECONDS)
 
 
 class AllowanceForm(forms.Form):
@@ -70,15 +73,11 @@ def _told(outcome: actions.ListingOutcome) -> str:
 class ConnectorAdmin(RowsAdmin):
     columns = ("name", "slug", "state", "key_mode", "connection")
     details = (
-        "acting_for",
-        "acting_for_header",
-        "hourly_limit",
-        "allow_destructive",
-        "timeout_seconds",
-        "text_cap",
-        "raised_caps",
-        "allow_sampling",
-        "hold_changes",
+        *(
+            name
+            for name, setting in SETTINGS.items()
+            if setting.holds in _SHOWN and not (setting.source or setting.of_connection)
+        ),
         "paused_by",
         "paused_at",
         "created_by",

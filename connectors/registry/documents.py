@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from audit.types import EventType
-from connectors.registry.access import keepers
 from connectors.registry.actions.history import settle
+from connectors.registry.keepers import keepers
 from connectors.registry.models import ApiDocument, Connector, State, ToolChange
 from connectors.upstream.openapi.configuration import DocumentOutline, choices_for
 from connectors.upstream.source import Json

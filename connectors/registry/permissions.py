@@ -3,35 +3,9 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-SIGN_IN_SETTINGS = {
-    "address": "the address",
-    "header": "the key's header",
-    "key_format": "the key format",
-    "key_prefix": "the key's prefix",
-    "company_key": "the company's key",
-}
-_ADMIN_SETTINGS = {
-    "sensitive": "whether it is Sensitive",
-    "oauth_client": "the OAuth client",
-    "allow_destructive": "whether destructive tools are allowed",
-    "hourly_limit": "the hourly limit",
-    "note_for_agents": "the note for agents",
-    "raised_caps": "the caps on descriptions and schemas",
-    "allow_sampling": "whether the server may ask a client's model",
-    "hold_changes": "whether changed tools are held",
-}
-_DRAFT_SETTINGS = {
-    "name": "the name",
-    "key_mode": "whose key is used",
-    "acting_for": "whether the system is told who is asking",
-    "acting_for_header": "the acting-for header",
-    "extra_headers": "the extra headers",
-    "document_id": "the document",
-    "document_url": "the document",
-    "operations": "which operations are picked",
-    "test_operation": "the test operation",
-}
-_MANAGER_SETTINGS = {"note_for_people", "timeout_seconds", "text_cap"}
+from connectors.registry.connector_settings import SETTINGS, Holds, Manager, Setting
+
+SIGN_IN_SETTINGS = {name for name, setting in SETTINGS.items() if setting.manager is Manager.UNTIL_IT_WORKS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,18 +37,20 @@ def why_not_once_live(standing: ConnectorRole, what: str) -> str:
     return why_not_manage(standing) or f"Once a connector is live, only an admin can {what}."
 
 
-def why_not_set(standing: ConnectorRole, setting: str) -> str:
-    if standing.admin or not standing.owner or setting in _MANAGER_SETTINGS:
+def why_not_set(standing: ConnectorRole, name: str) -> str:
+    # A form's field may stand for part of a setting, as one Google service does.
+    setting = SETTINGS.get(name) or Setting(name, Holds.LINE, name, None)
+    if standing.admin or not standing.owner or setting.manager is Manager.ALWAYS:
         return why_not_manage(standing)
-    if setting in _DRAFT_SETTINGS:
-        return why_not_once_live(standing, f"change {_DRAFT_SETTINGS[setting]}")
-    if setting in SIGN_IN_SETTINGS:
+    if setting.manager is Manager.IN_A_DRAFT:
+        return why_not_once_live(standing, f"change {setting.what}")
+    if setting.manager is Manager.UNTIL_IT_WORKS:
         # A first entry that has never worked may be corrected.
-        first = setting not in standing.entered or (standing.test_failed and setting not in standing.proved)
+        first = name not in standing.entered or (standing.test_failed and name not in standing.proved)
         if first and standing.draft and not standing.in_review:
             return ""
-        return f"Only an admin can change {SIGN_IN_SETTINGS[setting]} now."
-    return f"Only an admin can change {_ADMIN_SETTINGS.get(setting, setting)}."
+        return f"Only an admin can change {setting.what} now."
+    return f"Only an admin can change {setting.what}."
 
 
 def why_not_resume(standing: ConnectorRole) -> str:

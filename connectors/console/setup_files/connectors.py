@@ -14,6 +14,7 @@ from connectors.console.setup_files.reader import (
     Many,
     Named,
     Record,
+    Shape,
 )
 from connectors.console.setup_files.sections import Fields, Section, first_name_for
 from connectors.console.setup_files.tools import Toolsets, ToolsSection, chosen_tools, seed
@@ -21,15 +22,30 @@ from connectors.registry.actions.connectors import change_connector, create_conn
 from connectors.registry.actions.documents import read_document
 from connectors.registry.actions.keys import keys_of
 from connectors.registry.actions.states import make_live, pause_connector, resume_connector
-from connectors.registry.connector_settings import settings_of
+from connectors.registry.connector_settings import SETTINGS, Holds, Setting, settings_of
 from connectors.registry.models import ApiDocument, Connector, State
 from connectors.registry.oauth.options import ENDPOINTS
 from people import validators
 from people.errors import Conflict
 
 _OAUTH_TEXTS = ("client_id", "grant", *ENDPOINTS, "issuer", "resource", "registration")
-_LIST_OR_NONE = Many(TEXT, may_be_unset=True)
+_SHAPES: dict[Holds, Shape] = {
+    Holds.LINE: TEXT,
+    Holds.NOTE: TEXT,
+    Holds.CHOICE: WORD,
+    Holds.SWITCH: FLAG,
+    Holds.COUNT: WHOLE_OR_NONE,
+    Holds.SECONDS: NUMBER_OR_NONE,
+    Holds.LIST: Many(TEXT, may_be_unset=True),
+    Holds.HEADERS: Named(TEXT_OR_NONE),
+    Holds.OAUTH_CLIENT: Record({**dict.fromkeys(_OAUTH_TEXTS, TEXT), "scopes": Many(TEXT)}),
+    Holds.DOCUMENT: TEXT,
+}
 _STATES = (State.DRAFT, State.LIVE, State.PAUSED)
+
+
+def _shape(setting: Setting) -> Shape:
+    return TEXT_OR_NONE if setting.holds is Holds.LINE and setting.source else _SHAPES[setting.holds]
 
 
 class Connectors(Section[Connector]):
@@ -39,35 +55,7 @@ class Connectors(Section[Connector]):
         "slug": WORD,
         "name": TEXT,
         "state": WORD,
-        "kind": WORD,
-        "address": TEXT,
-        "header": TEXT,
-        "key_format": WORD,
-        "key_prefix": TEXT,
-        "key_mode": WORD,
-        "acting_for": FLAG,
-        "acting_for_header": TEXT,
-        "extra_headers": Named(TEXT_OR_NONE),
-        "oauth_client": Record({**dict.fromkeys(_OAUTH_TEXTS, TEXT), "scopes": Many(TEXT)}),
-        "note_for_agents": TEXT,
-        "note_for_people": TEXT,
-        "hourly_limit": WHOLE_OR_NONE,
-        "allow_destructive": FLAG,
-        "sensitive": FLAG,
-        "timeout_seconds": NUMBER_OR_NONE,
-        "text_cap": WHOLE_OR_NONE,
-        "raised_caps": FLAG,
-        "allow_sampling": FLAG,
-        "hold_changes": FLAG,
-        "document_url": TEXT_OR_NONE,
-        "operations": _LIST_OR_NONE,
-        "test_operation": TEXT_OR_NONE,
-        "services": _LIST_OR_NONE,
-        "writable": _LIST_OR_NONE,
-        "added_apis": _LIST_OR_NONE,
-        "escape_hatch": FLAG,
-        "outbound_allowlist": _LIST_OR_NONE,
-        "document": TEXT,
+        **{name: _shape(setting) for name, setting in SETTINGS.items() if setting.holds in _SHAPES},
         "definitions": Many(TEXT),
     }
 
@@ -83,8 +71,7 @@ class Connectors(Section[Connector]):
             "oauth_client": dict(sorted(row.oauth_client.items())),
             "definitions": [tool.definition for tool in sorted(chosen_tools(row), key=lambda tool: tool.name)],
         }
-        if "escape_hatch" in held:
-            held["escape_hatch"] = bool(held["escape_hatch"])
+        held |= {name: bool(value) for name, value in held.items() if self.fields.get(name) is FLAG}
         document = None if held.get("document_url") else ApiDocument.objects.filter(connector=row).first()
         if document and (content := document.content):
             held["document"] = content.decode(json.detect_encoding(content))

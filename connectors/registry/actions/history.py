@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit import writer
 from audit.types import EventType
-from connectors.registry.access import keepers
+from connectors.registry.keepers import keepers
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, Tool, ToolChange
 from connectors.registry.tools.drift import Change

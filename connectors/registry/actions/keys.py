@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from audit.types import EventType
-from connectors.registry.access import keepers
+from connectors.registry.keepers import keepers
 from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.validators import clean_key
 from people import page_urls

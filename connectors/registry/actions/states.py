@@ -3,10 +3,11 @@
 from django.utils import timezone
 
 from audit.types import EventType
-from connectors.registry.access import keepers, managed_connector, refuse, standing
+from connectors.registry.access import managed_connector, refuse, standing
 from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.keys import lacks_company_key, set_state, start_serving
 from connectors.registry.connector_settings import clean_note
+from connectors.registry.keepers import keepers
 from connectors.registry.models import Connector, KeyFormat, KeyMode, State
 from connectors.registry.permissions import why_not_resume
 from people import page_urls

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from connectors.registry.validators import trimmed
 from connectors.upstream.google.addresses import read_allowlist
@@ -20,7 +19,7 @@ def _entries(given: Given) -> list[str]:
     return [entry for part in re.split(r"[\r\n,;]", text) if (entry := trimmed(part))]
 
 
-def _services(given: Given) -> list[str] | None:
+def clean_services(given: Given) -> list[str] | None:
     if given is None:
         return None
     names = {entry.lower() for entry in _entries(given)}
@@ -29,7 +28,7 @@ def _services(given: Given) -> list[str] | None:
     return [name for name in SERVICES if name in names]
 
 
-def _writable(given: Given) -> list[str] | None:
+def clean_writable(given: Given) -> list[str] | None:
     return sorted({entry.lower() for entry in _entries(given)}) or None
 
 
@@ -46,7 +45,7 @@ def clean_added_apis(given: Given) -> list[str] | None:
     return [f"{name}:{version}" for name, version in sorted(versions.items())] or None
 
 
-def _allowlist(given: Given) -> list[str] | None:
+def clean_allowlist(given: Given) -> list[str] | None:
     """An empty list allows nobody, so it is not the same as None."""
     if given is None:
         return None
@@ -54,16 +53,3 @@ def _allowlist(given: Given) -> list[str] | None:
     if len(entries) > MAX_ALLOWED:
         raise ValueError(f"The allowlist holds at most {MAX_ALLOWED:,} addresses and domains.")
     return sorted(entries)
-
-
-def _switch(given: Any) -> bool | None:
-    return bool(given) or None
-
-
-CLEANERS = {
-    "services": _services,
-    "writable": _writable,
-    "added_apis": clean_added_apis,
-    "escape_hatch": _switch,
-    "outbound_allowlist": _allowlist,
-}

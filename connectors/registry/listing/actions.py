@@ -168,7 +168,7 @@ def _note_test(connector: Connector, outcome: ListingOutcome, *, had_key: bool, 
     if outcome.ok:
         relied_on = {"address", "header", "key_format", "key_prefix"} if had_key else {"address"}
         status.entered = sorted({*status.entered, *relied_on})
-        status.proved = sorted(SIGN_IN_SETTINGS.keys() & status.entered)
+        status.proved = sorted(SIGN_IN_SETTINGS.intersection(status.entered))
     status.save()
     result = "ok" if outcome.ok else "failed"
     record(EventType.CONNECTOR_TESTED, by, connector=connector.slug, outcome=result, message=outcome.message)

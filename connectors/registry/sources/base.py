@@ -1,6 +1,6 @@
 """What the registry asks about a kind of source. The defaults describe one at a web address."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from connectors.registry.models import Connector
@@ -11,8 +11,6 @@ from people.principal import Principal
 
 class SourceKind:
     name: ClassVar[str]
-    settings: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
-    """Its own settings, each with its cleaner. They are kept in `Connector.source_settings`; unset, they are None."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     """What a new connector of this kind starts with, where that is not the usual."""
     text_cap: ClassVar[int | None] = None

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from connectors.registry.google.options import CLEANERS
 from connectors.registry.google.workspaces import chosen_workspace, keep_apis, workspace_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.providers import PROVIDERS, BuiltInProvider
@@ -21,7 +20,6 @@ from people.principal import Principal
 class GoogleKind(SourceKind):
     name = "google"
     text_cap = 100_000
-    settings = CLEANERS
     defaults = {"key_format": KeyFormat.OAUTH.value, "key_mode": KeyMode.EACH_PERSON.value}
 
     def clean_address(self, text: str) -> str:

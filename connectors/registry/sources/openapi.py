@@ -8,7 +8,6 @@ from connectors.registry import documents
 from connectors.registry.models import ApiDocument, Connector
 from connectors.registry.sources.base import SourceKind
 from connectors.registry.validators import trimmed
-from connectors.upstream.http.address import normalise_address
 from connectors.upstream.openapi.configuration import CallSettings, DocumentOutline, Importing
 from connectors.upstream.openapi.operations import METHODS
 from connectors.upstream.source import EgressPolicy
@@ -19,7 +18,7 @@ TEXT_CAP = 100_000
 MAX_PICKS = 1000
 
 
-def _choice(text: str | None) -> str | None:
+def clean_operation(text: str | None) -> str | None:
     choice = " ".join(trimmed(text or "").split())
     if len(choice) > 2100 or not choice.isprintable():
         raise ValueError("Name an operation by its id, or by its method and path, such as GET /orders.")
@@ -27,8 +26,8 @@ def _choice(text: str | None) -> str | None:
     return f"{method.upper()} {path}" if space and method.lower() in METHODS and path[0] == "/" else choice or None
 
 
-def _operations(given: list[str] | None) -> list[str] | None:
-    picked = sorted({choice for text in given or () if (choice := _choice(text))})
+def clean_operations(given: list[str] | None) -> list[str] | None:
+    picked = sorted({choice for text in given or () if (choice := clean_operation(text))})
     if len(picked) > MAX_PICKS:
         raise ValueError(f"Pick at most {MAX_PICKS:,} operations or tags.")
     return picked or None
@@ -38,12 +37,6 @@ class OpenApiKind(SourceKind):
     name = "openapi"
     text_cap = TEXT_CAP
     open_to_managers = True
-    settings = {
-        "document_id": lambda text: text or None,
-        "document_url": lambda text: normalise_address(text) if trimmed(text or "") else None,
-        "operations": _operations,
-        "test_operation": _choice,
-    }
 
     def check(self, connector: Connector) -> None:
         if not connector.source_settings.get("document_url") and not documents.has_file(connector):

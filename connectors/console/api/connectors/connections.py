@@ -3,23 +3,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.connectors.fields import UnderstoodSerializer
+from connectors.console.api.connectors.setting_fields import SettingsSerializer
 from connectors.registry.access import visible_connections
 from connectors.registry.actions.connections import create_connection, delete_connection
 from connectors.registry.actions.connectors import change_connection
-from connectors.registry.models import Connection, KeyFormat
-from connectors.registry.sources import KINDS
+from connectors.registry.connector_settings import ENDPOINT_SETTINGS
+from connectors.registry.models import Connection
 from people.api.views import ApiView
 
 
-class EndpointSerializer(UnderstoodSerializer):
-    kind = serializers.CharField(required=False, max_length=100, help_text=", ".join(KINDS))
-    address = serializers.CharField(max_length=4000)
-    header = serializers.CharField(
-        required=False, allow_blank=True, max_length=200, help_text="The header or query parameter for the key."
-    )
-    key_format = serializers.CharField(required=False, max_length=100, help_text=", ".join(KeyFormat.values))
-    key_prefix = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False, max_length=200)
+class EndpointSerializer(SettingsSerializer):
+    names = ENDPOINT_SETTINGS
 
 
 class ConnectionSerializer(EndpointSerializer):

@@ -5,88 +5,18 @@ from typing import Any
 
 from rest_framework import serializers
 
-from connectors.console.api.connectors.connections import EndpointSerializer
-from connectors.console.api.connectors.documents import DocumentField
-from connectors.console.api.connectors.fields import ConnectionReference, KeyField
+from connectors.console.api.connectors.fields import ConnectionReference
+from connectors.console.api.connectors.setting_fields import SettingsSerializer
 from connectors.registry.access import standing
-from connectors.registry.connector_settings import MAX_COUNT, settings_of
-from connectors.registry.models import Connector, KeyMode, State
+from connectors.registry.connector_settings import SETTINGS, Holds, settings_of
+from connectors.registry.models import Connector, State
 from connectors.registry.oauth.clients import redirect_uri
-from connectors.registry.oauth.options import GRANTS, NO_RESOURCE, REGISTRATIONS
 from connectors.registry.overview import ConnectorOverview, overviews
-from people.api.serializers import Strict
 from people.principal import Principal
 
 
-def _text(help_text: str) -> serializers.CharField:
-    return serializers.CharField(required=False, allow_blank=True, max_length=4000, help_text=help_text)
-
-
-class ScopesField(serializers.ListField):
-    child = serializers.CharField(allow_blank=True)
-
-    def to_internal_value(self, data: object) -> list[str]:
-        return super().to_internal_value([data] if isinstance(data, str) else data)  # type: ignore[arg-type]
-
-
-class OAuthClientSerializer(Strict):
-    """A change keeps the fields that it leaves out. An empty field, or null for the whole, goes back to the default."""
-
-    client_id = _text("Empty lets Patchbay register itself, where the service allows that.")
-    client_secret = KeyField(required=False, allow_blank=True, allow_null=True, help_text="Empty keeps the stored one.")
-    grant = _text(", ".join(GRANTS))
-    scopes = ScopesField(required=False, help_text="Empty asks for those that the server suggests.")
-    authorization_endpoint = _text("Leave all three endpoints empty to have an MCP server's discovered.")
-    token_endpoint = _text("Where codes and refresh tokens are exchanged.")
-    revocation_endpoint = _text("Where grants are revoked.")
-    issuer = _text("With entered endpoints: what the answer's iss must be.")
-    resource = _text(f"With entered endpoints: sent as resource in place of an MCP server's address, or {NO_RESOURCE}.")
-    registration = _text(f"{', '.join(REGISTRATIONS)}. Choose dynamic when the service cannot reach Patchbay.")
-
-
-def _google_list(help_text: str) -> serializers.ListField:
-    entry = serializers.CharField(allow_blank=True)
-    return serializers.ListField(required=False, allow_null=True, child=entry, help_text=f"Google only. {help_text}")
-
-
-class ConnectorSettingsSerializer(EndpointSerializer):
-    name = serializers.CharField(max_length=1000)
-    key_mode = serializers.CharField(required=False, max_length=100, help_text=", ".join(KeyMode.values))
-    company_key = KeyField(required=False, allow_blank=True, allow_null=True, help_text="Empty keeps the stored key.")
-    acting_for = serializers.BooleanField(required=False)
-    acting_for_header = serializers.CharField(required=False, allow_blank=True, max_length=200)
-    extra_headers = serializers.DictField(
-        required=False, allow_null=True, child=serializers.CharField(allow_blank=True)
-    )
-    note_for_agents = serializers.CharField(required=False, allow_blank=True)
-    note_for_people = serializers.CharField(required=False, allow_blank=True)
-    hourly_limit = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=MAX_COUNT)
-    allow_destructive = serializers.BooleanField(required=False)
-    hold_changes = serializers.BooleanField(required=False)
-    allow_sampling = serializers.BooleanField(required=False)
-    raised_caps = serializers.BooleanField(required=False)
-    timeout_seconds = serializers.FloatField(required=False, allow_null=True)
-    text_cap = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=MAX_COUNT)
-    sensitive = serializers.BooleanField(required=False, help_text="What it returns stays on a local model.")
-    oauth_client = OAuthClientSerializer(required=False, allow_null=True)
-    document = DocumentField(
-        required=False, allow_null=True, write_only=True, help_text="An OpenAPI document. The next test imports it."
-    )
-    document_url = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=4000)
-    operations = serializers.ListField(
-        required=False,
-        allow_null=True,
-        child=serializers.CharField(),
-        help_text="Each a name, a method and path, or `tag:` and a tag. Empty picks them all.",
-    )
-    test_operation = serializers.CharField(
-        required=False, allow_null=True, allow_blank=True, help_text="A GET with no arguments, to try a key with."
-    )
-    services = _google_list("drive, gmail, calendar, sheets, docs. Null is all five.")
-    writable = _google_list("The services and added APIs that may be written to.")
-    added_apis = _google_list("Other APIs by name and version, such as `tasks:v1`. The next test reads them.")
-    outbound_allowlist = _google_list("Addresses and domains. Null is no bound, and an empty list allows nobody.")
-    escape_hatch = serializers.BooleanField(required=False, allow_null=True, help_text="Google only.")
+class ConnectorSettingsSerializer(SettingsSerializer):
+    names = tuple(name for name, setting in SETTINGS.items() if setting.holds is not Holds.ROW)
 
 
 class NewConnectorSerializer(ConnectorSettingsSerializer):

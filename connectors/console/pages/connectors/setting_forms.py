@@ -1,12 +1,14 @@
 """A connector's settings as forms. Each leaves out the fields that this person may not set."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
 
 from django import forms
 
 from connectors.console.pages import RadioCards, SecretField, SwitchField
 from connectors.console.pages.connectors.oauth_fields import oauth_fields, take_oauth_client
-from connectors.registry.connector_settings import MAX_COUNT, settings_of
+from connectors.registry.connector_settings import MAX_COUNT, SETTINGS, Holds, settings_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.permissions import ConnectorRole, why_not_set
 
@@ -27,14 +29,6 @@ KEY_MODES = {
 LITERAL = {"spellcheck": "false", "autocapitalize": "none", "autocomplete": "off"}
 
 
-def _note(label: str, help_text: str) -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.Textarea({"rows": 3}))
-
-
-def _count(label: str, help_text: str) -> forms.IntegerField:
-    return forms.IntegerField(label=label, help_text=help_text, required=False, min_value=1, max_value=MAX_COUNT)
-
-
 class HeadersField(forms.CharField):
     widget = forms.Textarea({"rows": 2, **LITERAL})
 
@@ -51,13 +45,37 @@ class HeadersField(forms.CharField):
         return headers
 
 
+def setting_field(name: str, **options: Any) -> forms.Field:
+    """The form field for a setting. `options` are further arguments for it."""
+    setting = SETTINGS[name]
+    fields: dict[Holds, Callable[..., forms.Field]] = {
+        Holds.LINE: partial(forms.CharField, required=setting.required, widget=forms.TextInput(LITERAL)),
+        Holds.NOTE: partial(forms.CharField, required=False, widget=forms.Textarea({"rows": 3})),
+        Holds.CHOICE: partial(forms.ChoiceField, choices=list(setting.choices.items())),
+        Holds.SWITCH: SwitchField,
+        Holds.COUNT: partial(forms.IntegerField, required=False, min_value=1, max_value=MAX_COUNT),
+        Holds.SECONDS: partial(forms.FloatField, required=False),
+        Holds.HEADERS: partial(HeadersField, required=False),
+        Holds.KEY: partial(SecretField, required=False),
+    }
+    return fields[setting.holds](**{"label": setting.label, "help_text": setting.help, **options})
+
+
+def address_input(example: str, **attributes: str) -> forms.TextInput:
+    return forms.TextInput({"placeholder": example, "inputmode": "url", **LITERAL, **attributes})
+
+
 class SettingsForm(forms.Form):
+    names: ClassVar[tuple[str, ...]] = ()
+    """Settings that it has a field for, besides those that it declares."""
+
     def __init__(
         self, *args: Any, connector: Connector | None = None, asker: ConnectorRole | None = None, **options: Any
     ):
         present = settings_of(connector) if connector else {}
         super().__init__(*args, **options)
         self.initial = {**present, **self.initial}
+        self.fields.update({name: setting_field(name) for name in self.names if name not in self.fields})
         self.locked: dict[str, dict[str, Any]] = {}
         for name in list(self.fields):
             if asker and (reason := why_not_set(asker, name)):
@@ -80,25 +98,14 @@ class SettingsForm(forms.Form):
 
 
 class AddressForm(SettingsForm):
-    name = forms.CharField(label="Name", help_text="What your colleagues call this system, such as Acme CRM.")
-    address = forms.CharField(
-        label="Address",
-        help_text="The system's MCP address, from its vendor's documentation or your IT team. It often ends in /mcp.",
-        widget=forms.TextInput({"placeholder": "https://mcp.example.com/mcp", "inputmode": "url", **LITERAL}),
-    )
+    name = setting_field("name", widget=forms.TextInput())
+    address = setting_field("address", widget=address_input("https://mcp.example.com/mcp"))
 
 
 class SignInForm(SettingsForm):
-    key_format = forms.ChoiceField(
-        label="How the key is sent", choices=KeyFormat.choices, widget=RadioCards(KEY_FORMATS)
-    )
-    header = forms.CharField(
-        label="Header or parameter",
-        help_text="The name that the key is sent under. Left empty, it is Authorization.",
-        required=False,
-        widget=forms.TextInput(LITERAL),
-    )
-    key_prefix = forms.CharField(label="Prefix", required=False, strip=False, widget=forms.TextInput(LITERAL))
+    key_format = setting_field("key_format", widget=RadioCards(KEY_FORMATS))
+    header = setting_field("header")
+    key_prefix = setting_field("key_prefix", strip=False)
 
     def __init__(self, *args: Any, asker: ConnectorRole | None = None, **options: Any):
         super().__init__(*args, asker=asker, **options)
@@ -120,45 +127,19 @@ class SignInForm(SettingsForm):
 
 
 class WhoseKeyForm(SettingsForm):
-    key_mode = forms.ChoiceField(label="Whose key is used", choices=KeyMode.choices, widget=RadioCards(KEY_MODES))
-    acting_for = SwitchField(
-        label="Also tell the system who is asking",
-        help_text="Each call carries the person's email. Use it only if the system limits what it shows by that.",
-    )
-    note_for_people = _note("Note for people", "Shown where people add their key. Say where they can find it.")
+    key_mode = setting_field("key_mode", widget=RadioCards(KEY_MODES))
+    acting_for = setting_field("acting_for")
+    note_for_people = setting_field("note_for_people")
 
 
 class AllSettingsForm(AddressForm, SignInForm, WhoseKeyForm):
-    company_key = SecretField(
-        label="Company's key", required=False, help_text="Leave it empty to keep the saved key. A new one is tested."
-    )
-    acting_for_header = forms.CharField(
-        label="Header for the person's email", required=False, widget=forms.TextInput(LITERAL)
-    )
-    extra_headers = HeadersField(
-        label="Extra headers", required=False, help_text="One on each line, as Name: value. These are not kept secret."
-    )
-    note_for_agents = _note("Note for agents", "Sent with the tools as your own instructions, which agents trust.")
-    hourly_limit = _count("Calls per person per hour", "Left empty, there is no limit.")
-    timeout_seconds = forms.FloatField(
-        label="Timeout in seconds", required=False, help_text="How long a call may go without a sign of progress."
-    )
-    text_cap = _count("Longest text result", "In characters. Longer results are cut, and the cut is marked.")
-    sensitive = SwitchField(
-        label="Sensitive",
-        help_text="A conversation that calls it stays on a local model. Agents with no local model lose its tools.",
-    )
-    allow_destructive = SwitchField(
-        label="Allow destructive tools", help_text="Turning this off also turns off every tool that deletes."
-    )
-    hold_changes = SwitchField(
-        label="Hold changed tools",
-        help_text="Pause a tool in use whenever the server changes it, until an admin confirms.",
-    )
-    allow_sampling = SwitchField(
-        label="Let it ask the client's model",
-        help_text="During a call, the server may send its own prompt to a person's MCP client and read the answer.",
-    )
-    raised_caps = SwitchField(
-        label="Raise the caps", help_text="Show agents longer descriptions and larger schemas before cutting them."
-    )
+    names = tuple(name for name, setting in SETTINGS.items() if setting.label and not setting.source)
+
+    @property
+    def cards(self) -> dict[str, list[dict[str, Any]]]:
+        """What `_setting.html` needs for each setting, by the card that shows it."""
+        cards: dict[str, list[dict[str, Any]]] = {}
+        for name in self.names:
+            row = {"name": name, "field": self[name] if name in self.fields else None, "locked": self.locked.get(name)}
+            cards.setdefault(SETTINGS[name].card, []).append(row)
+        return cards

@@ -2,8 +2,6 @@
 
 from connectors.console.setup_files.file import SHAPE
 from connectors.console.setup_files.reader import Many
-from connectors.registry.connector_settings import _CLEANERS
-from connectors.registry.sources import KINDS
 from people.models import Organisation
 from tests.guarantees.world import TENANT_MODELS
 
@@ -97,8 +95,3 @@ def test_every_field_is_exported_or_named_as_left_out():
                 missing.append(f"{label}.{field.name}")
     assert not missing
     assert not named - known
-
-
-def test_every_setting_of_every_kind_of_connector_is_exported():
-    settings = {*_CLEANERS, *(name for kind in KINDS.values() for name in kind.settings)}
-    assert settings - at("connectors").fields.keys() == {"document_id"}

@@ -4,7 +4,7 @@ from django import forms
 from django.conf import settings
 
 from connectors.console.pages import SwitchField
-from connectors.console.pages.connectors.setting_forms import LITERAL, SettingsForm
+from connectors.console.pages.connectors.setting_forms import LITERAL, SettingsForm, setting_field
 from connectors.console.pages.connectors.sources.base import SourceStep
 from connectors.registry.google.options import clean_added_apis
 from connectors.upstream.errors import UpstreamError
@@ -25,11 +25,7 @@ class WorkspaceForm(SettingsForm):
 
     added_apis = _lines("Other APIs to read", "One on each line, as its name and version, such as tasks v1.")
     writable_apis = _lines("Other APIs to read and write", "Each method of an added API becomes a tool.")
-    escape_hatch = SwitchField(
-        label="Escape hatch",
-        help_text="Adds tools that find and call any method of these services. Each call is judged as that method, "
-        "and cannot do the job of a tool that the agent may not use.",
-    )
+    escape_hatch = setting_field("escape_hatch")
     bound_outbound = SwitchField(
         label="Limit whom agents can reach", help_text="Mail, invitations and shares go only to those listed below."
     )

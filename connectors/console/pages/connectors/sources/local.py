@@ -12,7 +12,7 @@ from people.principal import Principal
 
 
 class LocalForm(AddressForm):
-    address = forms.ChoiceField(  # type: ignore[assignment]
+    address = forms.ChoiceField(
         label="Local server",
         widget=RadioCards(),
         error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose one of these servers."),

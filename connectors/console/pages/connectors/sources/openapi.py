@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.http import urlencode
 
-from connectors.console.pages.connectors.setting_forms import LITERAL, AddressForm, SettingsForm
+from connectors.console.pages.connectors.setting_forms import AddressForm, SettingsForm, address_input, setting_field
 from connectors.console.pages.connectors.sources.base import SourceStep
 from connectors.registry.actions.documents import read_document
 from connectors.registry.documents import document_of
@@ -22,12 +22,7 @@ class DocumentForm(SettingsForm):
         help_text="An OpenAPI 2.0, 3.0 or 3.1 file, in JSON or YAML.",
         widget=forms.FileInput({"accept": ".json,.yaml,.yml,.txt"}),
     )
-    document_url = forms.CharField(
-        label="Or the document's address",
-        required=False,
-        help_text="Patchbay reads it again every day, and shows you what changed.",
-        widget=forms.TextInput({"placeholder": "https://api.example.com/openapi.json", "inputmode": "url", **LITERAL}),
-    )
+    document_url = setting_field("document_url", widget=address_input("https://api.example.com/openapi.json"))
 
     def read(self, by: Principal) -> ApiDocument:
         """A file counts before an address, which the form may only be showing from last time."""
@@ -38,10 +33,10 @@ class DocumentForm(SettingsForm):
 
 
 class ApiAddressForm(AddressForm):
-    address = forms.CharField(
-        label="Address",
+    address = setting_field(
+        "address",
         help_text="Every call, and the key, goes here and nowhere else. Check that it is right.",
-        widget=forms.TextInput({"placeholder": "https://api.example.com/v1", "list": "servers", **LITERAL}),
+        widget=address_input("https://api.example.com/v1", list="servers"),
     )
 
 
