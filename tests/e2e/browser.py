@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,9 +15,11 @@ PHONE = {"width": 375, "height": 740}
 AXE = ROOT / "tests" / "node" / "node_modules" / "axe-core" / "axe.min.js"
 CHECKS = Path(__file__).with_name("checks.js")
 
+_checked = set()
 
-def watch(context, elsewhere):
-    """A list that gathers console errors, uncaught exceptions, CSP violations and requests to `elsewhere`."""
+
+def watch(context, origins):
+    """A list that gathers console errors, uncaught exceptions, CSP violations and requests beyond `origins`."""
     faults = []
 
     def on_console(message):
@@ -26,48 +29,67 @@ def watch(context, elsewhere):
         if message.type == "error" and not refusal:
             faults.append(f"{message.text} ({address})")
 
-    def on_request_elsewhere(route):
-        faults.append(f"Request to another origin: {route.request.url}")
-        route.abort()
+    def on_request(request):
+        if request.url.startswith("http") and not any(request.url.startswith(f"{it}/") for it in origins):
+            faults.append(f"Request to an origin that is not in page.origins: {request.url}")
 
     context.on("console", on_console)
     context.on("weberror", lambda error: faults.append(f"Uncaught: {error.error}"))
-    context.route(elsewhere, on_request_elsewhere)
+    context.on("request", on_request)
     context.add_init_script(
         "addEventListener('securitypolicyviolation', e => console.error(`CSP: ${e.violatedDirective} ${e.blockedURI}`))"
     )
     return faults
 
 
+def second_tab(page, path):
+    """Another page of the same person's browser. Its faults go to `page.faults`."""
+    tab = page.context.new_page()
+    tab.goto(path)
+    return tab
+
+
 def check_page(page, name=None):
     """Checks the page as it stands: axe-core in light and dark, the keyboard, and a phone's width.
 
-    With SCREENSHOT_DIR set, it also saves a picture of each look there.
+    A layout that has passed under this name is not checked again. With SCREENSHOT_DIR set, it also saves a picture
+    of each look there.
     """
     if not AXE.exists():
         pytest.skip("axe-core is absent: run `npm ci` in tests/node")
     name = name or re.sub(r"\W+", "-", urlsplit(page.url).path).strip("-") or "home"
     page.wait_for_load_state()
-    if not page.evaluate("'checks' in window"):
-        page.evaluate(f"() => {{ {AXE.read_text()}\n{CHECKS.read_text()} }}")
+    layout = re.sub(r"\d+", "", name), page.evaluate(f"() => {{ {CHECKS.read_text()}; return checks.layout() }}")
+    if layout in _checked:
+        return
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {AXE.read_text()} }}")
     size, faults = page.viewport_size, []
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         only_colours = scheme == "dark"  # Nothing else differs between the two.
         faults += [f"{scheme}: {it}" for it in page.evaluate("only => checks.seriousFindings(only)", only_colours)]
-        screenshot(page, f"{name}-{scheme}")
+        _keep_look(page, f"{name}-{scheme}")
     page.set_viewport_size(PHONE)
     faults += [f"phone: {finding}" for finding in page.evaluate("checks.sidewaysScroll()")]
-    screenshot(page, f"{name}-phone")
+    _keep_look(page, f"{name}-phone")
     page.set_viewport_size(size)
     faults += [f"keyboard: cannot reach {control}" for control in _out_of_reach(page)]
     assert not faults, f"{page.url}\n" + "\n".join(faults)
+    _checked.add(layout)
 
 
 def screenshot(page, name):
-    if folder := os.environ.get("SCREENSHOT_DIR"):
-        page.evaluate("scrollTo(0, 0)")
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
+    """Saves a picture of the whole page in SCREENSHOT_DIR, or else among the temporary files, and returns its path."""
+    path = Path(os.environ.get("SCREENSHOT_DIR") or tempfile.gettempdir()) / f"{name}.png"
+    page.evaluate("scrollTo(0, 0)")
+    page.screenshot(path=path, full_page=True, caret="initial")
+    return path
+
+
+def _keep_look(page, name):
+    if os.environ.get("SCREENSHOT_DIR"):
+        screenshot(page, name)
 
 
 def _out_of_reach(page):

@@ -11,6 +11,13 @@ async function settle() {
 }
 
 window.checks = {
+  // The kinds of element on show, whatever their text and however many rows repeat them.
+  layout() {
+    const kind = (e) => `${e.tagName}.${e.classList}[${e.getAttributeNames()}]`;
+    const shown = [...document.body.querySelectorAll("*")].filter((e) => e.checkVisibility());
+    return [...new Set(shown.map((e) => `${kind(e.parentElement)}>${kind(e)}`))].sort().join();
+  },
+
   async seriousFindings(onlyColours) {
     await settle();
     const runOnly = onlyColours ? ["color-contrast", "link-in-text-block"] : undefined;

@@ -1,11 +1,9 @@
-import pytest
 from playwright.sync_api import expect
 
 from people.models import User
 from tests.e2e.browser import check_page
 
 
-@pytest.mark.timeout(400)
 def test_an_operator_finds_someone_and_offboards_them(acme, globex, open_as):
     User.objects.filter(pk=globex.gus.user_id).update(is_staff=True)
     page = open_as(globex, globex.gus, "/admin/")

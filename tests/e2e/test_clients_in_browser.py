@@ -21,7 +21,7 @@ def test_from_sign_in_to_a_connected_client_and_back(acme, open_as):
         add_connector(acme, fake.url, name="Calendar", key_mode="each_person", tools=["find"])
     with serve(desktop_app) as desktop:
         app, page = OAuthClient(acme, redirect_uri=f"{desktop.url}/callback"), open_as(acme)
-        page.route(f"{desktop.url}/**", lambda route: route.continue_())
+        page.origins.add(desktop.url)
         page.goto(f"/oauth/authorize?{urlencode(app.request())}")
         page.locator("[name=login]").fill(acme.alice.email)
         page.locator("[name=password]").fill(PASSWORD)

@@ -1,14 +1,11 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.browser import check_page
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import decide, open_run
 from tests.support.connectors import add_connector
-
-pytestmark = pytest.mark.timeout(600)
 
 
 def press(page, name):

@@ -87,7 +87,7 @@ def test_two_people_and_three_accounts(acme, open_as, fake):
     Office(acme, fake)
     alice, ben = (open_as(acme, person, "/profile/connections") for person in (acme.alice, acme.ben))
     for page in (alice, ben):
-        page.context.route(re.compile(f"^{fake.url}/"), lambda route: route.continue_())
+        page.origins.add(fake.url)
 
     begun = ok(acme.session(acme.alice).post(f"/api/me/connector-keys/{SLUG}/authorize", json={}))
     ben.goto(consent(begun["url"], ALICE))

@@ -13,7 +13,7 @@ from vault.models import Revocation
 def test_from_the_wizard_to_disconnecting(acme, open_as):
     with ProtectedMcp() as fake:
         page = open_as(acme, acme.ada, "/connectors/new?server=linear")
-        page.context.route(re.compile(f"^{fake.service.url}/"), lambda route: route.continue_())
+        page.origins.add(fake.service.url)
         check_page(page, "oauth-catalogue")
         page.get_by_label("Name").fill("Acme CRM")
         page.get_by_label("Address").fill(fake.url)

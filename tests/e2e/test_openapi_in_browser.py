@@ -1,11 +1,8 @@
-import pytest
 from playwright.sync_api import expect
 
 from connectors.demo.fakes.helpdesk import DOCUMENT_PATH, FakeHelpdesk
 from tests.e2e.browser import check_page
 from tests.fakes.server import serve
-
-pytestmark = pytest.mark.timeout(600)
 
 
 def press(page, name):

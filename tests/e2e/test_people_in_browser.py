@@ -1,7 +1,6 @@
 import re
 import time
 
-import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from playwright.sync_api import expect
 
@@ -15,9 +14,6 @@ from tests.fakes.mcp import FakeMcp, tool
 from tests.support.connectors import add_connector
 from tests.support.directory import furnish, pages
 from tests.support.factories import PASSWORD, PersonFactory
-
-# Each test checks many pages, which is slow on a busy machine.
-pytestmark = pytest.mark.timeout(600)
 
 
 def press(page, name):

@@ -26,7 +26,7 @@ def issuer(acme):
 
 
 def through_provider(page, issuer, email, *, consent=True):
-    page.route(f"{issuer}/**", lambda route: route.continue_())
+    page.origins.add(issuer)
     page.get_by_role("button", name="Continue to sign in").click()
     page.locator("[name=login]").fill(email)
     page.locator("[name=password]").fill("any")
