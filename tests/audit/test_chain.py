@@ -216,6 +216,7 @@ def test_the_command_exports_and_is_recorded(acme):
     assert "Give since as a date" in audit("export", acme, "--since", "soon")[1]
 
 
+@pytest.mark.slow
 def test_the_real_command_fails_when_a_whole_record_is_gone(acme, tmp_path, settings):
     chained(acme)
     file = tmp_path / "checkpoints.jsonl"

@@ -45,6 +45,7 @@ def compare(acme, url, calls, era="legacy"):
     loop.run(close_all())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["streamableHttp", "sse"])
 def test_server_everything_answers_as_it_does_directly(acme, transport):
     with server_everything(transport) as url:

@@ -58,6 +58,7 @@ def queue_from_a_shell(site, times, **environment):
     return site.run("shell", "--no-imports", "-c", code, **environment)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("broker", ["folder", "redis"])
 def test_a_real_worker_does_each_queued_job_and_can_be_watched(tmp_path, broker):
     redis_url = os.environ.get("TEST_REDIS_URL", "") if broker == "redis" else ""
@@ -74,6 +75,7 @@ def test_a_real_worker_does_each_queued_job_and_can_be_watched(tmp_path, broker)
         assert worker.output.count("succeeded") == 50
 
 
+@pytest.mark.slow
 def test_a_broker_that_hangs_is_tried_once_and_fails_nobody(tmp_path):
     with Site(tmp_path) as site, socket.create_server(("127.0.0.1", 0)) as silent:
         status, output = queue_from_a_shell(site, 50, REDIS_URL=f"redis://127.0.0.1:{silent.getsockname()[1]}/0")

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.processes import Site, alive, wait_for
 
+pytestmark = pytest.mark.slow
+
 OTHER_KEY = "another-master-key-of-enough-length"
 
 

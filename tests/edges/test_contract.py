@@ -28,7 +28,7 @@ from tests.fakes.server import serve
 from tests.guarantees.routes import API, Route
 from tests.guarantees.world import sample_tools
 
-pytestmark = pytest.mark.timeout(200 * EXAMPLES)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(200 * EXAMPLES)]
 
 CHECKS = [
     checks.status_code_conformance,

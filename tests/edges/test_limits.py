@@ -19,6 +19,8 @@ from tests.support.agents import open_run
 from tests.support.installed import connect, make_live, seed
 from tests.support.processes import Site, wait_for
 
+pytestmark = pytest.mark.slow
+
 MIB = 1024 * 1024
 MEMORY = 640 * MIB
 EMPTY_DOCUMENT = b'{"openapi": "3.0.3", "paths": {"/a": {"get": {"operationId": "get"}}}}'

@@ -35,7 +35,7 @@ def collector():
         server.shutdown()
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.slow
 def test_two_web_processes_are_watched_as_one(tmp_path, collector):
     watched = {"METRICS_TOKEN": TOKEN, "LOG_FORMAT": " JSON", "ACCESS_LOG": "1", "TRACES_URL": collector.url}
     with Site(tmp_path, NO_PROXY="127.0.0.1", **{f"PATCHBAY_{name}": it for name, it in watched.items()}) as site:

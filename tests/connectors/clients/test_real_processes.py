@@ -1,8 +1,12 @@
 import re
 from types import SimpleNamespace
 
+import pytest
+
 from tests.support.oauth import OAuthClient
 from tests.support.processes import Site
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demos_printed_address_signs_in_and_a_revocation_holds_in_every_process(tmp_path):

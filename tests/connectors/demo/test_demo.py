@@ -18,6 +18,8 @@ from tests.support.managing import tools_of
 from tests.support.needs import ROOT
 from tests.support.processes import Site, alive, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def paste(demo, which):
     """The replies to the printed commands, each run by bash."""
@@ -156,7 +158,6 @@ def test_the_demo_refuses_a_real_installation_and_changes_nothing(tmp_path):
         assert count == (0, "0 0\n")
 
 
-@pytest.mark.timeout(300)
 def test_the_built_wheel_runs_the_demo_from_another_folder(tmp_path):
     uv = shutil.which("uv", path=f"{os.environ['PATH']}:{ROOT}/.tools/bin") or pytest.skip("uv is absent")
     pins, venv = tmp_path / "pins.txt", tmp_path / "venv"

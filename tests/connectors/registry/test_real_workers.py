@@ -20,6 +20,8 @@ with all_tenants():
 NOTICES = """
 from people.models import Notice
 from people.scope import all_tenants
+
+pytestmark = pytest.mark.slow
 with all_tenants():
     print(*Notice.objects.filter(kind="tools_changed").values_list("person__name", flat=True))
 """

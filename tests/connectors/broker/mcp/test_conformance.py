@@ -11,6 +11,8 @@ from tests.connectors.broker.mcp.proxy import Proxy
 from tests.connectors.broker.mcp.resources.servers import add_giving
 from tests.support.door import LEGACY, MODERN, path_of
 
+pytestmark = pytest.mark.slow
+
 ROOTS = "A connected system is never shown the person's folders. The newest revision deprecates that too."
 
 EXPECTED_FAILURES = {
@@ -24,7 +26,6 @@ EXPECTED_FAILURES = {
 """A scenario, or `scenario:check`, with the reason. One that is listed and passes fails the test too."""
 
 
-@pytest.mark.timeout(300)
 def test_the_conformance_suite(acme, era, tmp_path, settings):
     settings.QUESTION_SECONDS = 10  # The suite leaves some unanswered.
     expected = tmp_path / "expected.yaml"

@@ -3,6 +3,8 @@
 import re
 from itertools import product
 
+import pytest
+
 from connectors.registry.actions.tools import switch_tools
 from tests.connectors.broker.mcp.conformance_server import AUDIO, IMAGE, RESOURCE
 from tests.fakes.mcp import FakeMcp, text, tool
@@ -132,6 +134,7 @@ def test_a_refusal_is_a_tool_error_with_its_link(acme, door, crm, fake):
     assert len(fake.calls) == 1
 
 
+@pytest.mark.slow
 def test_a_real_server_behind_the_door(acme, everything):
     async def work(client):
         steps = []

@@ -37,7 +37,7 @@ def elsewhere(folder, *, sqlite=False, **options):
     return Installation(folder, PATCHBAY_MASTER_KEY_FILE=str(settings.MASTER_KEYS.file), **database, **options)
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.slow
 def test_a_backup_restores_on_a_clean_database_of_either_kind_and_serves(acme, names, fake, tmp_path):
     first, second, third = (tmp_path / name for name in ("first", "second", "third"))
     id, slug, ada, session = acme.organisation.pk, acme.organisation.slug, acme.api(acme.ada), acme.session(acme.ada)
@@ -71,6 +71,7 @@ def test_a_backup_restores_on_a_clean_database_of_either_kind_and_serves(acme, n
             last.inside(backstage.patchbay, "restore", first)
 
 
+@pytest.mark.slow
 def test_a_backup_without_keys_restores_and_asks_for_them_and_a_bad_one_restores_nothing(acme, names, tmp_path):
     file, bad, ada = tmp_path / "backup", tmp_path / "bad", acme.api(acme.ada)
     assert patchbay("backup", file, "--without-keys")[0] == 0

@@ -4,6 +4,7 @@ import re
 import tomllib
 from string import Template
 
+import pytest
 import yaml
 from django.conf import settings
 
@@ -19,6 +20,7 @@ DOT_ENV = {
 }
 
 
+@pytest.mark.slow
 def test_production_settings_pass_the_deployment_checks(tmp_path):
     given = {name: str(value) for name, value in SERVICES["web"]["environment"].items()}
     del given["DATABASE_URL"], given["REDIS_URL"]

@@ -25,7 +25,7 @@ call_command("rotate-master-key")
 """
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.slow
 def test_a_rotation_that_is_killed_and_resumed_under_load_costs_nobody_anything(tmp_path):
     keys, checkpoints = tmp_path / "keys", tmp_path / "checkpoints"
     keys.write_text(OLD)
@@ -77,6 +77,7 @@ def test_a_rotation_that_is_killed_and_resumed_under_load_costs_nobody_anything(
         idle.close()
 
 
+@pytest.mark.slow
 def test_on_one_machine_the_command_makes_the_key_and_puts_the_old_one_away(tmp_path):
     databases.copy_sqlite(tmp_path / "data" / "patchbay.sqlite3")
     with Installation(tmp_path, DATABASE_URL="") as site:

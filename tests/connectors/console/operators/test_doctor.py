@@ -70,7 +70,7 @@ def test_a_missing_worker_is_told_from_a_missing_beat(acme):
     assert faults(acme, beating=False) == ["Beat"]
 
 
-@pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_beside_real_processes(tmp_path, closed_port):
     with Site(tmp_path) as site:
         demo = site.demo(PATCHBAY_ACCESS_LOG="1")

@@ -13,6 +13,8 @@ from tests.connectors.broker.mcp.node import run_program
 from tests.connectors.registry.oauth.conformance_client import Client
 from tests.support.door import LEGACY, MODERN
 
+pytestmark = pytest.mark.slow
+
 DRIVER = Path(__file__).with_name("conformance_driver.py")
 
 
@@ -30,7 +32,6 @@ class Driven(ThreadingTCPServer):
     request_queue_size = 64
 
 
-@pytest.mark.timeout(300)
 @pytest.mark.parametrize(
     ("selection", "least"),
     [

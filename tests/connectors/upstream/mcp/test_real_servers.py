@@ -21,6 +21,7 @@ EVERYTHING_CALLS = [
 SDK_CALLS = [("add", {"a": 2**70, "b": 1}), ("picture", {}), ("refuse", {}), ("count", {"to": 2}), ("gone", {})]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["streamableHttp", "sse"])
 def test_server_everything(transport):
     with server_everything(transport) as url:

@@ -1,6 +1,7 @@
 import asyncio
 
 import mcp
+import pytest
 from mcp_types import PromptReference, ResourceTemplateReference
 
 from connectors.demo.fakes.crm import FakeCrm
@@ -26,6 +27,7 @@ async def survey(client, uri_prefix="", name_prefix=""):
     return [it.model_dump_json().replace(f'"{uri_prefix}', '"').replace(f'"{name_prefix}', '"') for it in found]
 
 
+@pytest.mark.slow
 def test_server_everything_reads_as_it_does_directly(acme, everything):
     add_giving(acme, everything, name="All", key=None)
 
