@@ -8,7 +8,6 @@ from connectors.broker.access import Access, refuse_if
 from connectors.broker.formats import VendorFormat, vendor_tool
 from connectors.broker.gate.checks import decide, run_is_open
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
-from connectors.broker.gate.ruled import rules_of
 from connectors.broker.names import model_name
 from connectors.broker.policy.queries import foresight
 from connectors.broker.policy.verdicts import NO_RULING
@@ -41,7 +40,7 @@ def offered_tools(run: RunFacts, moment: Moment) -> list[ToolFacts]:
     samples = {tool.likeness: tool for tool in run.agent.tools}
     offered = {likeness for likeness, tool in samples.items() if decide(run, tool, moment, ruling=NO_RULING).offered}
     tools = [tool for tool in run.agent.tools if tool.likeness in offered]
-    if rules_of(run) is None:
+    if run.rules is None:
         return tools
     foresee = foresight()  # A rule can tell any two tools apart.
     return [tool for tool in tools if not foresee(run, tool).denied_by]

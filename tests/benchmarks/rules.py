@@ -40,7 +40,7 @@ def _measure():
 
     entries = [CompiledRule(Cited(str(n), when, n % 2 == 0), Condition(when)) for n, when in enumerate(CONDITIONS)]
     book = Rulebook(entries, {"sales": "Sales"})
-    tool = Facts(name="update", kind="write", risk="medium", connector=Facts(slug="crm"), aim=None)
+    tool = Facts(name="update", kind="write", risk="medium", connector=Facts(slug="crm"), overlaps=())
 
     def ms(number, email):
         person = Facts(email=email, team_ids={"sales"}, roles={"sales"}, admin=False)

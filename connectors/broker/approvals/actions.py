@@ -7,7 +7,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from audit.types import EventType
+from audit.types import Actor, EventType
 from connectors.broker.access import fix_url
 from connectors.broker.approvals.approvers import Seat, unfilled
 from connectors.broker.approvals.queue import approval_for
@@ -16,11 +16,9 @@ from connectors.broker.calls import elicitation, events, payloads
 from connectors.broker.calls.dispatch import Dispatch, send
 from connectors.broker.calls.events import record_about, rules_behind
 from connectors.broker.calls.expiry import end_unsent, settle
-from connectors.broker.calls.intent import record_intent
+from connectors.broker.calls.intent import CallRequest, PreparedCall
 from connectors.broker.gate.approval import binding
-from connectors.broker.gate.checks import Refusal, decide
-from connectors.broker.gate.google import resolve_target
-from connectors.broker.gate.ruled import rules_of
+from connectors.broker.gate.checks import Refusal
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Approval, Call, Payload, Status
 from connectors.broker.names import full_name
@@ -103,19 +101,16 @@ def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
     """What to send, if anything, and the id of the event that says so."""
     call, run = approval.call, snapshot().run(approval.run_id)
     name = full_name(call.about["connector"], call.about["tool"])
-    tool = run.agent.tools_by_name.get(name) or run.agent.materials.get(name)
-    books = CallBatch([run])
-    kept = payloads.fetch(run.tenant.keyring, [call.pk], Payload.Part.ARGUMENTS)
-    if tool and kept:
-        tool = resolve_target(run, tool, kept[call.pk])
-    ruling = book.rule_on(run, tool, kept[call.pk]) if (book := rules_of(run)) and tool and kept else None
-    # The arguments were checked against this same definition, or the binding differs.
-    decision = decide(run, tool, books.moment(run, [tool.connector] if tool else []), ruling=ruling)
+    kept = payloads.fetch(run.tenant.keyring, [call.pk], Payload.Part.ARGUMENTS).get(call.pk)
+    modes = elicitation.remembered_modes(run, call.pk)
+    request = CallRequest(name, kept or {}, question_modes=modes, material=name in run.agent.materials)
+    prepared = PreparedCall(run, Actor(*call.about["actor"]), request, call_id=call.pk)
+    books, tool = CallBatch([run]), prepared.tool
+    decision, _ = prepared.decide(books)
     if rules := rules_behind(decision):
         call.about = {**call.about, "rules": rules}
-    unchanged = tool is not None and binding(tool, decision) == approval.binding
-    refusal = decision.refusal or (None if unchanged else _VOID)
-    if refusal or tool is None or call.pk not in kept:
+    refusal = decision.refusal
+    if refusal or tool is None or binding(tool, decision) != approval.binding or prepared.checked.arguments != kept:
         # Arguments that fitted before stop fitting only when what they name has changed.
         refusal = refusal if refusal and refusal.code != "invalid_arguments" else _VOID
         end_unsent(call, Status.REFUSED, refusal.code, refusal.message, fix_url(refusal, run))
@@ -124,11 +119,8 @@ def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
         return None, ""
     emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
     about = {**call.about, "risk": tool.risk, "approver": ", ".join(emails[pk] for pk in approval.approved_by)}
-    modes = elicitation.remembered_modes(run, call.pk)
-    dispatch = Dispatch(
-        call.pk, run, tool, decision, kept[call.pk], about, call.details, keep_result=True, question_modes=modes
-    )
-    if not Call.objects.filter(pk=call.pk, status=Status.WAITING).update(about=about, **record_intent(books, dispatch)):
+    dispatch, columns = prepared.start(books, decision, about, call.details)
+    if not Call.objects.filter(pk=call.pk, status=Status.WAITING).update(**columns):
         raise Conflict("This call has already been decided.", code="already_decided")
     books.flush()
     return dispatch, books.witness

@@ -11,8 +11,8 @@ from connectors.broker.calls.dispatch import Dispatch
 from connectors.broker.gate.approval import binding, has_standing_approval, may_stand
 from connectors.broker.gate.checks import decide
 from connectors.broker.gate.facts import Moment
-from connectors.broker.gate.google import at_each_account
 from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.gate.target import at_each_account
 from connectors.broker.mcp.auth import DOOR
 from connectors.broker.models import Approval, Origin, Run, StandingApproval
 from connectors.broker.names import full_name

@@ -16,7 +16,7 @@ from django.utils import timezone
 from audit.types import EventType
 from connectors.broker.access import fix_url
 from connectors.broker.calls import events, outcome_queue, payloads
-from connectors.broker.calls.credentials import GrantTooNarrow, call_as_accounts, call_with_grant
+from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
 from connectors.broker.calls.reports import Report
@@ -162,8 +162,14 @@ async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -
         method=tool.method,
         route=tool.route,
     )
-    if tool.aim:
-        return await call_as_accounts(run, tool, tool.aim, caller, call)
+    if connector.targets and tool.target:
+        reply, ended = await connector.targets.call(connector, run.tenant.id, tool.target, caller, call)
+        for account in ended:
+            await background.quietly(in_db_thread(_mark_key_refused, dispatch, account.id))
+        if connector.text_cap and len(reply.result["content"][0]["text"]) > connector.text_cap:
+            # It repeats the text, which is about to be cut.
+            reply.result.pop("structuredContent", None)
+        return reply
     if decision.key and connector.endpoint.key_format == "oauth":
         return await call_with_grant(run, tool, decision.key, caller, call)
     return await source_for(connector.endpoint.kind).call_tool(connector.endpoint, caller, call)

@@ -42,11 +42,11 @@ def about_call(run: RunFacts, tool: ToolFacts | None, asked_for: str, decision: 
         accounts = {KeyKind.NONE: None, KeyKind.COMPANY: "company"}
         account = (decision.key and decision.key.account) or accounts.get(decision.key_kind, email)
         about.update(kind=tool.kind, risk=tool.risk, key_kind=decision.key_kind.value, account=account, approver=None)
-        if tool.connector.is_google:
+        if tool.connector.targets:
             about["account"] = ", ".join(key.account for key in _accounts(tool)) or None
             about["alias"] = ", ".join(key.alias for key in _accounts(tool)) or None
-        if tool.aim and tool.aim.method:
-            about["method"] = tool.aim.method
+        if tool.target and tool.target.method:
+            about["method"] = tool.target.method
     if rules := rules_behind(decision):
         about["rules"] = rules
     return about
@@ -71,7 +71,7 @@ def details_of(run: RunFacts, tool: ToolFacts | None, asked_for: str, decision: 
 
 
 def _accounts(tool: ToolFacts) -> tuple[SealedKey, ...]:
-    return tool.aim.reached if tool.aim else ()
+    return tool.target.reached if tool.target else ()
 
 
 def call_event(

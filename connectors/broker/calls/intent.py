@@ -1,4 +1,4 @@
-"""Puts a call to the gate and records the answer, in one transaction under the organisation's lock."""
+"""Prepares a call, puts it to the gate and records the answer in one transaction under the organisation's lock."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from django.conf import settings
 
 from audit.ids import new_id
+from audit.rows import Row
 from audit.text import printable
 from audit.types import Actor, EventType
 from audit.writer import digest
-from connectors.broker.access import Access, fix_url
+from connectors.broker.access import fix_url
 from connectors.broker.arguments.checker import CheckedArguments
 from connectors.broker.calls import elicitation, payloads, pin
 from connectors.broker.calls.dispatch import Dispatch
@@ -19,13 +20,14 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
 from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, decide, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
-from connectors.broker.gate.google import resolve_target
-from connectors.broker.gate.ruled import rules_of
+from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.target import resolve_target
 from connectors.broker.models import Approval, Call, Payload, Repeat, Status
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
+from connectors.registry.kinds import Kind
 from people.errors import Conflict, Problem
 from people.scope import tenant_scope
 
@@ -59,56 +61,89 @@ Verdict = Dispatch | Recorded | Report | Problem
 
 
 class PreparedCall:
-    """A request against one set of facts. Making one does the slow work, which stays out of the shared commit."""
+    """A request against one set of facts, on its first try or when it has been approved.
 
-    def __init__(self, run: RunFacts, access: Access, request: CallRequest, *, quickly: bool = False) -> None:
-        self.call_id = new_id()
-        self.run = run
-        self.actor = access.actor_in(run)
+    Making one does the slow work, which stays out of the shared commit.
+    """
+
+    def __init__(
+        self, run: RunFacts, actor: Actor, request: CallRequest, *, call_id: str = "", quickly: bool = False
+    ) -> None:
+        self.call_id = call_id or new_id()
+        self.run, self.actor = run, actor
         self.asked_for = printable(request.tool, 250)
+        self.question_modes = request.question_modes
         tool = request.tool_in(run)
         self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
-        self.tool = tool = (
-            resolve_target(run, tool, self.checked.arguments) if tool and not self.checked.problem else tool
-        )
         self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
-        self.question_modes = request.question_modes
         self.ruling = NO_RULING
-        if (book := rules_of(run)) and tool and not self.checked.problem:
-            ruling = book.rule_on(run, tool, self.checked.arguments, quickly=quickly)
-            self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
+        if tool and not self.checked.problem:
+            if tool.connector.targets:
+                tool = resolve_target(run, tool, self.checked.arguments)
+            if run.rules:
+                ruling = run.rules.rule_on(run, tool, self.checked.arguments, quickly=quickly)
+                self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
+        self.tool = tool
         key: object = request.idempotency_key
         if request.joins and tool and needs_approval(run, tool, self.ruling):
             key = [tool.full_name if request.material else tool.id, self.arguments_digest]
         self.idempotency = digest(run.tenant.id, [run.agent.id, run.asker and run.asker.id, key]) if key else ""
 
+    def decide(self, books: CallBatch) -> tuple[Decision, Moment]:
+        moment = books.moment(self.run, [self.tool.connector] if self.tool else [])
+        return decide(self.run, self.tool, moment, self.checked.problem, self.ruling), moment
+
+    def start(self, books: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
+        """Records that the call is about to be sent. Returns what to send, and what its row must now say."""
+        run, tool, arguments = self.run, self.tool, self.checked.arguments
+        if tool is None or decision.refusal:
+            raise AssertionError("The gate has not allowed this call.")
+        if tool.sensitive:
+            pin.pin(books, run, self.actor, self.call_id, about)
+        about = {**about, **self._pin_marks(books)}
+        self._event(books, EventType.CALL_STARTED, about)
+        # From the intent on, not from the result: a crash in between must not leave a reader out of review.
+        books.enter_review(run)
+        if (days := run.tenant.keep_arguments_days) and tool.kind != Kind.READ:
+            payloads.keep(run, self.call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=days))
+        keep = bool(self.idempotency or about["approver"])
+        dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, self.question_modes)
+        return dispatch, {
+            "about": about,
+            "status": Status.RUNNING.value,
+            "hourly_counter": run.hourly_counter(tool.connector),
+            "delegation_id": decision.delegation_id,
+            "sent_at": books.now,
+            "deadline": books.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
+        }
+
     def judge(self, books: CallBatch) -> Verdict | None:
-        """None when the facts are no longer current, and nothing was written."""
+        """The first try. None when the facts are no longer current, and nothing was written."""
         run, tool = self.run, self.tool
         if not books.is_current(run):
             return None
-        moment = books.moment(run, [tool.connector] if tool else [])
+        decision, moment = self.decide(books)
         repeat = self._repeat(books, moment) if self.idempotency else None
         if isinstance(repeat, Recorded | Problem):
             return repeat
-        decision = decide(run, tool, moment, self.checked.problem, self.ruling)
         about = about_call(run, tool, self.asked_for, decision, self.actor)
-        about.update(pin.marks(books, run, tool), arguments_digest=self.arguments_digest)
+        about.update(self._pin_marks(books), arguments_digest=self.arguments_digest)
         details = details_of(run, tool, self.asked_for, decision)
         if refusal := repeat or decision.refusal:
             return self._refuse(books, refusal, about, details)
-        if tool is None:
-            raise AssertionError("The gate allowed a call to no tool.")
-        if needs_approval(run, tool, self.ruling):
+        if tool and needs_approval(run, tool, self.ruling):
             if not has_standing_approval(run, tool, decision, moment):
                 return self._hold(books, tool, decision, about, details)
             about.update(approver=about["person"], standing_approval=True)
-        keep_result = bool(self.idempotency or about["approver"])
-        dispatch = Dispatch(
-            self.call_id, run, tool, decision, self.checked.arguments, about, details, keep_result, self.question_modes
-        )
-        books.add_call(self._row(books, about, details, **record_intent(books, dispatch)))
+        dispatch, columns = self.start(books, decision, about, details)
+        books.add_call(self._row(books, about, details) | columns)
         return dispatch
+
+    def _pin_marks(self, books: CallBatch) -> About:
+        """Once a conversation is pinned, any result may echo sensitive arguments."""
+        if not books.is_pinned(self.run):
+            return {}
+        return {"pinned": True, "local_only": can_be_pinned(self.run) or bool(self.tool and self.tool.sensitive)}
 
     def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | Refusal | Problem | None:
         if run_is_open(self.run, moment) or acts_for_asker(self.run):
@@ -202,22 +237,3 @@ class PreparedCall:
             "deadline": None,
             **columns,
         }
-
-
-def record_intent(books: CallBatch, dispatch: Dispatch) -> dict[str, Any]:
-    """Records that a call is about to be sent, and returns what its row must now say. It may add to `about`."""
-    run, tool = dispatch.run, dispatch.tool
-    if tool.sensitive:
-        pin.pin(books, run, Actor(*dispatch.about["actor"]), dispatch.call_id, dispatch.about)
-    dispatch.about.update(pin.marks(books, run, tool))
-    books.add_event(call_event(EventType.CALL_STARTED, run.tenant.id, dispatch.call_id, dispatch.about))
-    # From the intent on, not from the result: a crash in between must not leave a reader out of review.
-    books.enter_review(run)
-    payloads.keep_for_auditors(run, tool, dispatch.call_id, dispatch.arguments)
-    return {
-        "status": Status.RUNNING.value,
-        "hourly_counter": run.hourly_counter(tool.connector),
-        "delegation_id": dispatch.decision.delegation_id,
-        "sent_at": books.now,
-        "deadline": books.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
-    }

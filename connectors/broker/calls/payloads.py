@@ -6,9 +6,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.facts import RunFacts
 from connectors.broker.models import Payload
-from connectors.registry.kinds import Kind
 from people.scope import tenant_scope
 from vault.sealing import Keyring
 
@@ -23,11 +22,6 @@ def keep(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: 
     with tenant_scope(run.tenant.id):
         # It is there already when an earlier try lost only the answer to its commit.
         Payload.objects.bulk_create([payload], ignore_conflicts=True)
-
-
-def keep_for_auditors(run: RunFacts, tool: ToolFacts, call_id: str, arguments: dict[str, Any]) -> None:
-    if run.tenant.keep_arguments_days and tool.kind != Kind.READ:
-        keep(run, call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=run.tenant.keep_arguments_days))
 
 
 def fetch(keyring: Keyring, call_ids: list[str], part: Payload.Part) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from django.db import transaction
 from audit import writer
 from audit.types import Actor, EventType
 from connectors.broker.calls.events import About
-from connectors.broker.gate.facts import RunFacts, ToolFacts
-from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.facts import RunFacts
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Call, Repeat
 from connectors.broker.store.batch import CallBatch
@@ -23,13 +22,6 @@ def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: Abou
         cause: dict[str, Any] = {"connector": about["connector"], "tool": about["tool"], "call": call_id}
         whose: dict[str, Any] = {"run": run.id, "agent": run.agent.slug, "person": about["person"]}
         books.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
-
-
-def marks(books: CallBatch, run: RunFacts, tool: ToolFacts | None) -> About:
-    """What the record adds about a call. Once pinned, any result may echo sensitive arguments."""
-    if not books.is_pinned(run):
-        return {}
-    return {"pinned": True, "local_only": can_be_pinned(run) or bool(tool and tool.sensitive)}
 
 
 def marked_now(names: Collection[tuple[str, str]]) -> set[tuple[str, str]]:

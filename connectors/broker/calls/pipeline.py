@@ -45,14 +45,14 @@ async def place_call(
 
 
 def _is_quick_to_check(tool: ToolFacts | None) -> bool:
-    return tool is None or (tool.is_compiled and tool.checker.is_quick and not tool.connector.is_google)
+    return tool is None or (tool.is_compiled and tool.checker.is_quick and not tool.connector.targets)
 
 
-async def _intent(run: RunFacts, access: Access, request: CallRequest, size: int) -> PreparedCall:
+async def _prepare(run: RunFacts, access: Access, request: CallRequest, size: int) -> PreparedCall:
     if size <= _SMALL_BODY and _is_quick_to_check(request.tool_in(run)):
         with suppress(NotQuickError):
-            return PreparedCall(run, access, request, quickly=True)
-    return await asyncio.to_thread(PreparedCall, run, access, request)
+            return PreparedCall(run, access.actor_in(run), request, quickly=True)
+    return await asyncio.to_thread(PreparedCall, run, access.actor_in(run), request)
 
 
 async def judge_call(
@@ -61,20 +61,21 @@ async def judge_call(
     """`run` may be stale, and `find` loads it afresh. Whoever gets a `Dispatch` must `send` it."""
 
     def freshly() -> PreparedCall:
-        return PreparedCall(find(), access, request)
+        run = find()
+        return PreparedCall(run, access.actor_in(run), request)
 
-    intent = await (in_db_thread(freshly) if run is None else _intent(run, access, request, size))
+    call = await (in_db_thread(freshly) if run is None else _prepare(run, access, request, size))
     for _ in range(_HOPEFUL_TRIES):
-        if verdict := await commit(intent.judge, intent.run):
+        if verdict := await commit(call.judge, call.run):
             return _told(verdict)
-        intent = await in_db_thread(freshly)
+        call = await in_db_thread(freshly)
 
     def judge_under_lock(books: CallBatch) -> Verdict | None:
         """The organisation changes faster than its facts load. Under its lock they hold still."""
         return freshly().judge(books)
 
     while True:
-        if verdict := await commit(judge_under_lock, intent.run):
+        if verdict := await commit(judge_under_lock, call.run):
             return _told(verdict)
 
 

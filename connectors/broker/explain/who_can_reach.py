@@ -12,7 +12,6 @@ from django.utils import timezone
 from connectors.broker.gate.checks import Decision, Refusal, decide
 from connectors.broker.gate.facts import AgentFacts, Moment, Opener, PersonFacts, RunFacts, ToolFacts
 from connectors.broker.gate.resource_tools import FETCHES
-from connectors.broker.gate.ruled import RuledRun
 from connectors.broker.gate.snapshot import Snapshot, snapshot
 from connectors.broker.models import Origin
 from connectors.broker.policy.queries import foresight
@@ -179,7 +178,7 @@ def _checks_passed(decision: Decision) -> int:
 
 def _run(facts: Snapshot, agent: AgentFacts, person: _Likeness | None, *, asked: bool) -> RunFacts:
     tool = _held_by(agent)
-    return RuledRun(
+    return RunFacts(
         id="",
         tenant=facts.tenant,
         agent=agent,

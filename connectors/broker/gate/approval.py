@@ -5,7 +5,6 @@ import json
 
 from connectors.broker.gate.checks import Decision
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
-from connectors.broker.gate.google import is_escape_hatch
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.registry.kinds import Kind
 from people.levels import RISK_RANK
@@ -20,7 +19,7 @@ def needs_approval(run: RunFacts, tool: ToolFacts, ruling: Ruling = NO_RULING) -
 
 def may_stand(run: RunFacts, tool: ToolFacts) -> bool:
     """A standing approval is one person's word, so it cannot stand in for an agent's named approvers."""
-    return run.asked and tool.kind == Kind.WRITE and not (run.agent.names_approvers or is_escape_hatch(tool))
+    return run.asked and tool.kind == Kind.WRITE and not (run.agent.names_approvers or tool.is_open_ended)
 
 
 def has_standing_approval(run: RunFacts, tool: ToolFacts, decision: Decision, moment: Moment) -> bool:
@@ -43,6 +42,6 @@ def binding(tool: ToolFacts, decision: Decision) -> str:
         decision.key_kind,
         decision.key and decision.key.id,
     ]
-    if tool.aim:
-        parts += [tool.aim.method, [key.id for key in tool.aim.accounts]]
+    if tool.target:
+        parts += [tool.target.method, [key.id for key in tool.target.accounts]]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from connectors.broker.gate.facts import DelegationFacts, GiftFacts, GoogleTarget, Moment, RunFacts, ToolFacts
-from connectors.broker.gate.google import foreseen
+from connectors.broker.gate.facts import DelegationFacts, GiftFacts, Moment, RunFacts, ToolFacts
 from connectors.broker.gate.model_routing import why_not_join, why_not_local
-from connectors.broker.gate.ruled import rules_of
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.registry.key_choice import KeyKind, choose_key
 from connectors.registry.kinds import Kind, ToolState
 from connectors.registry.models import KeyFormat, State
+from connectors.registry.targets import Target
 from connectors.toolsets.rules import CLEARANCE_NEEDED, Label, is_cleared
-from connectors.upstream.google.errors import NotOffered, OutboundRefused
 from people import page_urls
 from people.levels import RISK_RANK
 from vault.keys import SealedKey
@@ -84,9 +82,9 @@ def decide(
     )
     gifts, toolset_refusal = _admitting_toolsets(run, tool, key_kind, moment)
     delegation, delegation_refusal = _covering_delegation(run, tool, moment)
-    aim = (tool.aim or foreseen(run, tool)) if tool.connector.is_google else None
-    key, key_refusal = _chosen_key(run, tool, key_kind, aim)
-    ruling = ruling or (book.foresee(run, tool) if (book := rules_of(run)) else NO_RULING)
+    target = tool.target_in(run)
+    key, key_refusal = _chosen_key(run, tool, key_kind, target)
+    ruling = ruling or (run.rules.foresee(run, tool) if run.rules else NO_RULING)
     results = {
         Check.RUN: run_is_open(run, moment),
         Check.GIVEN: None,
@@ -101,11 +99,8 @@ def decide(
         Check.KEY: key_refusal,
         Check.HOUR: _hour_has_room(tool, moment),
     }
-    if aim and aim.fault:
-        check, refusal = _ruled_out(tool, aim)
-        results[check] = results[check] or refusal
-    if aim and aim.method:
-        for check, refusal in _overlap_refusals(run, aim, key_kind, moment):
+    if target:
+        for check, refusal in _target_refusals(run, tool, target, key_kind, moment):
             results[check] = results[check] or refusal
     return Decision(results, key_kind, key, delegation.id if delegation else "", ruling)
 
@@ -156,7 +151,7 @@ def _tool_in_use(tool: ToolFacts) -> Refusal | None:
         code, message = "tool_gone", f"{tool.connector.name} no longer offers {tool.name}."
     elif tool.state == ToolState.PAUSED:
         code, message = "tool_changed", f"{tool.name} changed on the server, and waits for an admin to confirm that."
-    elif tool.on and tool.aim and tool.kind == Kind.DESTRUCTIVE and not tool.connector.allow_destructive:
+    elif tool.on and tool.target and tool.kind == Kind.DESTRUCTIVE and not tool.connector.allow_destructive:
         message = f"This use of {tool.name} is destructive, which {tool.connector.name} does not allow. An admin can."
         return Refusal(
             "tool_off", message, page_urls.connector(tool.connector.slug, "settings", "id_allow_destructive")
@@ -168,33 +163,32 @@ def _tool_in_use(tool: ToolFacts) -> Refusal | None:
     return Refusal(code, message, page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}"))
 
 
-def _ruled_out(tool: ToolFacts, aim: GoogleTarget) -> tuple[Check, Refusal]:
-    settings = page_urls.connector(tool.connector.slug, "google")
-    if aim.fault == NotOffered.code:
-        return Check.TOOL, Refusal("tool_off", aim.message, settings)
-    if aim.fault == OutboundRefused.code:
-        message = f"The outbound allowlist of {tool.connector.name} does not let this call out. An admin can widen it."
-        return Check.RULES, Refusal(aim.fault, message, settings, detail=aim.message)
-    return Check.ARGUMENTS, Refusal("invalid_arguments", aim.message)
+_OBJECTS_TO = {"tool_off": Check.TOOL, "invalid_arguments": Check.ARGUMENTS}
 
 
-def _overlap_refusals(
-    run: RunFacts, aim: GoogleTarget, key_kind: KeyKind, moment: Moment
+def _target_refusals(
+    run: RunFacts, tool: ToolFacts, target: Target, key_kind: KeyKind, moment: Moment
 ) -> Iterator[tuple[Check, Refusal]]:
-    """The escape hatch does no tool's job that the agent could not do with that tool."""
-    for name in aim.not_held:
-        message = f"{aim.method} does the job of {name}, which this agent does not hold. Its manager can give it."
-        yield Check.TOOL, Refusal("tool_not_given", message, page_urls.agent(run.agent.slug, "toolsets"))
-    for tool in aim.overlaps:
-        gifts, toolset_refusal = _admitting_toolsets(run, tool, key_kind, moment)
+    """An open-ended tool does no other tool's job that the agent could not do with that tool."""
+    if it := target.objection:
+        yield _OBJECTS_TO.get(it.code, Check.RULES), Refusal(it.code, it.message, it.fix, detail=it.detail)
+    for name in target.overlaps:
+        if all(other.name != name for other in tool.overlaps):
+            message = (
+                f"{target.method} does the job of {name}, which this agent does not hold. Its manager can give it."
+            )
+            yield Check.TOOL, Refusal("tool_not_given", message, page_urls.agent(run.agent.slug, "toolsets"))
+    for other in tool.overlaps:
+        gifts, toolset_refusal = _admitting_toolsets(run, other, key_kind, moment)
         found = {
-            Check.TOOL: _tool_in_use(tool),
+            Check.TOOL: _tool_in_use(other),
             Check.TOOLSET: toolset_refusal,
-            Check.MODEL: _model_cleared(run, gifts or list(tool.gifts)),
+            Check.MODEL: _model_cleared(run, gifts or list(other.gifts)),
         }
         for check, refusal in found.items():
             if refusal:
-                yield check, replace(refusal, message=f"{aim.method} does the job of {tool.name}. {refusal.message}")
+                message = f"{target.method} does the job of {other.name}. {refusal.message}"
+                yield check, replace(refusal, message=message)
 
 
 def _admitting_toolsets(
@@ -226,7 +220,7 @@ def _is_acknowledged(run: RunFacts, tool: ToolFacts, gift: GiftFacts, moment: Mo
         only_admins = not agent.open_to_anyone and all(delegation.for_an_admin for delegation in in_force)
     if only_admins or gift.label == Label.INTERNAL:
         return True
-    if reach is None or reach.label != gift.label or tool.id not in reach.tool_ids:
+    if reach is None or reach.label != gift.label or gift not in tool.acknowledged_gifts:
         return False
     if run.person:
         return reach.reaches(run.person.id, run.person.team_ids, run.person.roles)
@@ -272,14 +266,14 @@ def _covering_delegation(
 
 
 def _chosen_key(
-    run: RunFacts, tool: ToolFacts, key_kind: KeyKind, aim: GoogleTarget | None
+    run: RunFacts, tool: ToolFacts, key_kind: KeyKind, target: Target | None
 ) -> tuple[SealedKey | None, Refusal | None]:
     connector, asker = tool.connector, run.asker
     if key_kind == KeyKind.NONE:
         return None, None
     if key_kind != KeyKind.PERSONAL:
         if connector.company_key and connector.company_key.works:
-            return _with_its_scopes(connector.company_key, tool)
+            return _with_its_scopes(connector.company_key, tool, tool.company_key_lacks_scope)
         code, message = _NOT_SERVING[State.NEEDS_ATTENTION]
         return None, Refusal(code, message.format(connector.name), page_urls.company_key(connector.slug))
     if asker is None:
@@ -288,27 +282,27 @@ def _chosen_key(
     if not run.may_use_own_keys:
         message = f"Allow {run.opener.name} to use your own keys, then try again."
         return None, Refusal("personal_key_not_asked", message, page_urls.front_ends(), asker_can_fix=True)
-    if aim and aim.accounts:
-        return _usable_account(tool, aim)
+    if target and target.accounts:
+        return _usable_account(tool, target)
     key = asker.keys.get(connector.id)
     if key is None:
         code, message = "personal_key_missing", f"Add your own key for {connector.name}, then try again."
     elif not key.works:
         code, message = "personal_key_rejected", f"Your key for {connector.name} no longer works. Add a new one."
     else:
-        return _with_its_scopes(key, tool)
+        return _with_its_scopes(key, tool, tool.name in key.lacking)
     if connector.endpoint.key_format == KeyFormat.OAUTH:
         message = f"Connect your account at {connector.name}{' again' if key else ''}, then try again."
     return None, Refusal(code, message, page_urls.own_key(connector.slug), asker_can_fix=True)
 
 
-def _usable_account(tool: ToolFacts, aim: GoogleTarget) -> tuple[SealedKey | None, Refusal | None]:
+def _usable_account(tool: ToolFacts, target: Target) -> tuple[SealedKey | None, Refusal | None]:
     """One is enough: a read of several accounts reports the others beside its results."""
-    working = [key for key in aim.accounts if key.works]
+    working = [key for key in target.accounts if key.works]
     for key in working:
-        if aim.scopes is None or not aim.scopes.isdisjoint(key.scopes):
+        if target.scopes is None or not target.scopes.isdisjoint(key.scopes):
             return key, None
-    named = f"{', '.join(key.alias for key in working or aim.accounts)} at {tool.connector.name}"
+    named = f"{', '.join(key.alias for key in working or target.accounts)} at {tool.connector.name}"
     if working:
         code, message = (
             "scope_missing",
@@ -319,8 +313,8 @@ def _usable_account(tool: ToolFacts, aim: GoogleTarget) -> tuple[SealedKey | Non
     return None, Refusal(code, message, page_urls.own_key(tool.connector.slug), asker_can_fix=True)
 
 
-def _with_its_scopes(key: SealedKey, tool: ToolFacts) -> tuple[SealedKey | None, Refusal | None]:
-    return (None, scope_missing(tool, key)) if tool.name in key.lacking else (key, None)
+def _with_its_scopes(key: SealedKey, tool: ToolFacts, lacking: bool) -> tuple[SealedKey | None, Refusal | None]:
+    return (None, scope_missing(tool, key)) if lacking else (key, None)
 
 
 def scope_missing(tool: ToolFacts, key: SealedKey) -> Refusal:

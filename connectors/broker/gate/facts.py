@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from connectors.broker.arguments.checker import ArgumentChecker
 from connectors.broker.gate.model_facts import Routes
 from connectors.broker.names import full_name
+from connectors.broker.policy.verdicts import Ruling
+from connectors.registry.targets import Accounts, Target, Targets
 from connectors.toolsets.rules import Exposure, Limit
 from connectors.upstream.source import TOOL_CALL, Endpoint
 from vault.keys import SealedKey, Slot
@@ -34,32 +36,8 @@ class ConnectorFacts:
     text_cap: int | None
     allow_sampling: bool = False
     sensitive: bool = False
-
-    @property
-    def is_google(self) -> bool:
-        return self.endpoint.kind == "google"
-
-
-@dataclass(frozen=True, slots=True)
-class GoogleTarget:
-    """Where one call of a Google tool goes, by its arguments."""
-
-    accounts: tuple[SealedKey, ...] = ()
-    scopes: frozenset[str] | None = None
-    """An account needs one of them. None for a tool that answers without reaching Google."""
-    method: str = ""
-    """The one behind the escape hatch."""
-    fault: str = ""
-    """The type of the error that rules the call out."""
-    message: str = ""
-    overlaps: tuple["ToolFacts", ...] = ()
-    """The agent's other tools whose job that method does. The call must be one that they could make."""
-    not_held: tuple[str, ...] = ()
-    """The names of such tools that the agent does not hold."""
-
-    @property
-    def reached(self) -> tuple[SealedKey, ...]:
-        return () if self.scopes is None else self.accounts
+    targets: Targets | None = None
+    """Set where a call's arguments choose its accounts or its method."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +68,10 @@ class ToolFacts:
     """Another of MCP's methods for a built-in tool, whose arguments are that request's params."""
     sensitive: bool = False
     """By its own mark or its connector's."""
-    aim: GoogleTarget | None = None
+    target: Target | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
+    overlaps: tuple["ToolFacts", ...] = ()
+    """Those of the target's overlaps that the agent holds. The call must be one that they could make."""
 
     @cached_property
     def full_name(self) -> str:
@@ -99,22 +79,33 @@ class ToolFacts:
 
     @cached_property
     def likeness(self) -> tuple[object, ...]:
-        """The same for tools of one agent that the gate cannot tell apart. It must take in all that a check reads."""
-        gifts = [(id(gift), gift.acknowledged and self.id in gift.acknowledged.tool_ids) for gift in self.gifts]
-        company_key = self.connector.company_key
-        out_of_scope = company_key is not None and self.name in company_key.lacking
-        return (
-            self.connector.id,
-            self.kind,
-            self.risk,
-            self.on,
-            self.state,
-            self.needs_own_key,
-            self.sensitive,
-            out_of_scope,
-            self.connector.is_google and self.name,
-            *gifts,
-        )
+        """The same for tools of one agent that the gate cannot tell apart.
+
+        Every field counts unless it is in `IDENTITY`. A check may turn on those only by way of the properties here.
+        """
+        values = [getattr(self, name) for name in _TRAITS] + [*self.gifts, *self.acknowledged_gifts]
+        # Hashing whole facts would be slow, and an agent's tools share the objects.
+        traits = [it if isinstance(it, str | int) else id(it) for it in values]
+        return *traits, len(self.gifts), self.company_key_lacks_scope, self.connector.targets and self.name
+
+    @cached_property
+    def acknowledged_gifts(self) -> tuple[GiftFacts, ...]:
+        """Those whose shared-key acknowledgement took in this tool."""
+        return tuple(gift for gift in self.gifts if gift.acknowledged and self.id in gift.acknowledged.tool_ids)
+
+    @cached_property
+    def company_key_lacks_scope(self) -> bool:
+        return self.connector.company_key is not None and self.name in self.connector.company_key.lacking
+
+    def target_in(self, run: "RunFacts") -> Target | None:
+        """This call's own or, before there are arguments, what holds whatever they will be."""
+        if self.target or self.connector.targets is None:
+            return self.target
+        return self.connector.targets.foresee(self.connector, self.name, run.accounts_at(self.connector))
+
+    @property
+    def is_open_ended(self) -> bool:
+        return self.connector.targets is not None and self.connector.targets.is_open_ended(self.name)
 
     @cached_property
     def input_schema(self) -> dict[str, Any]:
@@ -134,6 +125,10 @@ class ToolFacts:
     @property
     def is_compiled(self) -> bool:
         return "checker" in self.__dict__
+
+
+IDENTITY = ("id", "name", "digest", "definition", "served")
+_TRAITS = [it.name for it in fields(ToolFacts) if it.name not in (*IDENTITY, "gifts")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -246,6 +241,16 @@ class Opener:
         return not self.revoked and (self.expires_at is None or self.expires_at > now)
 
 
+class Rules(Protocol):
+    """What the gate asks of an organisation's rules."""
+
+    def foresee(self, run: "RunFacts", tool: ToolFacts) -> Ruling: ...
+
+    def rule_on(
+        self, run: "RunFacts", tool: ToolFacts, arguments: dict[str, Any], *, quickly: bool = False
+    ) -> Ruling: ...
+
+
 @dataclass(frozen=True, slots=True, weakref_slot=True)
 class RunFacts:
     id: str
@@ -259,6 +264,8 @@ class RunFacts:
     token_hash: str = field(repr=False)
     conversation_id: str
     expires_at: datetime
+    rules: Rules | None
+    """None for an organisation that has none switched on."""
     reader: str = "program"
     answers_to_hosted: bool = False
 
@@ -274,6 +281,10 @@ class RunFacts:
     def may_use_own_keys(self) -> bool:
         asker = self.asker
         return asker is not None and (not self.by_front_end or self.opener.token_id in asker.allowed_front_ends)
+
+    def accounts_at(self, connector: ConnectorFacts) -> Accounts:
+        """None are known to a run that may not use them, so that no refusal can name them."""
+        return self.asker.accounts.get(connector.id, ()) if self.asker and self.may_use_own_keys else ()
 
     def hourly_counter(self, connector: ConnectorFacts) -> str:
         return connector.id + (self.asker or self.agent).id

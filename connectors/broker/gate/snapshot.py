@@ -15,12 +15,12 @@ from audit.types import SYSTEM
 from connectors.broker.gate import facts
 from connectors.broker.gate.model_facts import Routes, describe_routes
 from connectors.broker.gate.resource_tools import FETCHES, built_in_tools
-from connectors.broker.gate.ruled import RuledRun
 from connectors.broker.models import Run, StandingApproval
 from connectors.broker.names import model_name
 from connectors.broker.policy.queries import load_rulebook
 from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
 from connectors.registry.models import Connector, Tool
+from connectors.registry.sources import KINDS
 from connectors.toolsets.models import Gift, ToolsetTool
 from connectors.toolsets.rules import Exposure, Material
 from connectors.upstream.source import TOOL_CALL, EgressPolicy
@@ -115,7 +115,7 @@ class Snapshot:
         else:
             revoked = bool(run.opener_password) and (person is None or run.opener_password != person.password_digest)
             opener = facts.Opener("person", person.email if person else "", revoked=revoked)
-        return RuledRun(
+        return facts.RunFacts(
             id=run.pk,
             tenant=self.tenant,
             agent=self.agent(run.agent_id),
@@ -194,6 +194,7 @@ class Snapshot:
                 note_for_agents=connector.note_for_agents,
                 text_cap=text_cap_of(connector),
                 sensitive=connector.sensitive,
+                targets=KINDS[connector.connection.kind].targets,
             )
             for connector in Connector.objects.including("connection").filter(pk__in=ids)
         }

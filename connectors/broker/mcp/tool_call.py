@@ -16,9 +16,8 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.calls.stored import mark_collected, wait_for_call
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.gate.google import resolve_target
-from connectors.broker.gate.ruled import rules_of
 from connectors.broker.gate.snapshot import find_run
+from connectors.broker.gate.target import resolve_target
 from connectors.broker.mcp import links
 from connectors.broker.mcp.elicitation import InputRequired, SavedCall, answers_sent_with, ask_on_stream, first
 from connectors.broker.mcp.logs import Log
@@ -117,7 +116,7 @@ class ToolCallHandler:
         await self._visit.admission.confirm()
         run, tool = self._visit.run, self._tool
         self._may_have_waited = state.waits_for == _APPROVAL or bool(
-            (book := rules_of(run)) and tool and book.foresee(run, tool).may_hold
+            run.rules and tool and run.rules.foresee(run, tool).may_hold
         )
         answers = answers_sent_with(self._visit)
         if state.waits_for == _ANSWERS:
@@ -166,8 +165,8 @@ class ToolCallHandler:
     def _has_key(self, tool: ToolFacts) -> bool:
         """Of several accounts, one that this call names."""
         run = find_run(self._visit.run.id)
-        if aim := resolve_target(run, tool, self._request.arguments).aim:
-            return bool(aim.fault) or any(key.works for key in aim.accounts)
+        if target := resolve_target(run, tool, self._request.arguments).target:
+            return bool(target.objection) or any(key.works for key in target.accounts)
         return bool(run.asker and (key := run.asker.keys.get(tool.connector.id)) and key.works)
 
     async def _offer_link(self, words: str, url: str, state: SavedCall, *, unless: Any) -> bool:

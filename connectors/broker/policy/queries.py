@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from connectors.broker.gate.ruled import rules_of
 from connectors.broker.models import Effect, Rule
 from connectors.broker.policy.cel.conditions import condition_of
 from connectors.broker.policy.cel.parser import ConditionError
@@ -44,6 +43,6 @@ def foresight() -> Callable[["RunFacts", "ToolFacts"], Ruling]:
     until = time.thread_time() + _SURVEY_SECONDS
 
     def foresee(run: "RunFacts", tool: "ToolFacts") -> Ruling:
-        return book.foresee(run, tool) if (book := rules_of(run)) and time.thread_time() < until else NO_RULING
+        return run.rules.foresee(run, tool) if run.rules and time.thread_time() < until else NO_RULING
 
     return foresee

@@ -59,7 +59,7 @@ class Rulebook:
             raise NotQuickError
         outlook = _outlook(self, values)
         ruling = self._settle(outlook, values, arguments, quickly) if outlook.open else outlook.ruling
-        for other in tool.aim.overlaps if tool.aim else ():
+        for other in tool.overlaps:
             ruling = _also_bound(ruling, self.foresee(run, other), other.name, outlook.ruling.undecided)
         return ruling
 
@@ -122,7 +122,7 @@ class Rulebook:
 
 
 def _also_bound(ruling: Ruling, others: Ruling, name: str, settled: tuple[Cited, ...]) -> Ruling:
-    """The escape hatch obeys the rules for a tool whose job it does. One that needs that tool's arguments applies."""
+    """An open-ended tool obeys the rules for a tool whose job it does. One that needs its arguments applies."""
     if ruling.denied_by or others.denied_by:
         return ruling if ruling.denied_by else others
     unsettled = [rule for rule in others.undecided if rule not in settled]

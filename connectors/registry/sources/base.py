@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from connectors.registry.models import Connector
+from connectors.registry.targets import Targets
 from connectors.upstream.http.address import check_address, normalise_address
 from connectors.upstream.source import EgressPolicy
 from people.principal import Principal
@@ -17,6 +18,8 @@ class SourceKind:
     """Where text results are cut, unless the connector sets its own cap."""
     open_to_managers: ClassVar[bool] = False
     """Whether a manager may choose it for a new connector."""
+    targets: ClassVar[Targets | None] = None
+    """Set where a call's arguments choose its accounts or its method."""
 
     def clean_address(self, text: str) -> str:
         """The one spelling of an address. Raises `AddressRefused`."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from connectors.registry.google.targets import GoogleTargets
 from connectors.registry.google.workspaces import chosen_workspace, keep_apis, workspace_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.providers import PROVIDERS, BuiltInProvider
@@ -20,6 +21,7 @@ from people.principal import Principal
 class GoogleKind(SourceKind):
     name = "google"
     text_cap = 100_000
+    targets = GoogleTargets()
     defaults = {"key_format": KeyFormat.OAUTH.value, "key_mode": KeyMode.EACH_PERSON.value}
 
     def clean_address(self, text: str) -> str:

@@ -103,7 +103,8 @@ def _run(random):
     opener = facts.Opener(kind, "Opener", "opener", revoked=mostly(random, False, True))
     asked = kind != "agent"
     person = person if asked else random.choice([person, None])
-    return facts.RunFacts("run", None, agent, person, "ask" if asked else "schedule", asked, opener, "", "talk", LATER)
+    origin = "ask" if asked else "schedule"
+    return facts.RunFacts("run", None, agent, person, origin, asked, opener, "", "talk", LATER, rules=None)
 
 
 def _case(random):

@@ -61,7 +61,7 @@ def book_of(*rules):
 
 
 def call_of(name="search", asked=True):
-    return SimpleNamespace(asked=asked, person=None), SimpleNamespace(name=name, kind="read", aim=None)
+    return SimpleNamespace(asked=asked, person=None), SimpleNamespace(name=name, kind="read", overlaps=())
 
 
 def test_all_that_the_reference_lists_works():
