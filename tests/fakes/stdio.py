@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 MANNERS = set(sys.argv[1:])
 """modern, slow, deaf (ignores the probe), brittle (crashes on it), broken (never starts), stubborn (never stops)."""
@@ -24,7 +26,25 @@ def crash():
     sys.exit(3)
 
 
+def attempt(act, target):
+    acts = {
+        "read": lambda: Path(target).read_bytes(),
+        "list": lambda: list(Path(target).iterdir()),
+        "write": lambda: Path(target).open("a").close(),
+        "link": lambda: Path(target).symlink_to("/"),
+        "signal": lambda: os.kill(target, 0),
+        "dial": lambda: socket.create_connection(("localhost", target), 30).close(),
+    }
+    try:
+        acts[act]()
+    except PermissionError:
+        return False
+    return True
+
+
 def call(name, params):
+    if acts := params.get("arguments", {}).get("attempt"):
+        return {"content": [], "structuredContent": {"allowed": [attempt(*act) for act in acts]}}
     if name in ("crash", "crash_writing"):
         crash()
     if name == "hang":

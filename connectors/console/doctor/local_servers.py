@@ -7,9 +7,11 @@ from stat import S_IWGRP, S_IWOTH
 from django.conf import settings
 
 from connectors.console.doctor.findings import Finding, fault, ok, warning
-from connectors.registry.sources.local import declared
+from connectors.registry.sources.local import declared, installation
+from connectors.upstream.local import landlock
 from connectors.upstream.local.declarations import Server
-from connectors.upstream.local.process import find_program
+from connectors.upstream.local.folders import folders_of
+from connectors.upstream.local.process import can_start, find_program, search_path
 from people.models import Organisation
 
 _SUBJECT = "Local servers"
@@ -40,4 +42,34 @@ def _examine(server: Server, slugs: set[str]) -> Finding:
     if server.cwd and not Path(server.cwd).is_dir():
         return fault(subject, f"There is no folder {server.cwd}.", f"Make it, or correct `cwd` at {place}.")
     key = f"with its key in {server.key_env}" if server.key_env else "with no key"
-    return ok(subject, f"Runs {program}, {key}.")
+    return _confinement(server, program, subject, f"Runs {program}, {key}.", place)
+
+
+def _confinement(server: Server, program: str, subject: str, runs: str, place: str) -> Finding:
+    if server.confine == "no":
+        fix = f"Remove `confine: no` at {place}, unless you trust this program with every key."
+        return warning(subject, f"{runs} It is not confined, and can read the master key.", fix)
+    if not can_start(server):
+        lack, level = (
+            ("cannot stop it signalling Patchbay", "partly") if landlock.version() else ("has no Landlock", "no")
+        )
+        fix = f"Use Linux 6.12 or later with Landlock on, or accept the risk with `confine: {level}` at {place}."
+        return fault(subject, f"It does not start: this kernel {lack}.", fix)
+    folders = folders_of(server, Path(program), search_path(server, program), installation())
+    reads = _listed("the system", "its program", *folders.named_reads)
+    told = f"{runs} Landlock {landlock.version()} confines it. It reads {reads}."
+    told += f" It writes {_listed('its home', *folders.named_writes)}."
+    if missing := [path for path in (*server.reads, *server.writes) if not Path(path).exists()]:
+        return fault(
+            subject, f"There is no {_listed(*missing)}.", f"Make it, or correct `reads` or `writes` at {place}."
+        )
+    if folders.withheld:
+        fix = f"Give it a folder of its own at {place}."
+        return warning(subject, f"{told} Patchbay's own files are kept back from {_listed(*folders.withheld)}.", fix)
+    if landlock.version() < landlock.WHOLE_FROM:
+        return warning(subject, f"{told} It can still signal Patchbay's processes.", "Use Linux 6.12 or later.")
+    return ok(subject, told)
+
+
+def _listed(*names: object) -> str:
+    return ", ".join(map(str, names))

@@ -1,5 +1,7 @@
 """A local server. Its address is its name in the operator's file, which alone says what is run."""
 
+from pathlib import Path
+
 from django.conf import settings
 
 from audit.text import printable
@@ -7,7 +9,9 @@ from connectors.registry.models import Connection, Connector, KeyFormat
 from connectors.registry.sources.base import SourceKind
 from connectors.registry.validators import trimmed
 from connectors.upstream.errors import AddressRefused
-from connectors.upstream.local.declarations import Declarations, Server, declarations_in
+from connectors.upstream.local.config_file import declarations_in
+from connectors.upstream.local.declarations import Declarations, Server
+from connectors.upstream.local.folders import Installation
 from connectors.upstream.local.source import LocalConfiguration
 from connectors.upstream.source import EgressPolicy
 from people.errors import Invalid
@@ -17,6 +21,14 @@ from people.scope import current_tenant
 
 def declared() -> Declarations:
     return declarations_in(settings.LOCAL_SERVERS_FILE)
+
+
+def installation() -> Installation:
+    database = settings.DATABASES["default"]
+    files = [settings.MASTER_KEYS.file, settings.LOCAL_SERVERS_FILE, settings.DATA_DIR / "jobs"]
+    if "sqlite" in str(database["ENGINE"]):
+        files += [Path(f"{database['NAME']}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
+    return Installation(settings.DATA_DIR, tuple(filter(None, files)))
 
 
 def server_behind(connection: Connection) -> Server | None:
@@ -59,5 +71,5 @@ class LocalKind(SourceKind):
 
     def configuration(self, connector: Connector, policy: EgressPolicy) -> LocalConfiguration:
         return LocalConfiguration(
-            settings.LOCAL_SERVERS_FILE, settings.LOCAL_IDLE_SECONDS, settings.MAX_LOCAL_PROCESSES
+            settings.LOCAL_SERVERS_FILE, settings.LOCAL_IDLE_SECONDS, settings.MAX_LOCAL_PROCESSES, installation()
         )

@@ -1,9 +1,11 @@
 """Reads mcp.yaml from YAML's nodes, so that every value stays the text that was typed and every mistake has a place."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from audit.text import printable
 from connectors.upstream.local.declarations import Declarations, Server
 from connectors.upstream.yaml_nodes import slips_near
+
+log = logging.getLogger(__name__)
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -26,6 +30,25 @@ _SHAPE = "The file holds `organisations`, then each organisation's slug, then it
 class _MistakeError(Exception):
     def __init__(self, node: Node, what: str) -> None:
         super().__init__(f"{node.start_mark.line + 1}:{node.start_mark.column + 1}: {what}")
+
+
+def declarations_in(path: Path) -> Declarations:
+    """Read again whenever the file changes."""
+    try:
+        found = path.stat()
+        return _read(path, (found.st_ino, found.st_size, found.st_ctime_ns))
+    except FileNotFoundError:
+        return Declarations()
+    except OSError as error:
+        return Declarations(mistakes=(f"{path}: it cannot be read: {error.strerror}.",))
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, version: object) -> Declarations:
+    declarations = read_declarations(path.read_bytes(), path)
+    for mistake in declarations.mistakes:
+        log.error("%s", mistake)
+    return declarations
 
 
 def read_declarations(content: bytes, path: Path) -> Declarations:
@@ -95,6 +118,8 @@ def _server(organisation: str, name: str, label: Node, node: Node, folder: Path)
     for setting in ("command", "cwd"):
         if "/" in settings.get(setting, "") or (setting == "cwd" and settings.get(setting)):
             settings[setting] = str(folder / settings[setting])
+    for setting in filter(settings.get, ("reads", "writes")):
+        settings[setting] = tuple(str(folder / path) for path in settings[setting])
     return Server(organisation, name, line=label.start_mark.line + 1, **settings)
 
 
@@ -150,6 +175,18 @@ def _path(node: Node, what: str) -> str:
     return text
 
 
+def _paths(node: Node, what: str) -> tuple[str, ...]:
+    items = node.value if isinstance(node, SequenceNode) else [node]
+    return tuple(filter(None, (_path(item, f"Each entry of {what}") for item in items)))
+
+
+def _confine(node: Node, what: str) -> str:
+    text = _text(node, what).strip().lower()
+    if (level := {"yes": "fully", "true": "fully", "false": "no"}.get(text, text)) not in ("fully", "partly", "no"):
+        raise _MistakeError(node, f"{what} must be fully, partly or no.")
+    return level
+
+
 def _command(node: Node, what: str) -> str:
     text = _path(node, what)
     if " " in text and ("/" not in text.split()[0] or " -" in text):
@@ -192,6 +229,9 @@ _READERS: dict[str, Callable[[Node, str], Any]] = {
     "args": _args,
     "env": _env,
     "cwd": _path,
+    "reads": _paths,
+    "writes": _paths,
+    "confine": _confine,
     "key_env": _variable,
     "acting_for_env": _variable,
     "max_processes": _count,

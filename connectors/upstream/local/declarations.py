@@ -1,14 +1,9 @@
-"""The operator's list of local servers, which is read again whenever the file changes."""
+"""The operator's list of local servers."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
 
 from connectors.upstream.errors import AddressRefused
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +14,10 @@ class Server:
     args: tuple[str, ...] = ()
     env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cwd: str = ""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    confine: str = "fully"
+    """Or `partly`, as far as an older kernel can, or `no`."""
     key_env: str = ""
     acting_for_env: str = ""
     max_processes: int = 10
@@ -45,23 +44,3 @@ class Declarations:
             + (f"It has: {names}. " if names else "")
             + "The operator can add one, and find mistakes with `patchbay doctor`."
         )
-
-
-def declarations_in(path: Path) -> Declarations:
-    try:
-        found = path.stat()
-        return _read(path, (found.st_ino, found.st_size, found.st_ctime_ns))
-    except FileNotFoundError:
-        return Declarations()
-    except OSError as error:
-        return Declarations(mistakes=(f"{path}: it cannot be read: {error.strerror}.",))
-
-
-@lru_cache(maxsize=4)
-def _read(path: Path, version: object) -> Declarations:
-    from connectors.upstream.local.config_file import read_declarations  # Most installations never need YAML loaded.
-
-    declarations = read_declarations(path.read_bytes(), path)
-    for mistake in declarations.mistakes:
-        log.error("%s", mistake)
-    return declarations

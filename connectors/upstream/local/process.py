@@ -11,7 +11,9 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
 from connectors.upstream.errors import Unreachable
+from connectors.upstream.local import landlock
 from connectors.upstream.local.declarations import Server
+from connectors.upstream.local.folders import Installation, folders_of
 
 STDERR_BYTES = 8192
 
@@ -23,7 +25,18 @@ _WARDEN = 'trap "" HUP TERM; read -r _; kill -s TERM 0; sleep 1; rm -rf -- "$1";
 
 
 def find_program(server: Server) -> str | None:
-    return shutil.which(server.command, path=dict(server.env).get("PATH"))
+    found = shutil.which(server.command, path=dict(server.env).get("PATH"))
+    return found and str(Path(found).absolute())
+
+
+def search_path(server: Server, program: str) -> str:
+    """The program's own folder comes first, since `npx` and its like look there for their interpreter."""
+    return dict(server.env).get("PATH", f"{Path(program).parent}:{_SYSTEM_PATH}")
+
+
+def can_start(server: Server) -> bool:
+    """Whether this kernel can confine it as far as the operator asks."""
+    return landlock.version() >= {"fully": landlock.WHOLE_FROM, "partly": 1, "no": 0}[server.confine]
 
 
 class _Tail(asyncio.Protocol):
@@ -42,26 +55,32 @@ class _Tail(asyncio.Protocol):
 
 
 class Process:
-    def __init__(self, server: Server, given: Mapping[str, str], longest_line: int) -> None:
+    def __init__(self, server: Server, given: Mapping[str, str], installation: Installation, longest_line: int) -> None:
         """`given` is added to the declared environment. Call `connect` next, and `stop` in any case."""
         program = find_program(server)
         if program is None:
             raise Unreachable(f"The program of the local server {server.name} is not installed. Tell the operator.")
+        if not can_start(server):
+            raise Unreachable(f"The local server {server.name} cannot be confined on this machine. Tell the operator.")
         self.stdout = asyncio.StreamReader(longest_line)
         self.stderr = _Tail()
         self._transports: list[asyncio.BaseTransport] = []
         self._stdin: asyncio.WriteTransport | None = None
         try:
             with ExitStack() as undo:
-                self._home = tempfile.mkdtemp(prefix="patchbay-local-")
+                installation.homes.mkdir(mode=0o700, exist_ok=True)
+                self._home = tempfile.mkdtemp(prefix="", dir=installation.homes)
                 undo.callback(shutil.rmtree, self._home)
                 self._warden = _start(["/bin/sh", "-c", _WARDEN, "patchbay-warden", self._home], {}, "/", 0, DEVNULL)
                 undo.enter_context(self._warden)
                 undo.callback(self._warden.kill)
-                # The program's own folder comes first, since `npx` and its like look there for their interpreter.
-                basics = {"PATH": f"{Path(program).parent}:{_SYSTEM_PATH}", "HOME": self._home, "TMPDIR": self._home}
+                basics = {"PATH": search_path(server, program), "HOME": self._home, "TMPDIR": self._home}
                 environment = {**basics, **dict(server.env), **given}
                 command = [program, *server.args]
+                if server.confine != "no":
+                    folders = folders_of(server, Path(program), basics["PATH"], installation)
+                    writes = [*folders.writes, Path(self._home)]
+                    command, environment = landlock.confined(command, environment, folders.reads, writes)
                 self._child = _start(command, environment, server.cwd or self._home, self._warden.pid, PIPE)
                 undo.pop_all()
         except OSError as error:

@@ -13,7 +13,9 @@ from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, Upstream
 from connectors.upstream.http.address import WebOrigin
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import Pool
-from connectors.upstream.local.declarations import Server, declarations_in
+from connectors.upstream.local.config_file import declarations_in
+from connectors.upstream.local.declarations import Server
+from connectors.upstream.local.folders import Installation
 from connectors.upstream.local.launch import Roster, shake_hands
 from connectors.upstream.local.session import LocalSession
 from connectors.upstream.mcp import modern
@@ -31,6 +33,7 @@ class LocalConfiguration:
     file: Path
     idle_seconds: float
     most_processes: int
+    installation: Installation
 
 
 class LocalClient(Client):
@@ -55,7 +58,7 @@ class LocalClient(Client):
         return WebOrigin("stdio", address, 0), ""
 
 
-class LocalHoldings(ConnectorPool):
+class LocalPool(ConnectorPool):
     _known_legacy: Server | None = None
 
     def client(self, endpoint: Endpoint, caller: Caller) -> Client:
@@ -88,7 +91,7 @@ class LocalHoldings(ConnectorPool):
         try:
             roster = _rosters.setdefault(asyncio.get_running_loop(), Roster())
             await roster.admit(session, client.configuration.most_processes)
-            await session.start(client, client.given)
+            await session.start(client, client.given, client.configuration.installation)
             await (shake_hands(session, client) if probe else session.initialize(client))
         except BaseException:
             session.close()
@@ -98,4 +101,4 @@ class LocalHoldings(ConnectorPool):
 
 
 class LocalSource(McpSource):
-    holdings_class = LocalHoldings
+    holdings_class = LocalPool
