@@ -19,8 +19,8 @@ _SYSTEM = (
 # Not all of /etc, where services keep their passwords.
 _OF_ETC = (
     "ld.so.* hosts host.conf hostname resolv.conf nsswitch.conf gai.conf services protocols passwd group localtime "
-    "timezone locale.* os-release mime.types gitconfig ssl/certs ssl/cert.pem ssl/openssl.cnf pki/ca-trust pki/tls/certs "
-    "ca-certificates crypto-policies fonts python3* java*"
+    "timezone locale.* os-release mime.types gitconfig ssl/certs ssl/cert.pem ssl/openssl.cnf pki/ca-trust "
+    "pki/tls/certs ca-certificates crypto-policies fonts python3* java*"
 )
 _DEVICES = (Path("/dev/null"), Path("/dev/zero"))
 _KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))

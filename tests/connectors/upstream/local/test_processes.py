@@ -134,7 +134,7 @@ def test_nothing_outlives_patchbay_however_it_ends(file):
     """The server ignores both the end of its input and SIGTERM, and has started a helper."""
     declare(file, acme={"fake": fake_server("stubborn")})
     script = (
-        "import json, sys; from tests.local.test_processes import endpoint, who\n"
+        f"import json, sys; from {__name__} import endpoint, who\n"
         "print(json.dumps(who(endpoint(sys.argv[1]))), flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script, file], cwd=ROOT, stdin=-1, stdout=-1) as patchbay:
