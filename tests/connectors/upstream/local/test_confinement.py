@@ -12,7 +12,7 @@ import pytest
 
 from connectors.console.doctor import local_servers
 from connectors.upstream.local import landlock
-from tests.support.agents import open_run
+from tests.support.agents import decide, open_run, waiting
 from tests.support.connectors import add_connector
 from tests.support.local import declare, fake_server
 from tests.support.needs import ROOT
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(landlock.version() < landlock.WHOLE_FROM, reason
 
 def connect(acme, file, server, *tools):
     declare(file, **{acme.organisation.slug: {"it": server}})
-    key = {"key": "key-0123456789"} if "key_env" in server else {"key": None, "key_mode": "none"}
+    key = {"key": "key-0123456789"} if "key_env" in server else {"key": None}
     add_connector(acme, "it", kind="stdio", tools=list(tools), **key)
     return open_run(acme.api(acme.alice))
 
@@ -67,18 +67,18 @@ def test_naming_a_folder_above_patchbays_gives_only_the_rest_of_it(acme, file, s
     run = connect(acme, file, fake_server(writes=[str(tmp_path)], reads=["/"]), "who")
     kept = [("read", settings.MASTER_KEYS.file), ("read", file), ("read", f"/proc/{os.getpid()}/environ")]
     assert allowed(run, ("write", tmp_path / "notes/a"), *kept) == [True, False, False, False]
-    assert "kept back" in str(list(local_servers.check())[-1])
+    assert "kept back" in str(list(local_servers.check(""))[-1])
 
 
 def test_without_landlock_a_server_starts_only_if_the_operator_says_so(acme, file, monkeypatch):
     run = connect(acme, file, fake_server(), "who")
-    assert f"Landlock {landlock.version()} confines it" in str(list(local_servers.check())[-1])
+    assert f"Landlock {landlock.version()} confines it" in str(list(local_servers.check(""))[-1])
     monkeypatch.setattr(landlock, "version", lambda: 0)
     assert "cannot be confined" in run.call("who").text
-    assert "has no Landlock" in str(list(local_servers.check())[-1])
+    assert "has no Landlock" in str(list(local_servers.check(""))[-1])
     declare(file, **{acme.organisation.slug: {"it": fake_server(confine="no")}})
     assert allowed(run, ("read", file)) == [True]
-    assert "can read the master key" in str(list(local_servers.check())[-1])
+    assert "can read the master key" in str(list(local_servers.check(""))[-1])
 
 
 @pytest.mark.slow
@@ -98,8 +98,8 @@ def test_the_official_memory_server_keeps_its_file(acme, file, tmp_path):
     server, kept = {**official("memory"), "writes": ["memory"]}, tmp_path / "memory/graph.jsonl"
     server["env"]["MEMORY_FILE_PATH"] = str(kept)
     run = connect(acme, file, server, "create_entities")
-    waiting = run.call("create_entities", {"entities": [{"name": "Oak", "entityType": "tree", "observations": []}]})
-    acme.session(acme.alice).post(f"/api/approvals/{waiting.json()['approval']['id']}/approve").raise_for_status()
+    call = run.call("create_entities", {"entities": [{"name": "Oak", "entityType": "tree", "observations": []}]})
+    decide(acme.session(acme.alice), waiting(call)).raise_for_status()
     assert "Oak" in kept.read_text()
 
 
