@@ -22,6 +22,7 @@ def pids_with(marker):
     return {int(line.split()[0]) for line in listed.splitlines() if marker in line}
 
 
+@pytest.mark.slow
 def test_server_everything_with_each_persons_key(acme, file, monkeypatch, caplog):
     if not (shutil.which("node") and PROGRAM.exists()):
         pytest.skip("server-everything needs Node, and `npm ci` in tests/node.")

@@ -64,6 +64,7 @@ def test_every_era_is_found_and_a_call_can_be_cancelled(file, manners, monkeypat
     wait_until(lambda: who(at)["cancelled"])
 
 
+@pytest.mark.slow
 def test_the_sdks_own_server_speaks_the_stateless_revision(file, monkeypatch):
     monkeypatch.setattr(launch, "PROBE_SECONDS", 0.2)  # It takes longer than this to start.
     code = "from mcp.server import MCPServer\ns = MCPServer('sdk')\n@s.tool()\ndef who() -> int: return 7\ns.run()"
@@ -105,6 +106,7 @@ def test_a_crash_says_why_without_the_key_and_a_write_is_not_repeated(file, capl
         assert (words in error.message, error.may_have_run) == (True, False)
 
 
+@pytest.mark.slow
 def test_one_that_hangs_or_floods_is_replaced_and_an_idle_one_stops(file):
     declare(file, acme={"fake": fake_server(), "other": fake_server()})
     pids = [who(endpoint(file, reply_bytes=50_000))["pid"]]
@@ -130,6 +132,7 @@ def test_the_longest_idle_makes_room_and_busy_ones_are_left_alone(file):
     assert not any(call.done() for call in calls)
 
 
+@pytest.mark.slow
 def test_nothing_outlives_patchbay_however_it_ends(file):
     """The server ignores both the end of its input and SIGTERM, and has started a helper."""
     declare(file, acme={"fake": fake_server("stubborn")})

@@ -11,6 +11,7 @@ from tests.support.processes import Site, alive, wait_for
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_local_server_outlives_serve(tmp_path, how):
     """The server ignores both the end of its input and SIGTERM, and has started a helper."""
     with Site(tmp_path) as site:
