@@ -76,7 +76,8 @@ def database(folder: Path) -> dict[str, Any]:
     found = _parse_database_url() or {"ENGINE": SQLITE, "NAME": str(folder / "patchbay.sqlite3")}
     if found["ENGINE"] == SQLITE:
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST"
-        return {**found, "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}}
+        options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
+        return {**found, "ENGINE": "config.sqlite", "OPTIONS": options}
     # Left to retry for minutes, the pool backs off so far that it stays down long after the database is back.
     pool = {"min_size": 1, "max_size": env.int("PATCHBAY_DATABASE_POOL", 20), "timeout": 10, "reconnect_timeout": 3}
     options = {"pool": pool, "connect_timeout": 5, **found.get("OPTIONS", {})}

@@ -1,12 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import connection
+from django.db import connection, transaction
 
+from people.models import User
+from tests.support.factories import UserFactory
 from vault.models import Installation
 
 
 def test_a_pool_full_of_dead_connections_costs_no_request(database):
-    """SQLite has no pool, so there this shows only that a closed connection is opened again."""
+    """SQLite's connections cannot die, so there this shows only that a closed one is opened again."""
     expected = Installation.objects.count()
     if connection.vendor == "postgresql":
         pool = connection.pool
@@ -25,3 +27,26 @@ def test_threads_that_end_holding_a_connection_do_not_empty_the_pool(database):
     for _ in range(25):
         with ThreadPoolExecutor(1) as thread:
             assert thread.submit(Installation.objects.count).result() == expected
+
+
+def test_a_pooled_connection_brings_nothing_from_its_last_borrower(database):
+    def sign_up():
+        try:
+            return UserFactory().pk
+        finally:
+            connection.close()
+
+    for _ in range(3):
+        sign_up()
+    half_read = connection.cursor()
+    half_read.execute(f"SELECT id FROM {User._meta.db_table}")
+    half_read.fetchone()
+    with ThreadPoolExecutor(1) as thread:
+        newcomer = thread.submit(sign_up).result()
+    connection.close()
+    assert User.objects.filter(pk=newcomer).exists()
+
+    with transaction.atomic():
+        uncommitted = UserFactory().pk
+        connection.close()
+    assert not User.objects.filter(pk=uncommitted).exists()

@@ -37,7 +37,7 @@ async def in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
 
 
 def release_connection(*, broken: bool = False) -> None:
-    """Hands this thread's connection back to the pool. SQLite has no pool, and nobody waits for its connections."""
+    """Hands this thread's connection back to the pool. Nobody waits for one of SQLite's, so those are kept."""
     if broken or connection.vendor != "sqlite":
         with suppress(Error):
             connection.close()
