@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from mcp_types import CreateMessageRequestParams
-from pydantic import ValidationError
-
 from connectors.upstream.source import SAMPLING, Json
 
 MOST_AT_ONCE = 10
@@ -33,10 +30,12 @@ def is_unanswered(question: Json, answer: Json) -> bool:
 
 
 def _sampling(params: Json) -> Json | None:
+    from mcp_types import CreateMessageRequestParams  # Slow to import, and few servers ask for this.
+
     kept = {name: params[name] for name in _SAMPLING_FIELDS if params.get(name) is not None}
     try:
         CreateMessageRequestParams.model_validate(kept, by_name=False)
-    except ValidationError:
+    except ValueError:
         return None
     return {"mode": SAMPLING, **kept}
 

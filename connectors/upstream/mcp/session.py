@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp_types import LOG_LEVEL_META_KEY
-
 from connectors.upstream import payload
 from connectors.upstream.background import Background
 from connectors.upstream.errors import Dropped, ProtocolError, UpstreamError
@@ -81,7 +79,7 @@ class Session(ABC):
         request_id = next(self._ids)
         meta = modern.envelope(questions.capabilities(client.question_modes)) if self.version == modern.VERSION else {}
         if request.log_level and self.version == modern.VERSION:
-            meta[LOG_LEVEL_META_KEY] = request.log_level
+            meta["io.modelcontextprotocol/logLevel"] = request.log_level
         if request.on_progress:
             meta["progressToken"] = request_id
         params = {**request.params, "_meta": meta} if meta else request.params
