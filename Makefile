@@ -5,18 +5,24 @@ BIN := .venv/bin
 NODE_MODULES := $(if $(and $(shell command -v npm),$(wildcard tests/node/package-lock.json)),tests/node/node_modules)
 # The checks load the settings, which must never be those of a real installation.
 AS_TESTS := --settings tests.settings --pythonpath .
+# Tests spend some of their time waiting, so it takes three processes to keep two cores busy.
+WORKERS ?= 3
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 # Tests start many processes, each of which would otherwise compile Django again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench schema screenshot setup
+.PHONY: demo test test-all lint bench schema screenshot setup
 
 demo: | $(UV)
 	@"$(UV)" sync --quiet --frozen --no-dev --inexact
 	@PATCHBAY_DATA_DIR="$${PATCHBAY_DATA_DIR:-.data/demo}" exec $(BIN)/patchbay demo $(ARGS)
 
-test: setup $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+test: setup
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: setup $(NODE_MODULES)
+	$(PYTEST) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

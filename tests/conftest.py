@@ -16,6 +16,8 @@ from tests.fakes.server import serve
 from tests.support import databases
 from tests.support.cast import Acme, Globex
 
+pytest_plugins = ["tests.support.plugin"]
+
 network.install()
 tuning.collect_less_often()
 # Hypothesis mixes in constants from whichever modules are loaded, so a seed would not give the same examples twice.

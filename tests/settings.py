@@ -16,6 +16,8 @@ from config.settings import DATABASES  # noqa: E402
 
 if os.environ["DATABASE_URL"]:
     DATABASES["default"]["NAME"] = f"patchbay_test_{os.getpid()}"
+else:
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # No test cuts the power.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 ACCOUNT_RATE_LIMITS = False
 # Queued tasks stay in memory and never run. A test calls the task itself, or starts a real worker.

@@ -4,6 +4,7 @@ from time import time
 
 import httpx
 from django.conf import settings
+from django.db import transaction
 from django.test import Client
 
 from audit.models import Event
@@ -41,11 +42,13 @@ class Tenant:
         """For arranging and checking rows. Requests run in the server's threads, outside it."""
         return tenant_scope(self.organisation.pk)
 
+    @transaction.atomic(savepoint=False)
     def add_person(self, name, *, teams=(), **fields):
         user = UserFactory(email=f"{name.lower()}@{self.organisation.slug}.example")
         with self.scope():
             person = PersonFactory(user=user, name=name, **fields)
-            person.teams.set(teams)
+            if teams:
+                person.teams.add(*teams)
         return person
 
     def principal(self, person):
@@ -95,6 +98,7 @@ class Tenant:
 
 
 class Acme(Tenant):
+    @transaction.atomic
     def __init__(self, url):
         super().__init__("Acme", url)
         with self.scope():
@@ -110,6 +114,7 @@ class Acme(Tenant):
 
 
 class Globex(Tenant):
+    @transaction.atomic
     def __init__(self, url):
         super().__init__("Globex", url)
         self.gus = self.add_person("Gus", role="admin")

@@ -126,7 +126,8 @@ def test_a_web_process_reports_a_bad_setting_as_it_starts(tmp_path):
 
 def test_nothing_heavy_is_imported_unless_meaning_is_on():
     script = (
-        "import sys, config.asgi, config.urls; from tests.search.samples import described, found;"
+        "import sys, config.asgi, config.urls;"
+        "from tests.connectors.broker.search.samples import described, found;"
         "print(found(described({'ping': ''}), 'ping'), {'numpy', 'onnxruntime', 'huggingface_hub'} & {*sys.modules})"
     )
     script = f"import os; os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.settings'; {script}"

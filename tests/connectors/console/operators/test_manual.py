@@ -9,7 +9,7 @@ from config import cli
 from tests.support.needs import ROOT
 
 PACKAGES = ("audit", "config", "connectors", "people", "vault")
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
+PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"))}
 SETTINGS = PAGES[ROOT / "docs" / "settings.md"]
 
 
