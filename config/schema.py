@@ -82,7 +82,7 @@ def add_errors(result: Json, **_: Any) -> Json:
     schemas = result["components"]["schemas"]
     of_a_call = {
         name: {**schemas["Call"]["properties"][name], "description": "On a refused or failed call: as in `Call`."}
-        for name in ("id", "status", "result", "details", "review_mode", "pinned")
+        for name in ("id", "status", "result", "details", "review_mode", "conversation", "pinned")
     }
     schemas["Error"] = {**_ERROR, "properties": _ERROR["properties"] | of_a_call}
     result["components"]["responses"] = {"Error": _response("A failure.", {"$ref": "#/components/schemas/Error"})}

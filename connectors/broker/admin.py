@@ -35,14 +35,15 @@ class CallAdmin(LargeRowsAdmin):
 
 @admin.register(models.Conversation)
 class ConversationAdmin(LargeRowsAdmin):
-    columns = ("id", "review_mode", "pinned")
+    columns = ("id", "pinned")
+    details = ("read",)
     search_fields = ("id",)
 
 
 @admin.register(models.Approval)
 class ApprovalAdmin(LargeRowsAdmin):
     columns = ("id", "call", "run", "connector_name", "expires_at")
-    details = ("approved_by",)
+    details = ("approved_by", "read", "leak")
     search_fields = ("id", "call_id", "run_id")
 
 

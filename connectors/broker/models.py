@@ -1,6 +1,7 @@
 from django.db import models
 
 from audit.ids import ID_LENGTH
+from connectors.broker.gate.reading import Reading
 from connectors.registry.models import Tool
 from people.models import Agent, Person, TenantModel, Token
 
@@ -32,7 +33,7 @@ class Conversation(TenantModel):
     read_by_gate = False
 
     key = models.CharField(max_length=64, blank=True, help_text="A digest of the key that the opener gave.")
-    review_mode = models.BooleanField(default=False)
+    read = models.JSONField(default=list, blank=True, help_text="Where all that it holds came from.")
     pinned = models.BooleanField(default=False, help_text="It has read sensitive data, and stays on a local model.")
 
     class Meta(TenantModel.Meta):
@@ -44,6 +45,14 @@ class Conversation(TenantModel):
 
     def __str__(self) -> str:
         return f"Conversation {self.pk}"
+
+    @property
+    def reading(self) -> Reading:
+        return Reading.from_json(self.read)
+
+    @property
+    def review_mode(self) -> bool:
+        return bool(self.read)
 
 
 class Run(TenantModel):
@@ -189,9 +198,15 @@ class Approval(TenantModel):
     connector_name = models.CharField(max_length=80)
     expires_at = models.DateTimeField()
     approved_by = models.JSONField(default=list, blank=True, help_text="The ids of those who have approved so far.")
+    read = models.JSONField(default=list, blank=True, help_text="What its conversation had read by then.")
+    leak = models.TextField(blank=True, help_text="How the call could carry that away, if it could.")
 
     def __str__(self) -> str:
         return f"Approval of {self.call}"
+
+    @property
+    def reading(self) -> Reading:
+        return Reading.from_json(self.read)
 
 
 class ApprovalMail(TenantModel):

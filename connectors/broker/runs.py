@@ -15,6 +15,7 @@ from connectors.broker.calls.expiry import lapse_waiting_calls
 from connectors.broker.gate.checks import acts_for_asker, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts
 from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.reading import NOTHING, WEBHOOK
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import TRIGGERS, Call, Conversation, Origin, Reader, Run
 from connectors.broker.store.batch import CallBatch
@@ -101,7 +102,7 @@ def open_reviewed_run(agent: Agent, origin: Origin, *, by: Principal, reader: Re
             person_id=snapshot().agent(agent.pk).sole_subject(timezone.now()),
             origin=origin,
             reader=reader,
-            conversation=Conversation.objects.create(review_mode=True),
+            conversation=Conversation.objects.create(read=NOTHING.plus(WEBHOOK).to_json()),
             opener_token=by.token,
             expires_at=timezone.now() + timedelta(seconds=settings.RUN_SECONDS),
         )

@@ -79,6 +79,15 @@ class AwaitedApproval(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField()
 
 
+class ReadingSerializer(serializers.Serializer[Any]):
+    """What a conversation has read."""
+
+    read = serializers.ListField(
+        child=serializers.CharField(), help_text="The slugs of connectors, and `(webhook)` or `(unknown)`."
+    )
+    label = serializers.CharField(allow_null=True, help_text="The strictest: personal, confidential or internal.")
+
+
 class CallSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     status = serializers.ChoiceField(Status.values)
@@ -89,6 +98,7 @@ class CallSerializer(serializers.Serializer[Any]):
     connector = serializers.CharField(allow_null=True)
     tool = serializers.CharField()
     review_mode = serializers.BooleanField()
+    conversation = ReadingSerializer()
     pinned = serializers.BooleanField()
     code = serializers.CharField(required=False)
     message = serializers.CharField(required=False)

@@ -22,6 +22,7 @@ from connectors.broker.calls.events import About, call_event
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Call, Payload, Status
 from connectors.broker.results import finish_material, finish_result
 from connectors.broker.runtime import background, wakeups
@@ -61,7 +62,9 @@ class Dispatch:
     about: About
     details: str
     keep_result: bool
-    question_modes: tuple[str, ...] = ()
+    question_modes: tuple[str, ...]
+    read: Reading
+    """By its conversation, this call included."""
 
 
 class Listener(NamedTuple):
@@ -88,7 +91,7 @@ async def send(
     that, since only it lets background work finish when it stops.
     """
     tool = dispatch.tool
-    report = Report(dispatch.call_id, Status.OK, dispatch.details, tool.connector.slug, tool.name, review_mode=True)
+    report = Report(dispatch.call_id, Status.OK, dispatch.details, tool.connector.slug, tool.name, dispatch.read)
     report.pinned = "pinned" in dispatch.about
     measures: dict[str, int | None] = {"bytes_sent": None, "bytes_received": None}
     lease, started = _Lease(dispatch), time.perf_counter()

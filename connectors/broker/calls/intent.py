@@ -20,6 +20,7 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
 from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, decide, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
+from connectors.broker.gate.flow import possible_leak, source_of
 from connectors.broker.gate.model_routing import can_be_pinned
 from connectors.broker.gate.target import resolve_target
 from connectors.broker.models import Approval, Call, Payload, Repeat, Status
@@ -44,7 +45,7 @@ class CallRequest:
     material: bool = False
     """It names a built-in tool for resources or prompts. Nothing that a client sends sets this."""
     unattended: bool = False
-    """A client makes it by itself, so a rule that asks for approval refuses it."""
+    """A client makes it by itself, so what would make it wait refuses it."""
 
     def tool_in(self, run: RunFacts) -> ToolFacts | None:
         return (run.agent.materials if self.material else run.agent.tools_by_name).get(self.tool)
@@ -72,7 +73,6 @@ class PreparedCall:
         self.call_id = call_id or new_id()
         self.run, self.actor = run, actor
         self.asked_for = printable(request.tool, 250)
-        self.question_modes = request.question_modes
         tool = request.tool_in(run)
         self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
         self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
@@ -84,10 +84,11 @@ class PreparedCall:
                 ruling = run.rules.rule_on(run, tool, self.checked.arguments, quickly=quickly)
                 self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
         self.tool = tool
-        key: object = request.idempotency_key
-        if request.joins and tool and needs_approval(run, tool, self.ruling):
-            key = [tool.full_name if request.material else tool.id, self.arguments_digest]
-        self.idempotency = digest(run.tenant.id, [run.agent.id, run.asker and run.asker.id, key]) if key else ""
+        self.request = request
+        self.idempotency = self._key_digest(request.idempotency_key) if request.idempotency_key else ""
+
+    def _key_digest(self, key: object) -> str:
+        return digest(self.run.tenant.id, [self.run.agent.id, self.run.asker and self.run.asker.id, key])
 
     def decide(self, books: CallBatch) -> tuple[Decision, Moment]:
         moment = books.moment(self.run, [self.tool.connector] if self.tool else [])
@@ -102,12 +103,13 @@ class PreparedCall:
             pin.pin(books, run, self.actor, self.call_id, about)
         about = {**about, **self._pin_marks(books)}
         self._event(books, EventType.CALL_STARTED, about)
-        # From the intent on, not from the result: a crash in between must not leave a reader out of review.
-        books.enter_review(run)
+        # From the intent on: progress and errors are read too, and a call made meanwhile may already quote them.
+        books.note_read(run, source_of(run, tool))
         if (days := run.tenant.keep_arguments_days) and tool.kind != Kind.READ:
             payloads.keep(run, self.call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=days))
         keep = bool(self.idempotency or about["approver"])
-        dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, self.question_modes)
+        modes, read = self.request.question_modes, books.read_by(run)
+        dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, modes, read)
         return dispatch, {
             "about": about,
             "status": Status.RUNNING.value,
@@ -123,6 +125,10 @@ class PreparedCall:
         if not books.is_current(run):
             return None
         decision, moment = self.decide(books)
+        waits = tool is not None and needs_approval(run, tool, self.ruling, moment.read)
+        if self.request.joins and tool:
+            joined = [tool.full_name if self.request.material else tool.id, self.arguments_digest]
+            self.idempotency = self._key_digest(joined) if waits else ""
         repeat = self._repeat(books, moment) if self.idempotency else None
         if isinstance(repeat, Recorded | Problem):
             return repeat
@@ -131,7 +137,12 @@ class PreparedCall:
         details = details_of(run, tool, self.asked_for, decision)
         if refusal := repeat or decision.refusal:
             return self._refuse(books, refusal, about, details)
-        if tool and needs_approval(run, tool, self.ruling):
+        if tool and waits:
+            if leak := possible_leak(tool, moment.read):
+                about["leak"] = leak.code
+                if self.request.unattended:
+                    message = f"{leak.message} That needs approval, which this request cannot wait for."
+                    return self._refuse(books, Refusal("approval_required", message), about, details)
             if not has_standing_approval(run, tool, decision, moment):
                 return self._hold(books, tool, decision, about, details)
             about.update(approver=about["person"], standing_approval=True)
@@ -168,7 +179,7 @@ class PreparedCall:
             if refusal := stays_local(self.run, moment, sensitive=True):
                 return refusal
             pin.pin(books, self.run, self.actor, first["id"], first["about"])
-        books.enter_review(self.run)
+        books.note_read(self.run, pin.earlier_source(self.run, first["about"], moment.read))
         if first["run_id"] != self.run.id:
             with tenant_scope(self.run.tenant.id):
                 Repeat.objects.get_or_create(call_id=first["id"], run_id=self.run.id)
@@ -187,7 +198,7 @@ class PreparedCall:
             details,
             about["connector"],
             about["tool"],
-            books.in_review(self.run),
+            books.read_by(self.run),
             refusal.code,
             f"{refusal.message} {refusal.detail}" if refusal.detail else refusal.message,
             fix,
@@ -196,7 +207,8 @@ class PreparedCall:
         )
 
     def _hold(self, books: CallBatch, tool: ToolFacts, decision: Decision, about: About, details: str) -> Recorded:
-        run = self.run
+        run, read = self.run, books.read_by(self.run)
+        leak = possible_leak(tool, read)
         patience = timedelta(seconds=run.agent.approval_seconds if run.asked else run.agent.trigger_approval_seconds)
         expires_at = min(books.now + patience, run.expires_at)
         books.add_call(self._row(books, about, details, status=Status.WAITING.value, deadline=expires_at))
@@ -208,10 +220,12 @@ class PreparedCall:
                 binding=binding(tool, decision),
                 connector_name=tool.connector.name,
                 expires_at=expires_at,
+                read=read.to_json(),
+                leak=leak.message if leak else "",
             )
         kept_for = max(payloads.KEPT_FOR, patience)
         payloads.keep(run, self.call_id, Payload.Part.ARGUMENTS, self.checked.arguments, kept_for)
-        elicitation.remember_modes(run, self.call_id, self.question_modes, patience)
+        elicitation.remember_modes(run, self.call_id, self.request.question_modes, patience)
         self._event(books, EventType.APPROVAL_REQUESTED, about)
         return Recorded(self.call_id, is_new=True)
 

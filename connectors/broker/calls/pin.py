@@ -9,8 +9,11 @@ from audit import writer
 from audit.types import Actor, EventType
 from connectors.broker.calls.events import About
 from connectors.broker.gate.facts import RunFacts
+from connectors.broker.gate.flow import source_of
+from connectors.broker.gate.reading import UNKNOWN, Reading, Source
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Call, Repeat
+from connectors.broker.names import full_name
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.models import Connector, Tool
 from people.scope import tenant_scope
@@ -19,9 +22,22 @@ from people.scope import tenant_scope
 def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: About) -> None:
     if not books.is_pinned(run):
         books.pin(run)
+        books.note_read(run, earlier_source(run, about, books.read_by(run))._replace(sensitive=True))
         cause: dict[str, Any] = {"connector": about["connector"], "tool": about["tool"], "call": call_id}
         whose: dict[str, Any] = {"run": run.id, "agent": run.agent.slug, "person": about["person"]}
         books.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
+
+
+def earlier_source(run: RunFacts, about: About, read: Reading) -> Source:
+    """Of a call made earlier. If the agent has lost its tool since, what the conversation noted then stands."""
+    name = full_name(about["connector"], about["tool"])
+    if tool := run.agent.tools_by_name.get(name) or run.agent.materials.get(name):
+        source = source_of(run, tool)
+        if not tool.is_open_ended:
+            return source
+    else:
+        source = min((it for it in read.sources if it.slug == about["connector"]), default=UNKNOWN)
+    return source._replace(sensitive=True) if about.get("local_only") else source
 
 
 def marked_now(names: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
@@ -40,6 +56,19 @@ def local_only(run: RunFacts, abouts: Mapping[str, About]) -> set[str]:
     with tenant_scope(run.tenant.id):
         marked = marked_now(set(names.values()))
     return {call_id for call_id, about in abouts.items() if about.get("local_only") or names[call_id] in marked}
+
+
+def note_results(run: RunFacts, calls: Sequence[Call], read: Reading) -> Reading:
+    """Before stored outcomes are given out. They are new to a conversation that has started afresh."""
+    sources = {earlier_source(run, call.about, read) for call in calls}
+    if sources <= read.sources:
+        return read
+    with transaction.atomic():
+        books = CallBatch([run])
+        for source in sources:
+            books.note_read(run, source)
+        books.flush()
+    return books.read_by(run)
 
 
 def pin_readers(run: RunFacts, calls: Sequence[Call], actor: Actor) -> None:

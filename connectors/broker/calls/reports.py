@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Status
 
 _ERRORS: dict[str, tuple[int, str]] = {
@@ -23,7 +24,7 @@ class Report:
     details: str
     connector: str
     tool: str
-    review_mode: bool
+    read: Reading
     code: str = ""
     message: str = ""
     fix_url: str = ""
@@ -44,7 +45,8 @@ class Report:
             "details": f"{self.details} · {self.message}" if self.status == Status.REFUSED else self.details,
             "connector": self.connector or None,
             "tool": self.tool,
-            "review_mode": self.review_mode,
+            "review_mode": bool(self.read),
+            "conversation": self.read.summary(),
             "pinned": self.pinned,
         }
         if self.message:

@@ -89,6 +89,10 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
     told = {call.pk: _report(call, moment, kept.get(call.pk, {})) for call in calls}
     if local_only := pin.local_only(run, {call.pk: call.about for call in calls if call.pk in kept}):
         _pin_or_hold_back(run, moment, access, [call for call in calls if call.pk in local_only], told)
+    if given := [call for call in calls if call.sent_at and call.pk in finished and _says_anything(told[call.pk])]:
+        read = pin.note_results(run, given, moment.read)
+        for report in told.values():
+            report.read = read
     unfinished = [call.pk for call in calls if call.status in UNFINISHED]
     approvals = list(Approval.objects.including("run__agent", "run__person").filter(call_id__in=unfinished))
     for approval, seats in zip(approvals, open_seats(approvals), strict=True):
@@ -98,6 +102,8 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
         # To its agent an approved call is still waiting, until there is an outcome to tell.
         report.status = Status.WAITING
         report.message = "Approved, and being carried out." if running else f"This call waits for approval by {names}."
+        if approval.leak and not running:
+            report.message += f" {approval.leak}"
         report.approval = {
             "id": approval.pk,
             "url": page_urls.absolute(page_urls.approval(approval.pk), run.tenant.slug),
@@ -105,6 +111,11 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
             "expires_at": approval.expires_at,
         }
     return list(told.values())
+
+
+def _says_anything(report: Report) -> bool:
+    """An error can quote the system too."""
+    return report.result is not None or report.status == Status.FAILED
 
 
 def _pin_or_hold_back(
@@ -128,7 +139,7 @@ def _report(call: Call, moment: Moment, kept: dict[str, object]) -> Report:
         details=call.details,
         connector=call.about["connector"],
         tool=call.about["tool"],
-        review_mode=moment.review_mode,
+        read=moment.read,
         pinned=moment.pinned,
         code=call.code,
         message=str(kept.get("message") or call.message),

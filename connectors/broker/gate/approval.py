@@ -5,13 +5,15 @@ import json
 
 from connectors.broker.gate.checks import Decision
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
+from connectors.broker.gate.flow import possible_leak
+from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.registry.kinds import Kind
 from people.levels import RISK_RANK
 
 
-def needs_approval(run: RunFacts, tool: ToolFacts, ruling: Ruling = NO_RULING) -> bool:
-    if ruling.held_by:
+def needs_approval(run: RunFacts, tool: ToolFacts, ruling: Ruling = NO_RULING, read: Reading = NOTHING) -> bool:
+    if ruling.held_by or possible_leak(tool, read):
         return True
     threshold = run.agent.approve_from_risk
     return tool.kind != Kind.READ or (bool(threshold) and RISK_RANK[tool.risk] >= RISK_RANK[threshold])

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from connectors.broker.arguments.checker import ArgumentChecker
 from connectors.broker.gate.model_facts import Routes
+from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.names import full_name
 from connectors.broker.policy.verdicts import Ruling
 from connectors.registry.targets import Accounts, Target, Targets
@@ -36,6 +37,8 @@ class ConnectorFacts:
     text_cap: int | None
     allow_sampling: bool = False
     sensitive: bool = False
+    public: bool = False
+    """Its server is on the internet and takes no key, so what it gives is not the company's."""
     targets: Targets | None = None
     """Set where a call's arguments choose its accounts or its method."""
 
@@ -68,6 +71,8 @@ class ToolFacts:
     """Another of MCP's methods for a built-in tool, whose arguments are that request's params."""
     sensitive: bool = False
     """By its own mark or its connector's."""
+    outside: bool = False
+    """Its arguments can get to someone beyond the company."""
     target: Target | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
     overlaps: tuple["ToolFacts", ...] = ()
@@ -102,6 +107,11 @@ class ToolFacts:
         if self.target or self.connector.targets is None:
             return self.target
         return self.connector.targets.foresee(self.connector, self.name, run.accounts_at(self.connector))
+
+    @property
+    def is_listing(self) -> bool:
+        """A list of resources or prompts, which sends nothing that an agent wrote."""
+        return self.method.endswith("/list")
 
     @property
     def is_open_ended(self) -> bool:
@@ -296,9 +306,13 @@ class Moment:
 
     now: datetime
     run_ended: bool = False
-    review_mode: bool = False
+    read: Reading = NOTHING
     calls_this_hour: Mapping[str, int] = field(default_factory=dict)
     """By connector id, for those with a limit."""
     calls_today: Mapping[str, int] = field(default_factory=dict)
     """By delegation id, for those with a budget."""
     pinned: bool = False
+
+    @property
+    def review_mode(self) -> bool:
+        return bool(self.read)

@@ -34,7 +34,8 @@ def with_call(result: Json, report: Report) -> Json:
 
 def about_call(report: Report) -> Json:
     about: Json = {"id": report.id, "status": report.status, "details": report.details}
-    about.update(review_mode=report.review_mode, code=report.code, fix_url=report.fix_url, approval=report.approval)
+    about.update(code=report.code, fix_url=report.fix_url, approval=report.approval)
+    about.update(review_mode=bool(report.read), conversation=report.read.summary())
     about["pinned"] = report.pinned or None
     return {name: it for name, it in about.items() if it not in (None, "")}
 

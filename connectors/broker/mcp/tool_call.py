@@ -41,7 +41,7 @@ _KEY_POLL_SECONDS = 0.5
 class ToolCallHandler:
     _cancelled: "asyncio.Future[Any]"
     _may_have_waited = False
-    """A rule can hold a call of a tool whose other calls go straight through."""
+    """A rule, or what was read, can hold a call of a tool whose other calls go straight through."""
 
     def __init__(self, visit: McpRequest, name: str, arguments: Json, *, material: bool = False) -> None:
         self._visit = visit
@@ -79,7 +79,7 @@ class ToolCallHandler:
         with visit.cancellation() as self._cancelled:
             state = SavedCall.sent_with(visit)
             report = await (self._resume(state) if state else self._place())
-        if self._may_be_joined and report.status not in UNFINISHED and not await visit.has_given_up():
+        if (state or self._may_be_joined) and report.status not in UNFINISHED and not await visit.has_given_up():
             await in_db_thread(mark_collected, visit.run, report.id)
         await links.remember(visit.run, report)
         return report
@@ -89,6 +89,7 @@ class ToolCallHandler:
         if isinstance(verdict, Problem):
             raise verdict
         if isinstance(verdict, Dispatch):
+            self._may_have_waited |= verdict.keep_result
             log = Log(self._visit, verdict.tool.connector.name)
             listener = Listener(self._visit.pass_on_progress, log.pass_on, log.level)
             sending = send(verdict, listener=listener, cancelled=self._cancelled, answer_first=True)

@@ -4,9 +4,11 @@ The SQL is written out because the ORM would cost more than all the rest of a ca
 so it takes only ids that came from a run's own facts.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -14,18 +16,19 @@ from django.db import connection
 from audit import writer
 from audit.rows import Row, insert_rows
 from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
+from connectors.broker.gate.reading import NOTHING, Reading, Source
 from connectors.broker.models import Call, Status
 
 _REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({}) ORDER BY organisation_id"
 _RUNS = (
-    "SELECT r.id, r.ended_at IS NULL, c.review_mode, c.pinned FROM broker_run r"
+    "SELECT r.id, r.ended_at IS NULL, c.read, c.pinned FROM broker_run r"
     " JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
 )
 _SENT = {
     "hour": "SELECT COUNT(*) FROM broker_call WHERE hourly_counter = %s AND sent_at > %s",
     "day": "SELECT COUNT(*) FROM broker_call WHERE delegation_id = %s AND sent_at >= %s",
 }
-_ENTER_REVIEW = "UPDATE broker_conversation SET review_mode = %s WHERE id IN ({})"
+_NOTE_READ = "UPDATE broker_conversation SET read = %s WHERE id IN ({})"
 _PIN = "UPDATE broker_conversation SET pinned = %s WHERE id IN ({})"
 _FINISH = (
     "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL"
@@ -46,18 +49,23 @@ def _execute(sql: str, parameters: Sequence[Any], ids: Collection[str] = ()) -> 
         return rows
 
 
+@lru_cache(maxsize=1024)
+def _reading(stored: str) -> Reading:
+    return Reading.from_json(json.loads(stored))
+
+
 class CallBatch:
     """With `lock`, use it inside a transaction and `flush` before the commit. Without, it only reads."""
 
     def __init__(self, runs: Collection[RunFacts], *, lock: bool = True) -> None:
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
-        self._in_review: set[str] = set()
+        self._readings: dict[str, Reading] = {}
         self._pinned: set[str] = set()
         self._pinning: set[str] = set()
         self._counted: dict[tuple[str, str], int] = {}
         self._added: dict[tuple[str, str], int] = defaultdict(int)
-        self._entering_review: set[str] = set()
+        self._read_more: set[str] = set()
         self._calls: list[Row] = []
         self._events: list[Row] = []
         self._endings: dict[Ending, dict[str, Row]] = defaultdict(dict)
@@ -72,19 +80,18 @@ class CallBatch:
         self._revisions = dict(_execute(_REVISIONS + for_update, (), {run.tenant.id for run in runs}))
         # A statement of its own, so that it sees whatever committed while we waited for the lock.
         conversations = {run.id: run.conversation_id for run in runs}
-        for run_id, is_open, review_mode, pinned in _execute(_RUNS, (), conversations):
+        for run_id, is_open, read, pinned in _execute(_RUNS, (), conversations):
             if is_open:
                 self._open_runs.add(run_id)
-            if review_mode:
-                self._in_review.add(conversations[run_id])
+            self._readings[conversations[run_id]] = _reading(read)
             if pinned:
                 self._pinned.add(conversations[run_id])
 
     def is_current(self, run: RunFacts) -> bool:
         return self._revisions.get(run.tenant.id) == run.tenant.revision
 
-    def in_review(self, run: RunFacts) -> bool:
-        return run.conversation_id in self._in_review
+    def read_by(self, run: RunFacts) -> Reading:
+        return self._readings.get(run.conversation_id, NOTHING)
 
     def is_pinned(self, run: RunFacts) -> bool:
         return run.conversation_id in self._pinned
@@ -93,7 +100,7 @@ class CallBatch:
         return Moment(
             now=self.now,
             run_ended=run.id not in self._open_runs,
-            review_mode=self.in_review(run),
+            read=self.read_by(run),
             pinned=self.is_pinned(run),
             calls_this_hour={
                 connector.id: self._sent("hour", run.hourly_counter(connector))
@@ -128,10 +135,10 @@ class CallBatch:
     def add_event(self, event: Row) -> None:
         self._events.append(event)
 
-    def enter_review(self, run: RunFacts) -> None:
-        if run.conversation_id not in self._in_review:
-            self._in_review.add(run.conversation_id)
-            self._entering_review.add(run.conversation_id)
+    def note_read(self, run: RunFacts, source: Source) -> None:
+        if source not in (read := self.read_by(run)).sources:
+            self._readings[run.conversation_id] = read.plus(source)
+            self._read_more.add(run.conversation_id)
 
     def pin(self, run: RunFacts) -> None:
         self._pinned.add(run.conversation_id)
@@ -143,8 +150,11 @@ class CallBatch:
 
     def flush(self) -> None:
         insert_rows(Call, self._calls)
-        if self._entering_review:
-            _execute(_ENTER_REVIEW, (True,), self._entering_review)
+        by_reading = defaultdict(list)
+        for conversation_id in self._read_more:
+            by_reading[self._readings[conversation_id]].append(conversation_id)
+        for reading, conversation_ids in by_reading.items():
+            _execute(_NOTE_READ, (json.dumps(reading.to_json()),), conversation_ids)
         if self._pinning:
             _execute(_PIN, (True,), self._pinning)
             self._pinning.clear()
@@ -154,5 +164,5 @@ class CallBatch:
         writer.write(self._events)
         if self._events:
             self.witness = self._events[0]["id"]
-        for written in (self._calls, self._entering_review, self._endings, self._events, self._counted, self._added):
+        for written in (self._calls, self._read_more, self._endings, self._events, self._counted, self._added):
             written.clear()

@@ -71,7 +71,9 @@ def test_the_pin_holds_in_every_later_turn_and_hand_off(acme, world):
         assert (answer(reply), reply.headers["patchbay-pinned"]) == ("local", "true")
     assert "local" in chat(run, call, stream=True).text
     assert {body["model"] for body in world.local.bodies} == {"local-1"}
-    assert later.call("search").json()["pinned"] is later.call("nothing").json()["pinned"] is True
+    held = waiting(later.call("search"))
+    assert held["pinned"] is later.call("nothing").json()["pinned"] is True
+    decide(acme.session(acme.alice), held).raise_for_status()
     assert answer(chat(open_run(world.alice, conversation="another"))) == "hosted"
 
     [pinned] = acme.events("conversation_pinned")

@@ -49,6 +49,7 @@ def test_a_read_is_answered_and_recorded_twice(acme, fake, crm, credential):
         "connector": "acme-crm",
         "tool": "search",
         "review_mode": True,
+        "conversation": {"read": ["acme-crm"], "label": "internal"},
         "pinned": False,
     }
     started, called = acme.events(run=run.id)[1:]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from connectors.broker.gate import facts
 from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
 from connectors.broker.gate.checks import Check, decide
+from connectors.broker.gate.reading import NOTHING, WEBHOOK
 from connectors.toolsets.rules import Exposure, Limit
 from connectors.upstream.source import Endpoint
 from vault.keys import SealedKey, Slot
@@ -110,7 +111,8 @@ def _run(random):
 def _case(random):
     run, tool = _run(random), _tool(random)
     today = {delegation.id: 3 for delegation in run.agent.delegations}
-    return run, tool, facts.Moment(NOW, mostly(random, False, True), random.choice([True, False]), {"crm": 3}, today)
+    ended, read = mostly(random, False, True), random.choice([NOTHING.plus(WEBHOOK), NOTHING])
+    return run, tool, facts.Moment(NOW, ended, read, {"crm": 3}, today)
 
 
 cases = st.randoms(use_true_random=True).map(lambda random: [_case(random) for _ in range(10)])

@@ -1,0 +1,43 @@
+"""Where data may go: what a call adds to its conversation, and when its arguments could carry that away. Pure."""
+
+from typing import NamedTuple
+
+from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.reading import Reading, Source, strictest
+
+
+class Leak(NamedTuple):
+    """Why a call waits for a person even if it only reads."""
+
+    code: str
+    message: str
+
+
+def source_of(run: RunFacts, tool: ToolFacts) -> Source:
+    """Under the strictest label that the agent holds the tool by. An open-ended tool can read what any other can."""
+    connector, alike = tool.connector, [tool]
+    if tool.is_open_ended:
+        alike += [other for other in run.agent.tools if other.connector.id == connector.id]
+    label = strictest(gift.label for it in alike for gift in it.gifts)
+    marked = tool.name if tool.outside else ""
+    return Source(connector.id, connector.slug, connector.name, label, marked, tool.sensitive)
+
+
+def possible_leak(tool: ToolFacts, read: Reading) -> Leak | None:
+    if tool.is_listing:
+        return None
+    if tool.outside and (held := frozenset(it for it in read.sources if it.is_private and not _came_from(it, tool))):
+        where = f"{tool.name} at {tool.connector.name} reaches outside the company"
+        return Leak("reaches_outside", f"This conversation has read {Reading(held)}, and {where}.")
+    if read.sensitive and not tool.sensitive:
+        held = frozenset(it for it in read.sources if it.sensitive)
+        where = f"{tool.name} at {tool.connector.name} is not a Sensitive tool"
+        return Leak("sensitive", f"This conversation has read {Reading(held)}, and {where}.")
+    return None
+
+
+def _came_from(source: Source, tool: ToolFacts) -> bool:
+    """A tool may be sent what it gave itself. Another's results may be the company's own, unless they are public."""
+    if source.connector_id != tool.connector.id or not source.outside_tool:
+        return False
+    return source.outside_tool == tool.name or tool.connector.public
