@@ -1,8 +1,10 @@
 """Approving and rejecting. The last approval runs the gate again and sends the call, at most once."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,13 +12,14 @@ from django.utils import timezone
 from audit.types import Actor, EventType
 from connectors.broker.access import fix_url
 from connectors.broker.approvals.approvers import Seat, unfilled
-from connectors.broker.approvals.queue import approval_for
+from connectors.broker.approvals.queue import approval_for, approvals
 from connectors.broker.approvals.standing import give_standing_approval
 from connectors.broker.calls import elicitation, events, payloads
 from connectors.broker.calls.dispatch import Dispatch, send
 from connectors.broker.calls.events import record_about, rules_behind
 from connectors.broker.calls.expiry import end_unsent, settle
 from connectors.broker.calls.intent import CallRequest, PreparedCall
+from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding
 from connectors.broker.gate.checks import Refusal
 from connectors.broker.gate.snapshot import snapshot
@@ -28,9 +31,11 @@ from connectors.broker.store.batch import CallBatch
 from connectors.broker.store.outages import OUTAGE, was_committed
 from connectors.upstream import loop
 from people.changes import changing
-from people.errors import Conflict
+from people.errors import Conflict, NotFound, Problem
 from people.models import Person
 from people.principal import Principal
+
+MOST_AT_ONCE = 250
 
 _PATIENCE_SECONDS = 10
 """How long the approver is kept waiting for the outcome. The call goes on without them."""
@@ -41,10 +46,47 @@ _VOID = Refusal(
 )
 
 
+class Decided(NamedTuple):
+    id: str
+    approval: Approval | None
+    """As it stands afterwards. None when the decision was not taken."""
+    problem: Problem | None = None
+
+
 def approve(approval_id: str, *, by: Principal, standing_for: timedelta | None = None) -> Approval:
     """With `standing_for`, later calls of this tool by this agent are approved for that long too."""
     person = by.require_session("give an approval")
     _lapse_if_due(approval_id, person, by)
+    if sending := _approve(approval_id, person, by, standing_for):
+        _linger([sending])
+    return approval_for(person, approval_id)[0]
+
+
+def decide_many(approval_ids: Sequence[str], *, approving: bool, by: Principal, reason: str = "") -> list[Decided]:
+    """Each is judged, sent and recorded by itself, so one that cannot be decided holds up no other."""
+    person = by.require_session("decide calls")
+    ids = list(dict.fromkeys(approval_ids))
+    settle(Call.objects.filter(approval__in=ids), by=Principal.of_system(by.organisation))
+    problems: dict[str, Problem] = {}
+    under_way = []
+    for approval_id in ids:
+        try:
+            if not approving:
+                _reject(approval_id, person, by, reason)
+            elif sending := _approve(approval_id, person, by):
+                under_way.append(sending)
+        except (Conflict, NotFound) as problem:
+            problems[approval_id] = problem
+    if under_way:
+        _linger(under_way)
+    decided = approvals().in_bulk([it for it in ids if it not in problems])
+    return [Decided(it, decided.get(it), problems.get(it)) for it in ids]
+
+
+def _approve(
+    approval_id: str, person: Person, by: Principal, standing_for: timedelta | None = None
+) -> "asyncio.Task[Report | None] | None":
+    """Starts to send the call, if this was the last word that it waited for."""
     dispatch, witness = None, ""
     try:
         with changing(by):
@@ -62,15 +104,16 @@ def approve(approval_id: str, *, by: Principal, standing_for: timedelta | None =
         release_connection(broken=True)
         if not (witness and was_committed(witness, [by.organisation.pk])):
             raise
-    if dispatch:
-        release_connection()
-        loop.run(_send_and_linger(dispatch))
-    return approval_for(person, approval_id)[0]
+    return loop.run(_start_sending(dispatch)) if dispatch else None
 
 
 def reject(approval_id: str, *, by: Principal, reason: str = "") -> Approval:
     person = by.require_session("reject a call")
     _lapse_if_due(approval_id, person, by)
+    return _reject(approval_id, person, by, reason)
+
+
+def _reject(approval_id: str, person: Person, by: Principal, reason: str) -> Approval:
     with changing(by):
         approval, _ = _still_waiting(approval_id, person)
         message = f"{person} rejected this call, so it was not sent." + (f" They said: {reason}" if reason else "")
@@ -126,5 +169,10 @@ def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
     return dispatch, books.witness
 
 
-async def _send_and_linger(dispatch: Dispatch) -> None:
-    await asyncio.wait([background.start(send(dispatch))], timeout=_PATIENCE_SECONDS)
+async def _start_sending(dispatch: Dispatch) -> "asyncio.Task[Report | None]":
+    return background.start(send(dispatch))
+
+
+def _linger(under_way: "list[asyncio.Task[Report | None]]") -> None:
+    release_connection()
+    loop.run(asyncio.wait(under_way, timeout=_PATIENCE_SECONDS))

@@ -2,9 +2,10 @@
 
 import logging
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.core.mail import EmailMessage, get_connection
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -18,8 +19,11 @@ from people.models import Organisation, Person
 from people.principal import Principal
 from people.scope import all_tenants, current_tenant
 
-MAILS_PER_PERSON = {timedelta(minutes=10): 5, timedelta(days=1): 50}
-"""Past one of these, approvals gather, and those that still wait share the next mail that there is room for."""
+SHORTEST_PAUSE = timedelta(minutes=2)
+"""After a mail, approvals gather for this long, and those that still wait share a digest."""
+LONGEST_PAUSE = timedelta(minutes=30)
+"""They gather for this long when none of them would lapse meanwhile."""
+MAILS_PER_DAY = 50
 LEASE = timedelta(minutes=3)
 """A mail that was claimed this long ago and is still unsent has failed, or its worker has died."""
 
@@ -41,42 +45,56 @@ def mail_approvers(call_id: str = "") -> None:
     if organisation is None:
         return
     waiting = list(queue.waiting().filter(call_id=call_id) if call_id else queue.waiting())
-    awaited: dict[Person, set[str]] = defaultdict(set)
+    awaited: dict[Person, list[Approval]] = defaultdict(list)
     for approval, seats in zip(waiting, open_seats(waiting), strict=True):
-        for seat in seats:
-            for person in seat:
-                awaited[person].add(approval.pk)
-    for person, approval_ids in awaited.items():
+        for person in dict.fromkeys(person for seat in seats for person in seat):
+            awaited[person].append(approval)
+    for person, theirs in awaited.items():
         # Asked first without the organisation's lock, which calls need too.
-        if not _due(person, approval_ids, timezone.now()):
+        if not _is_time(person, _unmailed(person, theirs)):
             continue
+        gathered = queue.waiting_for(Principal.of_person(person, "task"))
         with changing(Principal.of_system(organisation)):
-            now = timezone.now()
-            due = _due(person, approval_ids, now)
+            now, due = timezone.now(), _unmailed(person, gathered)
+            if not _is_time(person, due):
+                continue
             ApprovalMail.objects.filter(person=person, approval__in=due).delete()
             ApprovalMail.objects.bulk_create(ApprovalMail(approval=it, person=person, claimed_at=now) for it in due)
-        if due and _send(_compose(organisation, person, due)):
+        if _send(_compose(organisation, person, due)):
             ApprovalMail.objects.filter(person=person, claimed_at=now).update(sent=True)
 
 
-def _due(person: Person, approval_ids: set[str], now: datetime) -> list[Approval]:
-    mails = ApprovalMail.objects.filter(person=person).exclude(sent=False, claimed_at__lte=now - LEASE)
-    recent = mails.filter(claimed_at__gt=now - max(MAILS_PER_PERSON))
-    times = list(recent.order_by().values_list("claimed_at", flat=True).distinct())
-    if any(sum(at > now - period for at in times) >= most for period, most in MAILS_PER_PERSON.items()):
-        return []
-    return list(queue.waiting().filter(pk__in=approval_ids).exclude(pk__in=mails.values("approval_id")))
+def _mails_to(person: Person) -> QuerySet[ApprovalMail]:
+    return ApprovalMail.objects.filter(person=person).exclude(sent=False, claimed_at__lte=timezone.now() - LEASE)
+
+
+def _unmailed(person: Person, approvals: list[Approval]) -> list[Approval]:
+    mailed = set(_mails_to(person).filter(approval__in=approvals).values_list("approval_id", flat=True))
+    return [approval for approval in approvals if approval.pk not in mailed]
+
+
+def _is_time(person: Person, due: list[Approval]) -> bool:
+    if not due:
+        return False
+    now = timezone.now()
+    today = _mails_to(person).filter(claimed_at__gt=now - timedelta(days=1))
+    times = list(today.order_by().values_list("claimed_at", flat=True).distinct())
+    pause = SHORTEST_PAUSE if any(it.expires_at < now + LONGEST_PAUSE for it in due) else LONGEST_PAUSE
+    return len(times) < MAILS_PER_DAY and all(at <= now - pause for at in times)
 
 
 def _compose(organisation: Organisation, person: Person, due: list[Approval]) -> EmailMessage:
-    first = due[0]
+    first, groups = due[0], queue.grouped(due)
     subject = f"{first.run.agent} wants to use {first.call.about['tool']} in {first.connector_name}"
     if len(due) > 1:
         subject = f"{len(due)} calls wait for your approval"
     facts = {
         "organisation": organisation,
-        "listed": [(it, page_urls.absolute(page_urls.approval(it.pk), organisation.slug)) for it in due[:_LISTED]],
-        "more": len(due[_LISTED:]),
+        "listed": [
+            (group, page_urls.absolute(page_urls.approval(group[0].pk), organisation.slug))
+            for group in groups[:_LISTED]
+        ],
+        "more": sum(map(len, groups[_LISTED:])),
         "queue": page_urls.absolute("/approvals", organisation.slug),
     }
     body = render_to_string("console/approvals/mail.txt", facts)

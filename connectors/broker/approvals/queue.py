@@ -1,5 +1,6 @@
 """The approvals that a person is asked for, and what each card shows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,14 @@ def waiting_for(by: Principal) -> list[Approval]:
         # A token that agents may hold must not read other runs' arguments.
         candidates = candidates.filter(run__opener_token=by.token)
     return _seated(by.person, list(candidates), open_seats)
+
+
+def grouped(found: Sequence[Approval]) -> list[list[Approval]]:
+    """By agent and tool, in the order in which each first appears."""
+    groups = defaultdict(list)
+    for approval in found:
+        groups[approval.run.agent_id, approval.call.about["connector"], approval.call.about["tool"]].append(approval)
+    return list(groups.values())
 
 
 def answered_for(person: Person, at_most: int) -> list[Approval]:

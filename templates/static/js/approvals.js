@@ -62,5 +62,15 @@ async function poll() {
   timer = setTimeout(poll, EVERY_MS);
 }
 
+document.body.addEventListener("approvals-changed", () => document.querySelector("[data-stale]")?.removeAttribute("hidden"));
+
+document.addEventListener("change", ({ target }) => {
+  const group = target.closest("[data-group]");
+  if (!group || target.type !== "checkbox") return;
+  const [all, boxes] = [group.querySelector("[data-tick-all]"), [...group.querySelectorAll("[name=ids]")]];
+  if (target === all) for (const box of boxes) box.checked = all.checked;
+  all.checked = boxes.every((box) => box.checked);
+});
+
 document.addEventListener("visibilitychange", poll);
 poll();

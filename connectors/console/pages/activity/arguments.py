@@ -1,7 +1,9 @@
 """Draws laid-out arguments as markup."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -9,6 +11,8 @@ from django.utils.safestring import SafeString
 from connectors.broker.approvals import argument_display
 
 _DEEPEST_INDENT = 4
+_MOST_COLUMNS = 10
+_LONGEST_ROW = 3000
 _MARKUP = {
     "text": "{0}",
     "rtl": '<bdi dir="rtl">{0}</bdi>',
@@ -57,6 +61,45 @@ def drawn_arguments(arguments: dict[str, Any], part_number: int) -> dict[str, An
         "marked": sum(row.marked for row in rows),
         "long": sum(row.is_long for row in rows),
     }
+
+
+class Cell(NamedTuple):
+    label: str
+    value: SafeString | None
+    """None when the call does not have this argument."""
+    is_text: bool = False
+
+
+class SideBySide(NamedTuple):
+    names: list[SafeString]
+    rows: list[list[Cell] | None]
+    """None for a call whose arguments do not fit whole, and so must be read on its card."""
+
+
+def side_by_side(calls: Sequence[dict[str, Any] | None]) -> SideBySide:
+    names: dict[str, None] = {}
+    fitting = []
+    for arguments in calls:
+        wider = names | dict.fromkeys(arguments or ())
+        fits = len(wider) <= _MOST_COLUMNS and len(json.dumps(arguments, ensure_ascii=False)) <= _LONGEST_ROW
+        names = wider if fits else names
+        fitting.append(arguments if fits else None)
+    return SideBySide(
+        [drawn_text(name) for name in names],
+        [None if arguments is None else [_cell(arguments, name) for name in names] for arguments in fitting],
+    )
+
+
+def _cell(arguments: dict[str, Any], name: str) -> Cell:
+    if name not in arguments:
+        return Cell(name, None)
+    value = arguments[name]
+    is_text = isinstance(value, str)
+    return Cell(name, drawn_text(value if is_text else json.dumps(value, ensure_ascii=False)), is_text)
+
+
+def drawn_text(text: str) -> SafeString:
+    return _markup(list(argument_display.pieces(text)))
 
 
 def _draw(row: argument_display.Row) -> DrawnRow:

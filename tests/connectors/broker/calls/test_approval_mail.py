@@ -9,9 +9,9 @@ from django.core.mail.backends.locmem import EmailBackend
 from django.db.models import F
 
 from connectors.broker import tasks
-from connectors.broker.approvals.mail import LEASE
+from connectors.broker.approvals.mail import LEASE, LONGEST_PAUSE, SHORTEST_PAUSE
 from connectors.broker.models import ApprovalMail
-from tests.support.agents import decide, waiting
+from tests.support.agents import decide, open_run, waiting
 
 
 @pytest.fixture
@@ -83,13 +83,28 @@ def test_a_mail_that_failed_is_tried_again(acme, run, outbox, monkeypatch):
     assert len(outbox) == 1
 
 
-def test_a_flood_of_approvals_shares_a_mail(acme, run, outbox):
-    for _ in range(20):
+def test_a_burst_gives_one_mail_and_then_a_digest(acme, run, outbox):
+    for _ in range(6):
         tasks.mail_approvers(acme.organisation.pk, waiting(run.call("update"))["id"])
     tasks.mail_approvers(acme.organisation.pk)
-    assert len(outbox) == 5
+    assert len(outbox) == 1
 
-    age_mails(acme, timedelta(minutes=10))
+    age_mails(acme, SHORTEST_PAUSE)
+    latest = waiting(run.call("erase"))
+    tasks.mail_approvers(acme.organisation.pk, latest["id"])
+    assert [sent.subject for sent in outbox[1:]] == ["Patchbay: 6 calls wait for your approval"]
+    assert "5 calls of update in Acme CRM" in outbox[1].body
+    assert latest["approval"]["url"] in outbox[1].body
+
+
+def test_calls_that_can_wait_gather_for_longer(acme, crm, outbox):
+    job = open_run(acme.token_client("agent", agent=acme.agent))
+    for _ in range(3):
+        tasks.mail_approvers(acme.organisation.pk, waiting(job.call("update"))["id"])
+        age_mails(acme, SHORTEST_PAUSE)
+    age_mails(acme, LONGEST_PAUSE)
     tasks.mail_approvers(acme.organisation.pk)
-    assert [sent.subject for sent in outbox[5:]] == ["Patchbay: 15 calls wait for your approval"]
-    assert "And 5 more." in outbox[5].body
+    assert [sent.subject for sent in outbox if sent.to == [acme.ada.email]] == [
+        "Patchbay: Sales assistant wants to use update in Acme CRM",
+        "Patchbay: 2 calls wait for your approval",
+    ]
