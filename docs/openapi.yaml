@@ -242,6 +242,43 @@ paths:
           description: ''
         default:
           $ref: '#/components/responses/Error'
+  /api/approvals/decide:
+    post:
+      operationId: approvals_decide_create
+      summary: Approve or reject many calls
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - approvals
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecideRequest'
+        required: true
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDecidedList'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
   /api/audit/calls/{id}/arguments:
     get:
       operationId: audit_calls_arguments_retrieve
@@ -4682,6 +4719,60 @@ components:
       - name
       - slug
       - state
+    DecideRequest:
+      type: object
+      properties:
+        reason:
+          type: string
+          description: The agent is told this.
+          maxLength: 400
+        ids:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 40
+          maxItems: 250
+          minItems: 1
+        decision:
+          enum:
+          - approve
+          - reject
+          type: string
+          description: |-
+            * `approve` - approve
+            * `reject` - reject
+          x-spec-enum-id: 55f4f79b5c0ebf21
+      required:
+      - decision
+      - ids
+      additionalProperties: false
+    Decided:
+      type: object
+      properties:
+        id:
+          type: string
+        decided:
+          type: boolean
+          readOnly: true
+          description: Whether your decision was taken. If not, `code` says why.
+        status:
+          type: string
+          nullable: true
+          readOnly: true
+          description: The call's status, when it was.
+        code:
+          type: string
+          readOnly: true
+        message:
+          type: string
+          readOnly: true
+      required:
+      - code
+      - decided
+      - id
+      - message
+      - status
     Delegation:
       type: object
       properties:
@@ -6135,6 +6226,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Connector'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedDecidedList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decided'
         next:
           type: string
           format: uri
