@@ -4,19 +4,15 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from connectors.broker.policy.cel import runtime
-from connectors.broker.policy.cel.conditions import Condition
-from connectors.broker.policy.cel.cost import MAX_STEPS, STEPS_TO_HAND_OVER, Size, bulk_of
+from connectors.broker.policy.cel.conditions import BROKEN_TEXT, TOO_LARGE, Condition
+from connectors.broker.policy.cel.cost import MAX_STEPS, STEPS_TO_HAND_OVER, Size, bulk_of, is_broken
 from connectors.broker.policy.cel.environment import ARGUMENTS, VARIABLES, Subject
 from connectors.broker.policy.verdicts import Cited, Ruling
 
 if TYPE_CHECKING:
-    from cel import Context
-
     from connectors.broker.gate.facts import RunFacts, ToolFacts
 
 _QUICK_STEPS = 5000
-_TOO_LARGE = "the call is too large to check against it"
 Values = tuple[Any, ...]
 
 
@@ -67,23 +63,20 @@ class Rulebook:
         subject = Subject(run, tool, self._team_names)
         return tuple([read(subject) for read in self._readers])
 
-    def _context(self, values: Values, **variables: Any) -> "Context":
-        for path, value in zip(self.reads, values, strict=True):
-            group, _, name = path.rpartition(".")
-            (variables.setdefault(group, {}) if group else variables)[name] = value
-        return runtime.context(variables)
+    def _variables(self, values: Values) -> dict[str, Any]:
+        return {path: list(it) if type(it) is tuple else it for path, it in zip(self.reads, values, strict=True)}
 
     def _look_ahead(self, values: Values) -> _Outlook:
         # Here `arguments` is an error. CEL lets && and || overrule one only where no value could change the answer.
-        context, facts = self._context(values), bulk_of(values).rounded_up()
+        variables, facts = self._variables(values), bulk_of(values).rounded_up()
         held, left_open, spent = [], [], 0.0
         for rule, condition in self._entries:
             if condition is None:
                 return _Outlook(Ruling(rule, "its condition is no longer valid"))
             spent += condition.steps(facts, Size())
             if spent > MAX_STEPS:
-                return _Outlook(Ruling(rule, _TOO_LARGE))
-            answer = condition.answer(context)
+                return _Outlook(Ruling(rule, TOO_LARGE))
+            answer = condition.answer(variables)
             if isinstance(answer, str) and condition.survey.arguments:
                 left_open.append((rule, condition))
             elif denial := _denial(rule, answer):
@@ -106,14 +99,13 @@ class Rulebook:
         if spent <= MAX_STEPS < spent + sum(costs):
             costs = [it.steps(outlook.facts, _bulk_read_by(it, shown, whole)) for _, it in outlook.open]
         if spent + sum(costs) > MAX_STEPS:
-            return Ruling(outlook.open[costs.index(max(costs))][0], _TOO_LARGE)
-        try:
-            context = self._context(values, **{ARGUMENTS: shown})
-        except ValueError:
-            return Ruling(outlook.open[0][0], "the arguments hold broken text")
+            return Ruling(outlook.open[costs.index(max(costs))][0], TOO_LARGE)
+        if is_broken(shown):
+            return Ruling(outlook.open[0][0], BROKEN_TEXT)
+        variables = self._variables(values) | {ARGUMENTS: shown}
         held = list(outlook.ruling.held_by)
         for rule, condition in outlook.open:
-            answer = condition.answer(context)
+            answer = condition.answer(variables)
             if denial := _denial(rule, answer):
                 return denial
             if answer:

@@ -1,20 +1,25 @@
 """A condition that has been checked and compiled."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Any
 
-from connectors.broker.policy.cel import cost, parser, runtime
+from connectors.broker.policy.cel import cost, parser, values
 from connectors.broker.policy.cel.cost import Size
+from connectors.broker.policy.cel.environment import ARGUMENTS
+from connectors.broker.policy.cel.evaluator import Variables, program_of
 from connectors.broker.policy.cel.parser import ConditionError
 from connectors.broker.policy.cel.typecheck import TypeChecker
-
-if TYPE_CHECKING:
-    from cel import Context
 
 MAX_ORDINARY_STEPS = 20_000
 """On an ordinary call: for one condition, and for all of an organisation's together."""
 _ORDINARY = Size(16, 8)
 TOO_COSTLY = "This could take too long on an ordinary call. Use fewer loops, or in patterns [a-z0-9] for \\w."
+TOO_LARGE = "the call is too large to check against it"
+BROKEN_TEXT = "the arguments hold broken text"
+
+
+class UnanswerableError(Exception):
+    """A condition failed on a call. Its text says why, and quotes no value."""
 
 
 class Condition:
@@ -22,30 +27,28 @@ class Condition:
 
     def __init__(self, source: str) -> None:
         tree = parser.read(source)
-        self._program = runtime.compiled(source)
         self.survey = TypeChecker(tree)
-        if self.survey.matches:
-            self._program = runtime.compiled(runtime.with_kept_patterns(source, self.survey.matches))
+        self._program = program_of(tree)
         self.steps = lru_cache(maxsize=32)(lambda facts, arguments: cost.steps(tree, facts, arguments))
         self.ordinary_steps: float = self.steps(_ORDINARY, _ORDINARY)
         if self.ordinary_steps > MAX_ORDINARY_STEPS:
             raise ConditionError(TOO_COSTLY)
         for pattern in (call.parts[1] for call in self.survey.matches):
-            if not runtime.is_a_pattern(pattern):
+            try:
+                values.searcher(parser.text_of(pattern))
+            except ValueError:
                 reason = "This is not a valid regular expression. Look-arounds and back-references cannot be used."
-                raise ConditionError(reason, pattern.at)
+                raise ConditionError(reason, pattern.at) from None
 
-    def answer(self, context: "Context") -> bool | str:
+    def answer(self, variables: Variables) -> bool | str:
         """Whether it holds, or why that cannot be said. The reason is kept in the record, so it quotes no value."""
         try:
-            result = self._program.execute(context)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # A panic in the interpreter is no `Exception`.
+            result = self._program(variables)
+        except values.FAULTS as error:
             return self._reason(error)
         return result if isinstance(result, bool) else "its result is neither true nor false"
 
-    def _reason(self, error: BaseException) -> str:
+    def _reason(self, error: Exception) -> str:
         if isinstance(error, KeyError) and error.args and error.args[0] in self.survey.fields:
             return f"it reads {error.args[0]!r}, which the call does not have"
         if isinstance(error, LookupError):
@@ -53,6 +56,27 @@ class Condition:
         if isinstance(error, ArithmeticError):
             return "a number is out of range, or is divided by zero"
         return "a value is not of the type that it expects"
+
+
+class ArgumentCondition(Condition):
+    """One that reads a call's arguments and nothing else."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        for name, at in self.survey.variables.items():
+            raise ConditionError(f"Only arguments can be read here, not {name}.", at)
+
+    def holds(self, arguments: dict[str, Any]) -> bool:
+        """Raises `UnanswerableError` rather than guess. It may take a tenth of a second."""
+        names = self.survey.arguments
+        shown = {name: value for name, value in arguments.items() if None in names or name in names}
+        bulk = cost.bulk_of([shown])
+        if bulk.weight * cost.STEPS_TO_HAND_OVER + self.steps(Size(), bulk) > cost.MAX_STEPS:
+            raise UnanswerableError(TOO_LARGE)
+        answer = BROKEN_TEXT if cost.is_broken(shown) else self.answer({ARGUMENTS: shown})
+        if isinstance(answer, str):
+            raise UnanswerableError(answer)
+        return answer
 
 
 @lru_cache(maxsize=512)

@@ -3,19 +3,19 @@
 A step is about a microsecond.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from connectors.broker.policy.cel.environment import ARGUMENTS, GROUPS, LOOPS, VARIABLES
-from connectors.broker.policy.cel.parser import Node
-from connectors.broker.policy.cel.runtime import text_of
+from connectors.broker.policy.cel.parser import Node, text_of
 from connectors.registry.schemas.patterns import pattern_cost
 
 MAX_STEPS = 100_000
 """For all of an organisation's rules, on one call."""
 STEPS_TO_HAND_OVER = 4
-"""For each value that the interpreter is given."""
+"""For weighing each value that a condition is given."""
 _CHARACTERS_PER_STEP = 100
 _DEEPEST_VALUE = 64
 _ESCAPE_OR_SET = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\.", re.DOTALL)
@@ -54,6 +54,15 @@ def bulk_of(values: Iterable[Any]) -> Size:
             return Size(weight, longest)
         level = inside
     return Size(MAX_STEPS, MAX_STEPS)
+
+
+def is_broken(arguments: Mapping[str, Any]) -> bool:
+    """Half a surrogate pair is no text, and a server may read it in a way that no rule foresaw."""
+    try:
+        json.dumps(arguments, ensure_ascii=False).encode()
+    except ValueError:
+        return True
+    return False
 
 
 def steps(tree: Node, facts: Size, arguments: Size) -> float:
@@ -115,5 +124,4 @@ def _loop(node: Node, names: Mapping[str, Size]) -> tuple[float, Size]:
     if node.text not in ("map", "filter"):
         return work, Size()
     made = items if node.text == "filter" else Size(1 + turns * result.weight, max(turns, result.longest))
-    # The interpreter copies the list so far at every turn.
-    return work + turns * made.weight / 4, made
+    return work + made.weight / 4, made

@@ -26,6 +26,7 @@ class Variable(NamedTuple):
     type: str
     meaning: str
     read: Callable[[Subject], Any]
+    """Gives a tuple for a list, so that answers can be kept by the values read."""
     choices: tuple[str, ...] = ()
     lower_case: bool = False
 
@@ -71,7 +72,6 @@ VARIABLES = {
     ),
 }
 GROUPS = ("person", "run")
-TYPE_NAMES = ("int", "double", "bool", "string", "list", "map")
 
 
 class Signature(NamedTuple):

@@ -1,4 +1,4 @@
-"""Reads a condition into a tree, on which its types and cost are worked out. The interpreter shows none."""
+"""Reads a condition into a tree, which is then checked, costed and evaluated."""
 
 import re
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ _PASTED = re.compile(
     r"|[\u2018\u2019](?P<single>[^'\n]*?)[\u2018\u2019]|[^\S\n\t]|[\u200b\ufeff]",
     re.DOTALL,
 )
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[xX][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
+_ESCAPED = dict(zip("abfnrtv\\?\"'`", "\a\b\f\n\r\t\v\\?\"'`", strict=True))
 _LEVELS = (("||",), ("&&",), ("==", "!=", "<", "<=", ">", ">=", "in"), ("+", "-"), ("*", "/", "%"))
 _MEANT = {"=": "==", "and": "&&", "&": "&&", "or": "||", "|": "||", "contains": ".contains()", "not": "!"}
 
@@ -51,6 +53,28 @@ class Node:
     parts: tuple["Node", ...] = ()
     """A field's or a method's first part is what it is taken from."""
     depth: int = 1
+
+
+def path_of(node: Node) -> str:
+    """Such as `kind` or `person.email`, when the node is no more than that."""
+    if node.kind == "field" and node.parts[0].kind == "name":
+        return f"{node.parts[0].text}.{node.text}"
+    return node.text if node.kind == "name" else ""
+
+
+def text_of(literal: Node) -> str:
+    def unescaped(found: re.Match[str]) -> str:
+        if (code := found[1]) in _ESCAPED:
+            return _ESCAPED[code]
+        point = -1 if len(code) == 1 else int(code, 8) if code[0].isdigit() else int(code[1:], 16)
+        if not 0 <= point <= 0x10FFFF or 0xD800 <= point <= 0xDFFF:
+            reason = r'This is not a valid escape. Write a backslash as \\, or put r before the text: r"\d".'
+            raise ConditionError(reason, literal.at)
+        return chr(point)
+
+    quoted = literal.text.lstrip("rR")
+    marks = 3 if quoted.startswith(quoted[0] * 3) else 1
+    return _ESCAPE.sub(unescaped, quoted[marks:-marks]) if quoted == literal.text else quoted[marks:-marks]
 
 
 def tidy(source: str) -> str:

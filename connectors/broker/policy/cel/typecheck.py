@@ -15,15 +15,14 @@ from connectors.broker.policy.cel.environment import (
     METHODS,
     NUMBER,
     TEXT,
-    TYPE_NAMES,
     VARIABLES,
     Signature,
 )
-from connectors.broker.policy.cel.parser import ConditionError, Node
-from connectors.broker.policy.cel.runtime import text_of
+from connectors.broker.policy.cel.parser import ConditionError, Node, path_of, text_of
+from connectors.broker.policy.cel.values import TYPES
 
 MAX_LOOPS = 2
-_CONSTANTS = {"true": BOOLEAN, "false": BOOLEAN, "null": ANY, **dict.fromkeys(TYPE_NAMES, ANY)}
+_CONSTANTS = {"true": BOOLEAN, "false": BOOLEAN, "null": ANY, **dict.fromkeys(TYPES, ANY)}
 _ROOTS = tuple(dict.fromkeys([*(name.partition(".")[0] for name in VARIABLES), ARGUMENTS]))
 _OFTEN_MEANT = {"args": ARGUMENTS, "params": ARGUMENTS, "user": "person", "len": "size", "lower": "lowerAscii"}
 
@@ -39,18 +38,12 @@ def _unknown(what: str, node: Node, known: Iterable[str]) -> ConditionError:
     return ConditionError(f"There is no {what} called {node.text[:40]}.{hint}", node.at)
 
 
-def path_of(node: Node) -> str:
-    """Such as `kind` or `person.email`, when the node is no more than that."""
-    if node.kind == "field" and node.parts[0].kind == "name":
-        return f"{node.parts[0].text}.{node.text}"
-    return node.text if node.kind == "name" else ""
-
-
 class TypeChecker:
     """Checks a tree, and notes what it reads."""
 
     def __init__(self, tree: Node) -> None:
-        self.variables: set[str] = set()
+        self.variables: dict[str, int] = {}
+        """Each with the place where it is first read."""
         self.arguments: set[str | None] = set()
         """By name. None stands for all of them."""
         self.fields: set[str] = set()
@@ -97,7 +90,7 @@ class TypeChecker:
             hint = near_miss(name, [*_ROOTS, *self._bound, "true", "false"])
             hint = hint or f" Put text in quotation marks, or use one of: {', '.join(_ROOTS)}."
             raise ConditionError(f"There is no variable called {name[:40]}.{hint}", node.at)
-        self.variables.add(name)
+        self.variables.setdefault(name, node.at)
         return VARIABLES[name].type
 
     def _part_of(self, node: Node) -> str:
@@ -110,13 +103,13 @@ class TypeChecker:
             if (path := path_of(node)) not in VARIABLES:
                 fields = [known.partition(".")[2] for known in VARIABLES if known.startswith(root)]
                 raise _unknown(f"field of {root}", node, fields)
-            self.variables.add(path)
+            self.variables.setdefault(path, whole.at)
             return VARIABLES[path].type
         if root == ARGUMENTS and name is not None:
             self.arguments.add(name)
         elif key:
             self._need(whole, LIST, MAP)
-            self._need(key[0], TEXT, NUMBER)
+            self._need(key[0], TEXT, NUMBER, BOOLEAN)
         elif (found := self._type(whole)) not in (MAP, ANY):
             raise ConditionError(f"{path_of(whole) or 'This'} is {found}, and has no fields. Use it as it is.", node.at)
         return ANY

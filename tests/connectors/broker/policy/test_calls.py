@@ -106,9 +106,9 @@ def test_a_call_too_large_for_a_rule_is_denied_and_one_beside_it_is_not(ada, run
     add_rule(ada, "No nines", 'tool == "search" && size(arguments.to.filter(n, n == -9)) > 0')
     assert run.call("search", {"to": list(range(200)), "note": "x" * 500_000}).json()["status"] == "ok"
     assert run.call("search", {"to": list(range(200))}).json()["status"] == "ok"
-    for many in (3000, 50_000):
+    for many in (15_000, 50_000):
         assert "too large to check" in run.call("search", {"to": list(range(many))}).json()["message"]
-    waiting(run.call("update", {"to": list(range(3000))}))
+    waiting(run.call("update", {"to": list(range(15_000))}))
 
 
 def test_saving_and_trying(acme, ada, crm, fake):

@@ -3,7 +3,6 @@
 from random import Random
 from types import SimpleNamespace
 
-import cel
 import pytest
 
 from connectors.broker.policy.cel import environment
@@ -33,6 +32,9 @@ REFUSED = [
     ("tool == 5", 6, "the other is a number"),
     ('tool.matches("(?=a)")', 14, "not a valid regular expression"),
     ("tool.matches(arguments.x)", 24, "written out"),
+    ('has(arguments["a"])', 1, "Write has(arguments.name)"),
+    ("1 < 9223372036854775808", 5, "out of range"),
+    (r'tool == "\ud800"', 9, "not a valid escape"),
     ("[1].all(tool, true)", 9, "is taken"),
     ("[1].all(a, [1].all(b, [1].all(c, true)))", 27, "at most 2 deep"),
     ("(" * 900 + "true" + ")" * 900, 25, "nested more than"),
@@ -107,10 +109,7 @@ def any_condition(random, depth=2):
 
 
 def plainly(source, variables):
-    try:
-        result = cel.evaluate(source, variables)
-    except Exception:
-        return None
+    result = Condition(source).answer(variables)
     return result if isinstance(result, bool) else None
 
 
@@ -123,7 +122,7 @@ def test_deny_wins_errors_deny_and_foresight_is_never_wrong():
         for _ in range(4):
             names = random.sample(["a", "b", "c", "search"], random.randint(1, 4))
             arguments = {name: random.choice([1, 2, 2.5, "x", True, False, None, [1, 2], {}]) for name in names}
-            variables = {"tool": tool.name, "run": {"asked": run.asked}, "arguments": arguments}
+            variables = {"tool": tool.name, "run.asked": run.asked, "arguments": arguments}
             answers = [(when, denies, plainly(when, variables)) for when, denies in rules]
             deniers = [when for when, denies, answer in answers if answer is None or (answer and denies)]
             ruling = book.rule_on(run, tool, arguments)
