@@ -8,6 +8,12 @@ person_offboarded = Signal()
 owners_leaving = Signal()
 """`users` or `organisations`, about to be deleted, so that their people and keys go first. `by`, where it is known."""
 
+renamed = Signal()
+"""`row` (a team or a person), its `old` and `new` name or address, and `by`. A deleted team's `new` is None.
+
+Sent inside the change's transaction. A receiver raises `Conflict` to undo it.
+"""
+
 reach_changed = Signal()
 """`by`, `understood` and one of `agent_id` or `connector_id`: more people, or fewer, may now reach a company key.
 

@@ -1,4 +1,4 @@
-"""Ends runs when the person or the session behind them goes."""
+"""What the broker does when a person or a session goes, or a name changes."""
 
 from typing import Any
 
@@ -7,12 +7,14 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from connectors.broker.models import Payload, Run, StandingApproval
+from connectors.broker.policy import names
+from connectors.broker.policy.actions import follow_rename
 from connectors.broker.runs import end_runs, session_digest
 from people.changes import changing
 from people.credentials import memberships
-from people.models import Person
+from people.models import Person, Team
 from people.principal import Principal
-from people.signals import person_offboarded
+from people.signals import person_offboarded, renamed
 
 
 @receiver(person_offboarded)
@@ -21,6 +23,11 @@ def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
         end_runs(Run.objects.filter(person=person), by=by)
         StandingApproval.objects.filter(person=person).delete()
         Payload.objects.filter(person_id=person.pk).delete()
+
+
+@receiver(renamed)
+def keep_rules_binding(row: Person | Team, old: str, new: str | None, by: Principal, **_: Any) -> None:
+    follow_rename(names.TEAMS if isinstance(row, Team) else names.EMAIL, old, new, by)
 
 
 @receiver(user_logged_out)

@@ -8,9 +8,9 @@ from people import validators
 from people.access import require_manager
 from people.actions.common import announce_reach, fresh, moment, present
 from people.changes import changing, record_change
-from people.errors import Invalid
+from people.errors import Conflict, Invalid
 from people.levels import RISK_RANK, Risk
-from people.models import Agent, Delegation, Person, Team
+from people.models import Agent, Delegation, Person, Team, unexpired
 from people.principal import Principal
 
 LARGEST_BUDGET = 1_000_000_000
@@ -63,7 +63,14 @@ def delete_delegation(delegation: Delegation, *, by: Principal) -> None:
 
 
 def save_delegation(delegation: Delegation, before: dict[str, Any], by: Principal) -> None:
-    """A step of another action, which has checked permission."""
+    """A step of another action, which has checked permission. It takes the place of an ended one for the same whom."""
+    same = delegation.agent.delegations.filter(person=delegation.person, team=delegation.team).exclude(pk=delegation.pk)
+    if same.filter(unexpired()).exists():
+        whom = delegation.person or delegation.team or "everybody"
+        message = f"{delegation.agent} already acts for {whom}. Change the limits of that delegation instead."
+        raise Conflict(message, code="already_delegated")
+    for ended in same:
+        remove_delegation(ended, by)
     delegation.save()
     _record(delegation, before, _describe(delegation), by)
 

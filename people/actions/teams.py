@@ -13,6 +13,7 @@ from people.changes import changing, record_change
 from people.errors import Conflict
 from people.models import Membership, Person, Team
 from people.principal import Principal
+from people.signals import renamed
 
 
 class TeamChanges(TypedDict, total=False):
@@ -45,6 +46,7 @@ def delete_team(team: Team, *, by: Principal) -> None:
             remove_delegation(delegation, by)
         for grant in team.grants.all():
             remove_grant(grant, by)
+        renamed.send(Team, row=team, old=team.name, new=None, by=by)
         record_change(EventType.TEAM_CHANGED, by, _describe(team), {}, team=team.name)
         team.delete()
 
@@ -52,6 +54,8 @@ def delete_team(team: Team, *, by: Principal) -> None:
 def _save(team: Team, before: dict[str, Any], changes: TeamChanges, by: Principal) -> Team:
     team.name = validators.unused_name(changes.get("name", team.name), team)
     team.save()
+    if before and before["name"] != team.name:
+        renamed.send(Team, row=team, old=before["name"], new=team.name, by=by)
     if "people" in changes:
         team.people.set(map(present, changes["people"]))
     if "leads" in changes:

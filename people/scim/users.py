@@ -18,6 +18,7 @@ from people.models import Invitation, Person
 from people.principal import Principal
 from people.scim.models import KeptMembership, ScimUser, base_url
 from people.scim.shapes import User, document_of, key
+from people.signals import renamed
 
 shape = User
 COLUMNS = {"id": "pk", "username": "user_name", "externalid": "external_id"}
@@ -156,6 +157,7 @@ def _follow_address(row: ScimUser, by: Principal) -> None:
         raise Conflict(f"There is already a user with the address {row.address}.", code="name_taken")
     before, person.email = {"email": person.email}, row.address
     person.save(update_fields=["email"])
+    renamed.send(Person, row=person, old=before["email"], new=person.email, by=by)
     _withdraw_invitation(person.email, by)
     record_change(EventType.PERSON_CHANGED, by, before, {"email": person.email}, person=person.email)
 

@@ -242,6 +242,11 @@ def stays_local(run: RunFacts, moment: Moment, sensitive: bool = False) -> Refus
     return Refusal(*obstacle) if obstacle else None
 
 
+def _closeness(delegation: DelegationFacts) -> int:
+    """A person's own decides before a team's, and a team's before everybody's."""
+    return delegation.for_one_person + (delegation.subject_id is not None)
+
+
 def _covering_delegation(
     run: RunFacts, tool: ToolFacts, moment: Moment
 ) -> tuple[DelegationFacts | None, Refusal | None]:
@@ -257,6 +262,9 @@ def _covering_delegation(
         ),
     )
     delegations = run.agent.delegations_for(run.person)
+    if run.person and (in_force := [it for it in delegations if it.holds_at(moment.now)]):
+        closest = max(map(_closeness, in_force))
+        delegations = [it for it in in_force if _closeness(it) == closest]
     for holds, code, what in conditions:
         delegations = list(filter(holds, delegations))
         if not delegations:

@@ -6,12 +6,14 @@ from django.db.models import QuerySet
 
 from audit.types import EventType
 from connectors.broker.models import Effect, Rule
+from connectors.broker.policy import names
 from connectors.broker.policy.cel.conditions import MAX_ORDINARY_STEPS, Condition, condition_of
 from connectors.broker.policy.cel.parser import ConditionError, tidy
 from people import validators
 from people.actions.common import fresh
 from people.changes import changing, record_change
 from people.errors import Conflict, Invalid
+from people.models import Team
 from people.principal import Principal
 
 MAX_RULES = 100
@@ -71,6 +73,31 @@ def delete_rule(rule: Rule, /, *, by: Principal) -> None:
         rule.delete()
 
 
+def follow_rename(variable: str, old: str, new: str | None, by: Principal) -> None:
+    """A step of another action. Rules go on binding the same people, or the rename or deletion is refused."""
+    for rule in Rule.objects.all():
+        try:
+            condition_of(rule.when)
+        except ConditionError:
+            continue  # It denies every call, whatever anyone is called.
+        if new is None:
+            if rule.enabled and names.names(rule.when, variable, old):
+                raise _in_the_way(rule, f"names “{old}”")
+            continue
+        if rule.enabled and variable == names.TEAMS and names.patterns_differ(rule.when, variable, old, new):
+            raise _in_the_way(rule, f"has a pattern that tells “{old}” from “{new}”")
+        when = names.respelled(rule.when, variable, {old.casefold(): new})
+        if when != rule.when:
+            try:
+                _save(rule, _describe(rule), {"when": when}, by)
+            except Invalid:
+                raise _in_the_way(rule, f"would be too long with “{new}” in it") from None
+
+
+def _in_the_way(rule: Rule, why: str) -> Conflict:
+    return Conflict(f"The rule “{rule.name}” {why}. Change that rule first.", code="named_by_rule")
+
+
 def _check_ahead(changes: RuleChanges) -> None:
     """Before the organisation's lock is taken, since calls wait for that."""
     if "when" in changes:
@@ -85,6 +112,10 @@ def _save(rule: Rule, before: dict[str, Any], changes: RuleChanges, by: Principa
         raise Invalid.field("name", f"There is already a rule called “{rule.name}”.", code="name_taken")
     rule.effect = validators.choice("effect", changes.get("effect", rule.effect), Effect.values)
     rule.when, rule.enabled = changes.get("when", rule.when), changes.get("enabled", rule.enabled)
+    if "when" in changes:
+        # A team's name in other letter case would bind nobody.
+        teams = {name.casefold(): name for name in Team.objects.values_list("name", flat=True)}
+        rule.when = names.respelled(rule.when, names.TEAMS, teams)
     if rule.enabled:
         rule.steps = round(checked(rule.when).ordinary_steps)
         if rule.steps + sum(other.steps for other in others if other.enabled) > MAX_ORDINARY_STEPS:
