@@ -72,7 +72,7 @@ def _sources(node: Node, bound: Mapping[str, _Sources], met: list[tuple[str, _So
     sources = frozenset().union(*(_sources(part, bound, met) for part in node.parts))
     if node.kind == "method" and node.text == _LOWERED:
         return sources | {_LOWERED}
-    if node.kind != "field" and node.text in (*_EXACT, *_PATTERNS):
+    if node.kind in ("operator", "index", "method") and node.text in (*_EXACT, *_PATTERNS):
         met.append((node.text, sources))
         return sources - {it for it in sources if isinstance(it, Node)} if node.kind == "index" else frozenset()
     return sources

@@ -84,5 +84,7 @@ def test_a_rule_follows_an_address_that_the_directory_changes(acme, ada):
     )
     user = directory.add(old).raise_for_status().json()
     rule = add_rule(ada, "Not them", f'person.email == "{old}"')
-    directory.patch(f"/Users/{user['id']}", {"op": "replace", "path": "userName", "value": new}).raise_for_status()
+    directory.patch(
+        f"/Users/{user['id']}", {"op": "replace", "path": "emails", "value": [{"value": new}]}
+    ).raise_for_status()
     assert ada.get(f"/api/rules/{rule['id']}").json()["when"] == f'person.email == "{new}"'
