@@ -19,6 +19,7 @@ BENCHMARKS = [
     "rules",
     "scale",
     "search",
+    "transport",
     "usage",
 ]
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
@@ -183,8 +184,7 @@ def test_any_time_or_zone_is_read_or_refused(text):
     MARKUP | made_of("{", '"error":', '"message":', "[", "]", "}", '"\\ud800"', "null", "1e999"),
 )
 def test_any_answer_of_a_rest_api_is_a_result(status, media_type, parameters, body):
-    headers = {b"content-type": media_type + parameters}
-    response = SimpleNamespace(status=status, header=lambda name: headers.get(name, ""))
+    response = httpx.Response(status, headers={b"content-type": (media_type + parameters).encode(errors="replace")})
     answer = ApiAnswer(response, body.encode("latin-1"), Mask([]))
     result = read_result(answer, method="GET", read_only=True, text_cap=100, max_depth=4)
     assert (bool(result["content"]), result.get("isError", False)) == (True, status >= 300)

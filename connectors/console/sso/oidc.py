@@ -1,24 +1,23 @@
-"""The authorization code flow, from allauth's parts.
+"""OpenID Connect's authorization code flow.
 
-Its ready-made view is not used: that sends no nonce, and takes an ID token without checking its signature. Call these
+allauth's is not used: it sends no nonce, and takes an ID token without checking its signature. Call these
 inside the provider's organisation and outside any transaction.
 """
 
+import hashlib
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import jwt
-import requests
-from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Error
-from allauth.socialaccount.providers.oauth2.utils import generate_code_challenge
+from django.utils.http import urlsafe_base64_encode
 
 from audit.text import printable
 from connectors.console.sso.claims import Claims, SignInRefused
-from connectors.console.sso.http import guarded_session
+from connectors.console.sso.http import ask_provider
 from connectors.console.sso.models import Provider, redirect_uri
 from connectors.registry.endpoints import egress_policy
 from connectors.upstream.errors import UpstreamError
@@ -48,7 +47,7 @@ _TOKEN_FAULTS = {
 def discover(issuer: str, organisation: Organisation) -> Json:
     """What a sign-in needs of the provider's configuration, with the issuer as the provider spells it."""
     with _asking("its configuration"):
-        found = guarded_session().get(issuer.removesuffix("/") + WELL_KNOWN).json()
+        found = ask_provider("GET", issuer.removesuffix("/") + WELL_KNOWN)
         named = printable(str(found.get("issuer")), 500)
         if named.removesuffix("/") != issuer.removesuffix("/"):
             raise UpstreamError(f"It names another issuer: {named}")
@@ -65,10 +64,9 @@ def discover(issuer: str, organisation: Organisation) -> Json:
 
 def begin(provider: Provider, *, confirming: bool) -> Json:
     """What the browser's session keeps until the provider sends it back."""
-    pkce = generate_code_challenge()
     return {
         "discovered": discover(provider.issuer, provider.organisation),
-        "pkce": {**pkce, "code_challenge": pkce["code_challenge"].decode()},
+        "pkce": {"code_verifier": secrets.token_urlsafe(64)},
         "nonce": secrets.token_urlsafe(32),
         "confirming": confirming,
     }
@@ -77,14 +75,17 @@ def begin(provider: Provider, *, confirming: bool) -> Json:
 def authorization_url(provider: Provider, attempt: Json, state: str) -> str:
     endpoint, _, query = attempt["discovered"]["authorization_endpoint"].partition("?")
     asked = {
+        "client_id": provider.client_id,
+        "redirect_uri": redirect_uri(provider.organisation),
+        "scope": " ".join(dict.fromkeys(["openid", "email", "profile", *provider.extra_scopes])),
+        "response_type": "code",
         "state": state,
         "nonce": attempt["nonce"],
-        "code_challenge": attempt["pkce"]["code_challenge"],
-        "code_challenge_method": attempt["pkce"]["code_challenge_method"],
+        "code_challenge": urlsafe_base64_encode(hashlib.sha256(attempt["pkce"]["code_verifier"].encode()).digest()),
+        "code_challenge_method": "S256",
         **({"max_age": 0, "prompt": "login"} if attempt["confirming"] else {"max_age": OLDEST_PROOF_SECONDS}),
     }
-    client = OAuth2Client(None, provider.client_id, "", "POST", "", redirect_uri(provider.organisation))
-    url: str = client.get_redirect_url(endpoint, ["openid", "email", "profile", *provider.extra_scopes], asked)
+    url = f"{endpoint}?{urlencode(asked)}"
     return f"{url}&{query}" if query else url
 
 
@@ -101,8 +102,7 @@ def finish(provider: Provider, attempt: Json, answer: dict[str, str]) -> Claims:
     wanted = {"email", *([provider.groups_claim] if provider.groups.exists() else [])}
     if wanted - set(said) and "userinfo_endpoint" in discovered:
         with _asking("your details"):
-            headers = {"Authorization": f"Bearer {tokens['access_token']}"}
-            details = guarded_session().get(discovered["userinfo_endpoint"], headers=headers).json()
+            details = ask_provider("GET", discovered["userinfo_endpoint"], token=str(tokens["access_token"]).strip())
         if details.get("sub") != said["sub"]:
             raise SignInRefused("The identity provider sent somebody else's details.", code="invalid_id_token")
         said = {**details, **said}
@@ -111,23 +111,28 @@ def finish(provider: Provider, attempt: Json, answer: dict[str, str]) -> Claims:
 
 def _redeem(provider: Provider, attempt: Json, code: str) -> Json:
     discovered = attempt["discovered"]
-    credentials = [
-        provider.client_id,
-        load_keyring().open(bytes(provider.sealed_secret), *provider.secret_context).decode(),
-    ]
+    secret = load_keyring().open(bytes(provider.sealed_secret), *provider.secret_context).decode()
+    form = {
+        "grant_type": "authorization_code",
+        "code": code,
+        "code_verifier": attempt["pkce"]["code_verifier"],
+        "redirect_uri": redirect_uri(provider.organisation),
+    }
+    basic = None
     if discovered["basic_auth"]:
-        credentials = [quote(part, safe="") for part in credentials]  # OAuth asks for this, and allauth leaves it out.
-    callback = redirect_uri(provider.organisation)
-    client = OAuth2Client(
-        None, *credentials, "POST", discovered["token_endpoint"], callback, basic_auth=discovered["basic_auth"]
-    )
+        basic = quote(provider.client_id, safe=""), quote(secret, safe="")  # RFC 6749, 2.3.1
+    else:
+        form |= {"client_id": provider.client_id, "client_secret": secret}
     with _asking("a token"):
-        return dict(client.get_access_token(code, attempt["pkce"]["code_verifier"]))
+        tokens = ask_provider("POST", discovered["token_endpoint"], data=form, auth=basic)
+        if "access_token" not in tokens:
+            raise UpstreamError("Its answer has no access token.")
+    return tokens
 
 
 def _verified(id_token: Any, provider: Provider, attempt: Json) -> Json:
     with _asking("its signing keys"):
-        keys = guarded_session().get(attempt["discovered"]["jwks_uri"]).json()
+        keys = ask_provider("GET", attempt["discovered"]["jwks_uri"])
     try:
         said = jwt.decode(
             id_token,
@@ -172,8 +177,7 @@ def _proved_at(said: Json, *, confirming: bool) -> float:
 def _asking(what: str) -> Iterator[None]:
     try:
         yield
-    except (UpstreamError, OAuth2Error, requests.RequestException) as error:
-        cause = error.message if isinstance(error, UpstreamError) else "Its address or its answer cannot be used."
+    except UpstreamError as error:
         raise SignInRefused(
-            f"Patchbay asked the identity provider for {what}, and failed. {cause}", code="provider_failed"
+            f"Patchbay asked the identity provider for {what}, and failed. {error.message}", code="provider_failed"
         ) from None

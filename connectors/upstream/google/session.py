@@ -1,4 +1,4 @@
-"""One account's requests during one call: its token, the retries, and what may have happened."""
+"""Sends one account's requests during one call. Renews its token, retries reads, and tracks whether a write left."""
 
 import asyncio
 import random
@@ -16,6 +16,7 @@ from connectors.upstream.google.hosts import locate
 from connectors.upstream.google.workspace import workspace_of
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.pool import Pool
+from connectors.upstream.http.transport import http_client, url_at
 from connectors.upstream.mask import Mask
 from connectors.upstream.source import Caller, Endpoint, Json
 from vault.secret import Secret
@@ -86,8 +87,6 @@ class GoogleSession:
         if body is not None and not isinstance(body, Content):
             body = Content(payload.encode(body), _JSON)
         headers = [*(headers or []), *([(b"Content-Type", body.media_type.encode())] if body else [])]
-        if not body and verb in ("POST", "PUT", "PATCH"):
-            headers.append((b"Content-Length", b"0"))
         token, refreshed, retries = await self._token(None), False, 0
         while True:
             asked_wait = ""
@@ -96,13 +95,13 @@ class GoogleSession:
                 self._deliveries.append(delivery)
                 target, data = client.target + _query(query or {}), body.data if body else b""
                 self.bytes_sent += len(data)
-                response, _ = await client.send(verb, target, headers, data, delivery)
-                data = await response.read(self._endpoint.limits.reply_bytes)
-                self.bytes_received += len(data)
-                if 200 <= response.status < 300:
-                    return Content(data, response.header(b"content-type"))
-                asked_wait = response.header(b"retry-after")
-                raise failure(response.status, payload.decode(data), self.mask)
+                http = http_client(client, delivery)
+                response = await http.request(verb, url_at(client, target), headers=headers, content=data)
+                self.bytes_received += len(response.content)
+                if response.is_success:
+                    return Content(response.content, response.headers.get("content-type", ""))
+                asked_wait = response.headers.get("retry-after", "")
+                raise failure(response.status_code, payload.decode(response.content), self.mask)
             except SignInAgain:
                 if refreshed:
                     raise

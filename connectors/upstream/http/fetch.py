@@ -1,36 +1,44 @@
-"""One small request and its whole answer, through the egress guard."""
+"""One request on a connection of its own, through the egress guard."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
+
+import httpx
 
 from connectors.upstream import payload
 from connectors.upstream.errors import TimedOut, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import Pool
+from connectors.upstream.http.transport import http_client, url_at
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint
 
 
-async def exchange(
+@asynccontextmanager
+async def fetch(
     method: str,
     address: str,
-    headers: Mapping[str, str],
-    body: bytes,
     policy: EgressPolicy,
     *,
     max_bytes: int,
-    seconds: float,
-) -> tuple[int, bytes]:
-    """The status and the body."""
-    if not all(value.isprintable() for value in headers.values()):
-        raise UpstreamError("A header holds a line break or another invisible character.")
-    pairs = [(name.encode(), value.strip().encode()) for name, value in headers.items()]
+    seconds: float | None,
+    signed_in: tuple[Endpoint, Caller] | None = None,
+    **options: Any,
+) -> AsyncIterator[httpx.Response]:
+    """The response, with its body still to read. Both limits cover that reading. `options` are httpx's."""
+    endpoint, caller = signed_in or (Endpoint("", "document", address, egress=policy), Caller(""))
     pool = Pool(policy)
+    client = Client(pool, replace(endpoint, address=address), caller)
     try:
-        async with asyncio.timeout(seconds):
-            client = Client(pool, Endpoint("", "document", address, egress=policy), Caller(""))
-            response, _ = await client.send(method, client.target, pairs, body)
-            return response.status, await response.read(max_bytes)
+        async with (
+            asyncio.timeout(seconds),
+            http_client(client, max_bytes=max_bytes).stream(
+                method, url_at(client, client.target), **options
+            ) as response,
+        ):
+            yield response
     except TimeoutError:
         raise TimedOut(f"It did not arrive within the limit of {seconds:g} seconds.") from None
     finally:
@@ -39,17 +47,10 @@ async def exchange(
 
 async def fetch_json(address: str, policy: EgressPolicy, *, max_bytes: int, seconds: float) -> Any:
     """The value, or None if it is not JSON. It must be at that very address: a redirect elsewhere is an error."""
-    pool = Pool(policy)
-    try:
-        async with asyncio.timeout(seconds):
-            client = Client(pool, Endpoint("", "document", address, egress=policy), Caller(""))
-            response, target = await client.send("GET", client.target, [(b"Accept", b"application/json")])
-            if target != client.target:
-                raise UpstreamError("The server answered with a redirect.")
-            if response.status != 200:
-                raise UpstreamError(f"The server answered with status {response.status}.")
-            return payload.decode(await response.read(max_bytes))
-    except TimeoutError:
-        raise TimedOut(f"It did not arrive within the limit of {seconds:g} seconds.") from None
-    finally:
-        pool.close()
+    headers = {"Accept": "application/json"}
+    async with fetch("GET", address, policy, max_bytes=max_bytes, seconds=seconds, headers=headers) as response:
+        if response.extensions["redirected"]:
+            raise UpstreamError("The server answered with a redirect.")
+        if response.status_code != 200:
+            raise UpstreamError(f"The server answered with status {response.status_code}.")
+        return payload.decode(await response.aread())

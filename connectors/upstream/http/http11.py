@@ -41,7 +41,7 @@ def _head(method: bytes, target: bytes, headers: Headers) -> bytes:
 
 
 class ResponseParser:
-    """The parser calls the `on_` methods."""
+    """Reads one reply from a stream. httptools calls the `on_` methods."""
 
     def __init__(self, stream: Stream, *, has_body: bool) -> None:
         self.status = 0
@@ -54,10 +54,9 @@ class ResponseParser:
         self._framing_bytes = 0
         self._ended = self._garbled = False
         self._parser = httptools.HttpResponseParser(self)
-        # Habits of old servers. They endanger a proxy that passes the bytes on, which this is not.
-        self._parser.set_dangerous_leniencies(
-            lenient_optional_cr_before_lf=True, lenient_chunked_length=True, lenient_spaces_after_chunk_size=True
-        )
+        # Real servers need both: ESPAsyncWebServer and some load balancers pad a chunk's size with spaces, and RFC 9112
+        # (2.2) lets a line end in a bare LF, as some APIs' do. No connection serves two people, and nothing is relayed.
+        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True)
 
     async def piece(self) -> bytes:
         """The next piece of the body; empty at its end."""

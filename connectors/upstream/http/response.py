@@ -20,6 +20,7 @@ class Response:
 
     def __init__(self, answer: ResponseParser, connection: PooledConnection, pool: Pool) -> None:
         self.status = answer.status
+        self.headers = answer.headers
         self._answer = answer
         self._connection: PooledConnection | None = connection
         self._pool = pool
@@ -28,7 +29,7 @@ class Response:
         self._inflating = False
 
     def header(self, name: bytes) -> str:
-        return b", ".join(value for key, value in self._answer.headers if key == name).decode("latin-1")
+        return b", ".join(value for key, value in self.headers if key == name).decode("latin-1")
 
     @property
     def is_event_stream(self) -> bool:

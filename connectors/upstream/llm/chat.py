@@ -7,13 +7,15 @@ from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import httpx
+
 from connectors.upstream import payload
-from connectors.upstream.errors import Dropped, ReplyTooLarge, TimedOut, UpstreamError
+from connectors.upstream.errors import Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.address import normalise_address
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import KEEP_SECONDS, Pool
-from connectors.upstream.http.response import Response
 from connectors.upstream.http.sse import EventParser
+from connectors.upstream.http.transport import http_client, is_event_stream, read_whole, url_at
 from connectors.upstream.llm import anthropic_reply, anthropic_request
 from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
 from connectors.upstream.llm.errors import Busy, Garbled, http_failure, reported
@@ -78,16 +80,20 @@ async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) ->
     """
     anthropic = endpoint.kind == ANTHROPIC
     body = anthropic_request.translate(request, model) if anthropic else {**request, "model": model}
-    patience = _Patience(endpoint.limits, streaming=bool(request.get("stream")))
+    time_limits = _TimeLimits(endpoint.limits, streaming=bool(request.get("stream")))
     translator, checker = anthropic_reply.Translator(), ChunkNormaliser()
     with pool_for(endpoint) as pool:
         client = Client(pool, _chat_route(endpoint), caller)
-        sending = client.send("POST", client.target, _HEADERS, payload.encode(body))
-        response, _ = await patience.wait(sending)
+        # In a stream, each token comes in an envelope many times its size.
+        http = http_client(client, max_bytes=8 * client.limits.reply_bytes)
+        asked = http.build_request(
+            "POST", url_at(client, client.target), headers=_HEADERS, content=payload.encode(body)
+        )
+        response = await time_limits.wait(http.send(asked, stream=True))
         try:
-            if response.status != 200:
+            if response.status_code != 200:
                 raise await http_failure(response, client)
-            async with aclosing(_documents(response, client, patience, anthropic)) as documents:
+            async with aclosing(_documents(response, client, time_limits, anthropic)) as documents:
                 async for document in documents:
                     if document is None:
                         checker.finished = True
@@ -95,7 +101,7 @@ async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) ->
                     for chunk in translator.chunks(document) if anthropic else [document]:
                         yield checker.check(chunk)
         finally:
-            response.close()
+            await response.aclose()
     if not checker.began:
         raise Garbled
     if not checker.finished:
@@ -111,8 +117,8 @@ def _chat_route(endpoint: Endpoint) -> Endpoint:
     return replace(endpoint, address=address, header="x-api-key", key_format="raw", extra_headers=(version,))
 
 
-class _Patience:
-    """Only a stream can show that it is alive, so a whole reply has all the time that one call may take."""
+class _TimeLimits:
+    """The idle and total limits of one request. A reply that is not streamed has only the total one."""
 
     def __init__(self, limits: Limits, *, streaming: bool) -> None:
         self._limits = limits
@@ -138,29 +144,26 @@ class _Patience:
 
 
 async def _documents(
-    response: Response, client: Client, patience: _Patience, anthropic: bool
+    response: httpx.Response, client: Client, time_limits: _TimeLimits, anthropic: bool
 ) -> AsyncGenerator[Json | None, None]:
     """The vendor's events, then None if it says that there are no more. Some servers ignore `stream`."""
-    left = limit = client.limits.reply_bytes
-    if not response.is_event_stream:
-        whole = _opened(await patience.wait(response.read(limit)), client)
+    limit = client.limits.reply_bytes
+    if not is_event_stream(response):
+        whole = _opened(await time_limits.wait(read_whole(response, limit)), client)
         for document in anthropic_reply.events_of(whole) if anthropic else [as_chunk(whole)]:
             yield document
         return
-    parser = EventParser(limit)
-    while piece := await patience.wait(response.chunk()):
-        # Each token comes in an envelope many times its size.
-        if (left := left - len(piece) // 8) < 0:
-            raise ReplyTooLarge.reply(8 * limit)
+    parser, pieces = EventParser(limit), response.aiter_bytes()
+    while piece := await time_limits.wait(anext(pieces, b"")):
         for event in parser.feed(piece):
             if event.data.strip() == b"[DONE]":
                 with suppress(TimeoutError, UpstreamError):
                     async with asyncio.timeout(_LINGER_SECONDS):
-                        await response.chunk()
+                        await anext(pieces, b"")
                 yield None
                 return
             if event.data.strip() and event.name != b"ping":
-                patience.heard()
+                time_limits.heard()
                 yield _opened(event.data, client)
 
 

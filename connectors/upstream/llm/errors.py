@@ -1,14 +1,16 @@
-"""How a model's server fails, beyond the wire's own errors."""
+"""The errors of a model's server, and which one an HTTP failure means."""
 
 import asyncio
 import re
 from contextlib import suppress
 from typing import Any
 
+import httpx
+
 from connectors.upstream import payload
 from connectors.upstream.errors import AccessDenied, UpstreamError
 from connectors.upstream.http.client import Client
-from connectors.upstream.http.response import Response
+from connectors.upstream.http.transport import read_whole
 from connectors.upstream.mask import Mask
 from connectors.upstream.mcp.failures import quoted
 
@@ -41,11 +43,11 @@ def reported(error: Any, mask: Mask) -> UpstreamError:
     return UpstreamError(f"The server reported an error.{quoted(mask.sentence(_words(error)))}")
 
 
-async def http_failure(response: Response, client: Client) -> UpstreamError:
-    status, body = response.status, b""
+async def http_failure(response: httpx.Response, client: Client) -> UpstreamError:
+    status, body = response.status_code, b""
     with suppress(UpstreamError, TimeoutError):
         async with asyncio.timeout(_BODY_SECONDS):
-            body = await response.read(_BODY_BYTES)
+            body = await read_whole(response, _BODY_BYTES)
     document = payload.decode(body)
     if status in (401, 403):
         # Vendors quote a part of the key here, which no mask can recognise.
@@ -56,7 +58,7 @@ async def http_failure(response: Response, client: Client) -> UpstreamError:
     if status in (400, 413, 422):
         return RequestRejected(f"The server did not accept the request.{said}", client.mask.text(_code(document)))
     if status in (429, 529):
-        wait = response.header(b"retry-after")
+        wait = response.headers.get("retry-after", "")
         return Busy(f"The server is limiting requests.{said}", wait if re.fullmatch("[0-9]{1,6}", wait) else "")
     advice = " Check the model's name, and its address, which often ends in /v1." if status in (404, 405) else ""
     return UpstreamError(f"The server answered HTTP {status}.{advice}{said}")

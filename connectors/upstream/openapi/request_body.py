@@ -1,18 +1,18 @@
 """A request's body, written from the arguments as its route says."""
 
 import base64
-import secrets
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 from urllib.parse import quote
+
+import httpx
 
 from connectors.upstream import payload
 from connectors.upstream.openapi import styles
 from connectors.upstream.source import Json
 
 escape = partial(quote, safe="")
-_QUOTED = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C"})
 
 
 class ArgumentError(Exception):
@@ -35,9 +35,10 @@ def encode_body(route: Json, value: Any) -> tuple[str, bytes]:
         case "form":
             pairs = [pair for name in value for pair in _field(route, name, value[name], escape)]
             return route["media_type"], "&".join(map("=".join, pairs)).encode()
-    boundary = secrets.token_hex(16)
-    parts = [f"--{boundary}\r\n{head}\r\n\r\n".encode() + data + b"\r\n" for head, data in _parts(route, value)]
-    return f"multipart/form-data; boundary={boundary}", b"".join([*parts, f"--{boundary}--\r\n".encode()])
+    if not (parts := list(_parts(route, value))):  # httpx would send no form at all.
+        return "multipart/form-data; boundary=empty", b"--empty--\r\n"
+    form = httpx.Request("POST", "", files=parts)
+    return form.headers["Content-Type"], form.read()
 
 
 def _field(route: Json, name: str, value: Any, escape: styles.Escape) -> list[styles.Pair]:
@@ -51,7 +52,7 @@ def _field(route: Json, name: str, value: Any, escape: styles.Escape) -> list[st
     return styles.as_pairs(name, value if isinstance(value, list) else [value], "form", True, escape)
 
 
-def _parts(route: Json, fields: Json) -> Iterator[tuple[str, bytes]]:
+def _parts(route: Json, fields: Json) -> Iterator[tuple[str, tuple[str | None, bytes, str | None]]]:
     for name, value in fields.items():
         media_type = route.get("media_types", {}).get(name, "")
         items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
@@ -59,21 +60,18 @@ def _parts(route: Json, fields: Json) -> Iterator[tuple[str, bytes]]:
             for file in items:
                 about = file if isinstance(file, dict) else {}
                 its_type = about.get("media_type") or media_type or "application/octet-stream"
-                yield _head(name, its_type, about.get("filename") or name), _file_bytes(file)
+                yield name, (about.get("filename") or name, _file_bytes(file), _checked(its_type))
             continue
         if name not in route.get("styles", ()) and any(isinstance(item, dict) for item in items):
             media_type = media_type or "application/json"
         for key, said in _field(route, name, value, str):
-            yield _head(key, media_type), said.encode()
+            yield key, (None, said.encode(), _checked(media_type) or None)
 
 
-def _head(name: str, media_type: str, filename: str = "") -> str:
+def _checked(media_type: str) -> str:
     if not (media_type.isascii() and media_type.isprintable()):
         raise ArgumentError("A file's media_type must be plain text, such as image/png.")
-    head = f'Content-Disposition: form-data; name="{name.translate(_QUOTED)}"'
-    if filename:
-        head += f'; filename="{filename.translate(_QUOTED)}"'
-    return f"{head}\r\nContent-Type: {media_type}" if media_type else head
+    return media_type
 
 
 def _file_bytes(file: Any) -> bytes:

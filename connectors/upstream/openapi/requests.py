@@ -58,8 +58,6 @@ def build_request(
         if value or route["method"] not in ("GET", "HEAD"):
             media_type, body = encode_body(route["body"], value)
             headers.append(("Content-Type", media_type))
-    if not body and route["method"] in ("POST", "PUT", "PATCH"):
-        headers.append(("Content-Length", "0"))
     return ApiRequest(route["method"], target, [(name.encode(), said.encode()) for name, said in headers], body)
 
 

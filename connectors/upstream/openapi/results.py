@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from http.client import responses
 from typing import Any
 
+import httpx
+
 from connectors.upstream import payload
 from connectors.upstream.http.headers import charset_of
-from connectors.upstream.http.response import Response
 from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.styles import as_json
 from connectors.upstream.source import Json
@@ -26,22 +27,26 @@ _MAY_HAVE_RUN = "The change may or may not have been made. Check before repeatin
 
 @dataclass(frozen=True, slots=True)
 class ApiAnswer:
-    response: Response
+    response: httpx.Response
     body: bytes
     mask: Mask
 
     @property
     def status(self) -> str:
-        return f"HTTP {self.response.status} {responses.get(self.response.status, '')}".strip()
+        return f"HTTP {self.response.status_code} {responses.get(self.response.status_code, '')}".strip()
+
+    @property
+    def content_type(self) -> str:
+        return str(self.response.headers.get("content-type", ""))
 
     @property
     def media_type(self) -> str:
-        return self.response.header(b"content-type").partition(";")[0].strip().lower()[:200]
+        return self.content_type.partition(";")[0].strip().lower()[:200]
 
     def text(self) -> str:
         charset = "utf-8"
         with suppress(LookupError, ValueError):
-            charset = codecs.lookup(charset_of(self.response.header(b"content-type"))).name
+            charset = codecs.lookup(charset_of(self.content_type)).name
         return self.body.decode(charset if _CHARSETS.fullmatch(charset) else "utf-8", "replace").removeprefix("\ufeff")
 
     def said(self) -> str:
@@ -57,7 +62,7 @@ def tool_error(message: str) -> Json:
 
 
 def read_result(answer: ApiAnswer, *, method: str, read_only: bool, text_cap: int, max_depth: int) -> Json:
-    status = answer.response.status
+    status = answer.response.status_code
     if status >= 300 and status not in (303, 304):
         result = _failure(answer, may_have_run=not read_only and (status >= 500 or status == 302))
     elif not answer.body:
@@ -67,7 +72,7 @@ def read_result(answer: ApiAnswer, *, method: str, read_only: bool, text_cap: in
     else:
         result = {"content": [_binary(answer)]}
     names = _PASSED_ON + (_OF_A_HEAD if method == "HEAD" else ())
-    if lines := [f"{name}: {said[:2000]}" for name in names if (said := answer.response.header(name.lower().encode()))]:
+    if lines := [f"{name}: {said[:2000]}" for name in names if (said := answer.response.headers.get(name))]:
         # Ahead of a text that will be cut, since the way to the next page is what helps most then.
         result["content"].insert(0 if len(answer.body) > text_cap else len(result["content"]), _block("\n".join(lines)))
     return dict(answer.mask.value(result))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.http.transport import http_client, read_start, url_at
 from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
 from connectors.upstream.openapi.download import fetch_document
 from connectors.upstream.openapi.importer import Imported, import_document
@@ -69,7 +70,7 @@ class OpenApiSource(PooledSource):
                     answer = await _exchange(client, request, delivery)
             except TimeoutError:
                 raise TimedOut.silent(seconds) from None
-            if answer.response.status == 401 and client.credentials.has_key:
+            if answer.response.status_code == 401 and client.credentials.has_key:
                 raise _denied(answer, client)
             result = read_result(
                 answer,
@@ -84,10 +85,10 @@ class OpenApiSource(PooledSource):
 async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:
     async def attempt() -> ApiAnswer:
         # A redirected write would be another request than the one that was approved.
-        response, _ = await client.send(
-            request.method, request.target, request.headers, request.body, delivery, follow=request.method == "GET"
-        )
-        return ApiAnswer(response, await response.read(client.limits.reply_bytes), client.mask)
+        http = http_client(client, delivery, follow=request.method == "GET")
+        url = url_at(client, request.target)
+        response = await http.request(request.method, url, headers=request.headers, content=request.body)
+        return ApiAnswer(response, response.content, client.mask)
 
     if delivery.repeatable:
         with suppress(Dropped):
@@ -101,14 +102,16 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     request = ApiRequest("HEAD", client.target, [], b"")
     if imported.trial:
         request = build_request(imported.trial, {}, client.target, wanted.paths, taken_by(endpoint))
-    response, _ = await client.send(request.method, request.target, request.headers, follow=False)
-    answer = ApiAnswer(response, await response.read_start(_TRIAL_BYTES), client.mask)
+    http = http_client(client, max_bytes=4 * _TRIAL_BYTES, follow=False)  # A long reply is cut before that limit.
+    async with http.stream(request.method, url_at(client, request.target), headers=request.headers) as response:
+        answer = ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
+    status = response.status_code
     if not imported.trial:
         return _NOT_TRIED if client.credentials.has_key else ""
-    if response.status == 401 or (response.status == 403 and (wanted.test_operation or not client.credentials.has_key)):
+    if status == 401 or (status == 403 and (wanted.test_operation or not client.credentials.has_key)):
         ways = imported.outline.about["sign_ins"]
         raise _denied(answer, client, next((way["header"] for way in ways if way["key_format"] != "query"), ""))
-    if response.status < 300:
+    if status < 300:
         return ""
     doubt = f"GET {imported.trial['path']} answered {answer.status}.{answer.said()}"
     if wanted.test_operation:
@@ -118,7 +121,7 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
 
 def _denied(answer: ApiAnswer, client: Client, header: str = "") -> AccessDenied:
     verdict = "The API refused the key" if client.credentials.has_key else "The API needs a key"
-    status = answer.response.status
+    status = answer.response.status_code
     return AccessDenied(f"{verdict} (HTTP {status}).{answer.said()}", status=status, suggested_header=header)
 
 

@@ -74,7 +74,7 @@ def test_broken_answers_are_explained(acme, provider):
     browser = acme.client()
     for path, reply, cause in [
         ("/token", (200, b"<html>"), "not a JSON object"),
-        ("/token", (200, {}), "cannot be used"),
+        ("/token", (200, {}), "no access token"),
         ("/token", (500, []), "status 500"),
         ("/token", (200, b" " * 2_000_000), "larger than the limit"),
         ("/token", (307, b"", (b"location", acme.url.encode())), "has moved"),
