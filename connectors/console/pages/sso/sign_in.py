@@ -1,14 +1,19 @@
-"""The way to the provider and back. `oidc` is imported on first use: it brings a JWT library and an HTTP client."""
+"""The pages that send a person to their identity provider, and take them back.
 
+`oidc` is imported on first use: it brings a JWT library.
+"""
+
+import secrets
 from datetime import timedelta
 
 from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
 from allauth.core import ratelimit
 from allauth.socialaccount.internal import statekit
+from csp.decorators import csp_update
 from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -37,14 +42,11 @@ def choose(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
-def start(request: PageRequest, slug: str) -> HttpResponse:
+def start(request: PageRequest, slug: str) -> HttpResponseBase:
     """A link alone starts nothing: it could connect an account, or swap the session, without the person meaning to."""
     confirming = "confirm" in request.GET
     if request.method != "POST":
-        response = render(request, "console/sso/start.html", {"slug": slug, "confirming": confirming})
-        # Browsers apply form-action to each redirect after the form: ours to the provider, and its own onwards.
-        response._csp_update = {"form-action": ["https:", "http:"]}  # type: ignore[attr-defined]
-        return response
+        return _start_page(request, slug, confirming)
     from connectors.console.sso import oidc
 
     try:
@@ -57,8 +59,15 @@ def start(request: PageRequest, slug: str) -> HttpResponse:
         return _refuse(request, refusal, slug, _next(request))
     own = [person.pk for person in request.memberships + request.needing_sso if person.organisation.slug == slug]
     attempt.update(next=_next(request), proved=own[0] if own and signed_in_recently(request) else "")
-    state = statekit.stash_state(request, provider_id=_version(provider), state=attempt)
+    state = secrets.token_urlsafe(24)
+    statekit.stash_state(request, provider_id=_version(provider), state=attempt, state_id=state)
     return HttpResponseRedirect(oidc.authorization_url(provider, attempt, state))
+
+
+# Browsers apply form-action to each redirect after the form: ours to the provider, and its own onwards.
+@csp_update({"form-action": ["https:", "http:"]})
+def _start_page(request: HttpRequest, slug: str, confirming: bool) -> HttpResponse:
+    return render(request, "console/sso/start.html", {"slug": slug, "confirming": confirming})
 
 
 @never_cache

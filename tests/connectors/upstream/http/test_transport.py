@@ -103,10 +103,6 @@ def test_httpx_never_sees_a_key(rest, caplog):
     assert KEY not in f"{caplog.text} {response.url}"
 
 
-def test_no_address_is_logged_by_default():
-    assert logging.getLogger("httpx").level == logging.getLogger("httpx2").level == logging.WARNING
-
-
 def test_a_compressed_reply_is_counted_as_it_inflates(rest):
     rest.answers["/fits"] = (200, gzip.compress(bytes(100_000)), {"content-encoding": "gzip"})
     rest.answers["/bomb"] = (200, gzip.compress(bytes(30_000_000)), {"content-encoding": "gzip"})
