@@ -15,6 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from people import mail
+from people.actions import offboarding
 from people.models import Heartbeat
 from people.scope import tenant_scope
 
@@ -55,8 +56,6 @@ def _send(task: "Task[..., Any]", args: tuple[str | int, ...]) -> None:
 
 @shared_task
 def finish_offboarding() -> None:
-    from people.actions import offboarding  # Here, so that actions can import `queue`.
-
     offboarding.finish_offboarding()
 
 

@@ -1,22 +1,15 @@
 from celery import shared_task
 
 from connectors.registry.actions import tools
-from connectors.registry.listing import automatic
+from connectors.registry.listing import schedule
 from connectors.registry.oauth import revocation
-from people.tasks import queue, tenant_task
+from people.tasks import queue
 from vault.sign_ins import forget_expired_sign_ins
 
 
 @shared_task
 def sweep_listings() -> None:
-    from connectors.registry.listing import schedule  # Here, since it queues `list_connector`.
-
     schedule.queue_due_listings()
-
-
-@tenant_task
-def list_connector(organisation_id: str, connector_id: str) -> None:
-    automatic.start_listing(connector_id)
 
 
 @shared_task

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from audit.types import EventType
 from people import page_urls, validators
-from people.actions.common import all_fresh, fresh, moment
+from people.actions.common import all_fresh, fresh
+from people.actions.invitation_removal import describe_invitation, remove_invitation
 from people.changes import changing, record_change
 from people.email_lists import read_addresses
 from people.models import Invitation, Person, Role, Team
@@ -68,7 +69,7 @@ def renew_invitation(invitation: Invitation, *, by: Principal) -> Sent:
     with changing(by):
         invitation = fresh(invitation)
         _require_inviter(by)
-        sent = _issue(invitation, list(invitation.teams.all()), _describe(invitation), by)
+        sent = _issue(invitation, list(invitation.teams.all()), describe_invitation(invitation), by)
         queue(mail_invitations, by.organisation.pk)
     return sent
 
@@ -78,18 +79,6 @@ def revoke_invitation(invitation: Invitation, *, by: Principal) -> None:
         invitation = fresh(invitation)
         by.require_admin("revoke an invitation")
         remove_invitation(invitation, by, change="revoked")
-
-
-def revoke_invitations_from(person: Person, by: Principal) -> None:
-    """Someone who stops being an admin may have kept the links, which would be a way back in."""
-    for invitation in Invitation.objects.filter(invited_by=person):
-        remove_invitation(invitation, by, change="revoked")
-
-
-def remove_invitation(invitation: Invitation, by: Principal, *, change: str) -> None:
-    """A step of another action, which has checked permission."""
-    record_change(EventType.INVITATION_CHANGED, by, _describe(invitation), {}, person=invitation.email, change=change)
-    invitation.delete()
 
 
 def _require_inviter(by: Principal) -> None:
@@ -105,15 +94,5 @@ def _issue(invitation: Invitation, teams: list[Team], before: dict[str, Any], by
     invitation.invited_by, invitation.expires_at = by.person, timezone.now() + LIFETIME
     invitation.save()
     invitation.teams.set(teams)
-    record_change(EventType.INVITATION_CHANGED, by, before, _describe(invitation), person=invitation.email)
+    record_change(EventType.INVITATION_CHANGED, by, before, describe_invitation(invitation), person=invitation.email)
     return Sent(invitation, page_urls.one_time("invitations", copied))
-
-
-def _describe(invitation: Invitation) -> dict[str, Any]:
-    return {
-        "role": invitation.role,
-        "auditor": invitation.auditor,
-        "roles": invitation.roles,
-        "teams": sorted(invitation.teams.values_list("name", flat=True)),
-        "expires_at": moment(invitation.expires_at),
-    }

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from audit.types import Actor
 from people.actions.accounts import create_account, mark_proved
-from people.actions.invitations import remove_invitation
+from people.actions.invitation_removal import remove_invitation
 from people.actions.people import PersonChanges, join
 from people.changes import changing
 from people.errors import Forbidden, NotFound

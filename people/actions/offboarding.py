@@ -12,7 +12,7 @@ from people.actions.common import fresh
 from people.actions.consents import remove_consent
 from people.actions.delegations import remove_delegation
 from people.actions.grants import remove_grant
-from people.actions.invitations import revoke_invitations_from
+from people.actions.invitation_removal import revoke_invitations_from
 from people.actions.people import describe_person, require_another_admin
 from people.actions.tokens import end_token
 from people.changes import changing, record

@@ -4,7 +4,7 @@ from typing import Any, TypedDict, Unpack
 from audit.types import EventType
 from people import validators
 from people.actions.common import all_fresh, announce_reach, present
-from people.actions.invitations import revoke_invitations_from
+from people.actions.invitation_removal import revoke_invitations_from
 from people.changes import changing, record_change
 from people.errors import Conflict, Forbidden
 from people.models import Person, Role, Team, User

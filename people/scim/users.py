@@ -10,7 +10,7 @@ from audit.text import printable
 from audit.types import EventType
 from people import validators
 from people.actions import offboarding, sso_accounts
-from people.actions.invitations import remove_invitation
+from people.actions.invitation_removal import remove_invitation
 from people.actions.people import PersonChanges, change_person, join, require_another_admin
 from people.changes import changing, record_change
 from people.errors import Conflict, Invalid

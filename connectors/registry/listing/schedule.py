@@ -3,16 +3,17 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
+from celery import shared_task
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from connectors.registry import tasks
+from connectors.registry.listing import automatic
 from connectors.registry.models import ConnectorStatus
 from people.changes import changing
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
-from people.tasks import queue
+from people.tasks import TenantTask, queue
 
 PROMPTED_AT_MOST_EVERY = timedelta(minutes=10)
 LOST_AFTER = timedelta(minutes=1)
@@ -57,6 +58,11 @@ def bring_listing_forward(connector_id: str, *, by: Principal) -> None:
         _queue(_listable().filter(connector_id=connector_id), now, due_at=now)
 
 
+@shared_task(base=TenantTask, name="connectors.registry.tasks.list_connector")  # The name that queued jobs carry.
+def list_connector(organisation_id: str, connector_id: str) -> None:
+    automatic.start_listing(connector_id)
+
+
 def _listable() -> QuerySet[ConnectorStatus]:
     return ConnectorStatus.objects.filter(ConnectorStatus.LISTED_AUTOMATICALLY)
 
@@ -65,4 +71,4 @@ def _queue(statuses: QuerySet[ConnectorStatus], now: datetime, **changes: dateti
     found = dict(statuses.values_list("connector_id", "organisation_id"))
     ConnectorStatus.objects.filter(connector_id__in=found).update(queued_at=now, **changes)
     for connector_id, organisation_id in found.items():
-        queue(tasks.list_connector, organisation_id, connector_id)
+        queue(list_connector, organisation_id, connector_id)

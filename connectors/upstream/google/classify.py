@@ -11,9 +11,10 @@ from connectors.upstream.google.addresses import require_allowed
 from connectors.upstream.google.curated import CURATED
 from connectors.upstream.google.discovery import escape_hatch
 from connectors.upstream.google.discovery.overlaps import overlapping_tools
+from connectors.upstream.google.discovery.table import Kind
 from connectors.upstream.google.discovery.tools import kind_with, method_tool
 from connectors.upstream.google.errors import NotOffered
-from connectors.upstream.google.tool import GoogleTool, Kind, check, listed, record
+from connectors.upstream.google.tool import GoogleTool, check, listed, record
 from connectors.upstream.google.workspace import Workspace
 from connectors.upstream.source import Json
 

@@ -1,21 +1,18 @@
-"""A tool of the Google source, and the small words that its schema is written in."""
+"""A tool of the Google source, and helpers for writing its JSON schema."""
 
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
 
 import jsonschema_rs
 
+from connectors.upstream.google.discovery.table import Kind
 from connectors.upstream.google.errors import GoogleInvalid
+from connectors.upstream.google.session import GoogleSession
 from connectors.upstream.source import Json
 
-if TYPE_CHECKING:
-    from connectors.upstream.google.session import GoogleSession
-
-Kind = Literal["read", "write", "destructive"]
-Run = Callable[["GoogleSession", Json], Awaitable[Json]]
+Run = Callable[[GoogleSession, Json], Awaitable[Json]]
 
 TEXT: Json = {"type": "string"}
 TEXTS: Json = {"type": "array", "items": TEXT}

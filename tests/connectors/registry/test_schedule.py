@@ -31,7 +31,7 @@ def queued(database, monkeypatch):
     with all_tenants():
         ConnectorStatus.objects.update(due_at=timezone.now() + DAY, queued_at=None, leased_until=None)
     ids = []
-    monkeypatch.setattr(tasks.list_connector, "apply_async", lambda args: ids.append(args[1]))
+    monkeypatch.setattr(schedule.list_connector, "apply_async", lambda args: ids.append(args[1]))
     return ids
 
 

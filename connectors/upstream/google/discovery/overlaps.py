@@ -2,8 +2,7 @@
 
 import re
 
-from connectors.upstream.google.discovery.table import Method
-from connectors.upstream.google.tool import Kind
+from connectors.upstream.google.discovery.table import Kind, Method
 from connectors.upstream.source import Json
 
 _ALWAYS = {

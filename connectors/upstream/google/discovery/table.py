@@ -7,10 +7,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from connectors.upstream.google.scopes import Bundle
-from connectors.upstream.google.tool import Kind
 from connectors.upstream.source import Json
+
+Kind = Literal["read", "write", "destructive"]
 
 # A read-only scope is no sign of a read: Google lists them for watches, which send data out, and for copies.
 _POSTS_THAT_READ = re.compile(
