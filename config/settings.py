@@ -25,6 +25,7 @@ _public = urlsplit(PUBLIC_URL)
 _public_host = _public.netloc.removesuffix(f":{_public.port}")
 ALLOWED_HOSTS = [_public_host, "localhost", "127.0.0.1", "[::1]", *env.list("PATCHBAY_EXTRA_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+CSRF_FAILURE_VIEW = "connectors.console.pages.typed_input.csrf_failure"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 TRUSTED_PROXIES = environment.networks("PATCHBAY_TRUSTED_PROXIES")
 SECURE_HSTS_SECONDS = 365 * 24 * 3600  # Sent only in answer to https.
@@ -166,6 +167,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "people.middleware.TenantMiddleware",
+    "people.presses.PressMiddleware",
     "config.stack.roomy_stack",
 ]
 ROOT_URLCONF = "config.urls"
@@ -237,7 +239,13 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "sign_in_throttles",
         "OPTIONS": {"MAX_ENTRIES": 50_000},
-    }
+    },
+    # A table of their own, so that no number of presses can push a throttle out.
+    "presses": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "button_presses",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    },
 }
 ACCOUNT_RATE_LIMITS = {
     "oauth_register": f"{env.int('PATCHBAY_OAUTH_REGISTRATIONS_PER_MINUTE', 30)}/m/ip",

@@ -16,6 +16,7 @@ from people.admin_site.rows import RowsAdmin, address
 from people.credentials import signed_in_recently
 from people.errors import Invalid, Problem
 from people.models import Organisation, TenantModel
+from people.presses import repeatable
 from people.principal import Principal
 from people.scope import tenant_scope
 
@@ -43,7 +44,7 @@ def operation(label: str, *, warning: str = "") -> Callable[[Operation], Any]:
                 return _confirm_identity(back or request.get_full_path())
             if warning and "confirmed" not in request.POST:
                 context = {"rows": rows, "warning": warning, "action": operate.__name__, "back": back}
-                return model_admin.page(request, "admin/confirm.html", label, **context)
+                return repeatable(model_admin.page(request, "admin/confirm.html", label, **context))
             for row in rows:
                 _carry_out(operate, label, row, request)
             return redirect(back) if back and chosen.exists() else None
@@ -67,12 +68,18 @@ class AddingAdmin(RowsAdmin):
         return self.admin_site.has_permission(request)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        held = f"held {request.user.pk} {request.path}"
         if not signed_in_recently(request):
+            if request.method == "POST":  # These forms hold no secrets.
+                request.session[held] = {name: request.POST.get(name) for name in self.add_form.base_fields}
             return _confirm_identity(request.get_full_path())
         form = self.add_form(request.POST if request.method == "POST" else None)
+        form.initial = request.session.pop(held, {})
         if form.is_valid():
             try:
-                return self.add(request, request.user.get_username(), **form.cleaned_data)
+                response = self.add(request, request.user.get_username(), **form.cleaned_data)
+                response.done_url = address(self.model, "changelist")  # type: ignore[attr-defined]
+                return response
             except Problem as problem:
                 named = problem.fields if isinstance(problem, Invalid) else {}
                 form.add_error(next((name for name in named if name in form.fields), None), problem.message)

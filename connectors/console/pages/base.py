@@ -1,10 +1,12 @@
 """The bases of every page: they sign in, translate `Problem`s and answer htmx, so that a page only calls actions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.db import transaction
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
@@ -15,6 +17,7 @@ from django.views import View
 from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 from render_block import render_block_to_string
 
+from connectors.console.pages import receipts, typed_input
 from connectors.console.pages.problems import (
     REAUTHENTICATION_REQUIRED,
     SHARED_KEY_WARNING,
@@ -22,9 +25,11 @@ from connectors.console.pages.problems import (
     problem_page,
     show_on_form,
 )
+from people.changes import changing
 from people.errors import Forbidden, NotFound, Problem
 from people.middleware import PageRequest
 from people.models import Person
+from people.presses import repeatable
 from people.principal import Principal
 
 Outcome = str | HttpResponseBase | None
@@ -37,13 +42,32 @@ class PageView(View):
     fragments: ClassVar[tuple[str, ...]] = ()
     """Blocks of the template that are rendered alone when htmx targets the element with the same id."""
     needs_recent_sign_in = False
-    """Asks for the password before the page is shown, so that nothing typed into it is lost."""
+    """Asks for the password before the page is shown."""
+    saves_under_lock = False
+    """A post reads and saves in one turn, and is undone if refused. Not for a page that waits on the network."""
+    understood = False
+    """Whether the shared-key warning that the action raises is the one whose box was ticked."""
 
     def load(self) -> None:
         """Fetches and authorises what the address names. Runs before every handler."""
 
     def get_context(self) -> dict[str, Any]:
         return {}
+
+    def facts_to_approve(self) -> dict[str, str]:
+        """What a button on this page approves, in words, by label. `require_as_shown` holds the button to it."""
+        return {}
+
+    @cached_property
+    def receipt(self) -> str:
+        """Forms post it by themselves. Give a `post_button` `as_shown=view.receipt`."""
+        facts = self.facts_to_approve()
+        return receipts.receipt_for(facts) if facts else ""
+
+    def require_as_shown(self, only: Collection[str] | None = None) -> None:
+        """Call it inside `changing`, together with the action."""
+        if receipt := self.request.POST.get(receipts.FIELD):
+            receipts.require_same(receipt, self.facts_to_approve(), only)
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         return self.render()
@@ -62,11 +86,6 @@ class PageView(View):
         return " ".join(self.request.GET.get("q", "")[:200].split())
 
     @property
-    def understood(self) -> bool:
-        """Whether the box under the shared-key warning was ticked."""
-        return "understood" in self.request.POST
-
-    @property
     def is_htmx(self) -> bool:
         return "HX-Request" in self.request.headers
 
@@ -80,7 +99,9 @@ class PageView(View):
         return self.request.get_full_path() if "get" in self.http_method_names else "/"
 
     def render(self, *, status: int = 200, fragment: str = "", **extra: Any) -> HttpResponse:
+        receipt = self.receipt  # Read first, so that it never covers more than the page shows.
         context = {"view": self, "by": self.by, **self.get_context(), **extra}
+        typed_input.send_out(context, self.request, receipt)
         target = self.request.headers.get("HX-Target", "")
         if block := fragment or (target if target in self.fragments else ""):
             html = render_block_to_string(self.template_name, block, context, self.request)
@@ -93,15 +114,34 @@ class PageView(View):
 
     def submit(self, form: BaseForm, save: Callable[[Any], Outcome], *, name: str = "form") -> HttpResponseBase:
         """Calls `save(form)` if the form is valid. Otherwise, or if the action refuses, shows the form again."""
+        typed_input.take_in(form, self.request)
         if not form.is_valid():
             return self._show_again(form, name, 400)
+        cleaned = form.cleaned_data
+
+        def attempt() -> Outcome:
+            form.cleaned_data = dict(cleaned)
+            return save(form)
+
         try:
-            return self.go(save(form))
+            return self.go(self._heeding_warning(attempt))
         except Problem as problem:
             if isinstance(problem, NotFound) or problem.code == REAUTHENTICATION_REQUIRED:
                 raise
             show_on_form(form, problem, self.by)
             return self._show_again(form, name, problem.status)
+
+    def _heeding_warning(self, act: Callable[[], Outcome]) -> Outcome:
+        """A tick answers the warning that was shown, so the action is first asked what it would warn of now."""
+        tick = self.request.POST.get("understood")
+        self.understood = tick is not None and not SharedKeyWarning.is_mark(tick)
+        try:
+            return act()
+        except Problem as problem:
+            if problem.code != SHARED_KEY_WARNING or tick != SharedKeyWarning(problem.message, True).mark:
+                raise
+        self.understood = True
+        return act()
 
     def _show_again(self, form: BaseForm, name: str, status: int) -> HttpResponse:
         context: dict[str, Any] = {name: form}
@@ -118,26 +158,40 @@ class PageView(View):
         response = self._answer(request, *args, **kwargs)
         if self.is_htmx and isinstance(response, HttpResponseRedirect):
             response = HttpResponseClientRedirect(response.url)
+        response.done_url = getattr(self, "cancel_url", "")  # type: ignore[attr-defined]
         add_never_cache_headers(response)
         return response
 
     def _answer(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
+            typed_input.hold(request)
             return redirect_to_login(self.came_from())
         if not hasattr(request, "principal"):
             return render(request, "console/no_organisation.html", status=403)
         try:
-            self.load()
-            if self.needs_recent_sign_in:
-                self.by.require_session("go on", recent=True)
-            return super().dispatch(request, *args, **kwargs)
+            handle = partial(self._handle, request, *args, **kwargs)
+            return self._in_one_turn(handle) if self.saves_under_lock and request.method == "POST" else handle()
         except Problem as problem:
             if problem.code != REAUTHENTICATION_REQUIRED:
                 return self.refuse(problem)
-            # allauth's own decorator would keep the POST, and any key in it, in the session.
+            # allauth's own decorator would keep the POST in the session with its keys unsealed, and send it again.
             if request.method == "POST":
+                typed_input.hold(request)
                 messages.info(request, "Nothing was saved yet. Confirm that it is you, then try again.")
             return redirect_to_login(self.came_from(), reverse("account_reauthenticate"))
+
+    def _handle(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        self.load()
+        if self.needs_recent_sign_in:
+            self.by.require_session("go on", recent=True)
+        return super().dispatch(request, *args, **kwargs)
+
+    def _in_one_turn(self, handle: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+        with changing(self.by):
+            response = handle()
+            if response.status_code >= 400:
+                transaction.set_rollback(True)
+        return response
 
     def refuse(self, problem: Problem) -> HttpResponseBase:
         return problem_page(self.request, problem)
@@ -176,7 +230,7 @@ class ActionView(PageView):
         raise NotImplementedError
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        return self.go(self.act())
+        return self.go(self._heeding_warning(self.act))
 
     def came_from(self) -> str:
         """Never this view's own address, where the shared-key warning is shown."""
@@ -191,11 +245,12 @@ class ActionView(PageView):
         if self.is_htmx or isinstance(problem, Forbidden | NotFound):
             return super().refuse(problem)
         messages.error(self.request, problem.message)
-        return self.go(None)
+        return repeatable(self.go(None))
 
     def _warn(self, problem: Problem) -> HttpResponse:
         fields = self.request.POST.copy()
         fields.pop("csrfmiddlewaretoken", None)
+        fields.pop("understood", None)
         fields["came_from"] = self.came_from()
         self.template_name = "console/shared_key_warning.html"
         response = self.render(

@@ -20,9 +20,8 @@ class SwitchField(forms.BooleanField):
 
 
 class SecretField(forms.CharField):
-    """A key. It is never written into a page, so a form that comes back asks for it again."""
+    """A key. It is never written into a page: a form that comes back holds it sealed."""
 
-    asks_again = True
     # "new-password" is the one value that stops a browser filling in the person's own Patchbay password.
     widget = forms.PasswordInput({"autocomplete": "new-password", "spellcheck": "false"})
 

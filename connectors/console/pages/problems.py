@@ -1,6 +1,7 @@
 """How a `Problem` from an action is shown: on the form that caused it, or as a page of its own."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,15 @@ _HEADINGS = {403: "You do not have access", 404: "Not found", 503: "Not availabl
 class SharedKeyWarning:
     message: str
     may_accept: bool
+
+    @property
+    def mark(self) -> str:
+        """What its box posts, so that a tick answers these words and no others."""
+        return f"sha256:{sha256(self.message.encode()).hexdigest()}"
+
+    @staticmethod
+    def is_mark(tick: str) -> bool:
+        return tick.startswith("sha256:")
 
 
 def show_on_form(form: BaseForm, problem: Problem, by: Principal) -> None:

@@ -2,6 +2,7 @@ import { filter } from "./filtering.js";
 import "./requests.js";
 import "./submitting.js";
 import { toast } from "./toast.js";
+import "./unsaved.js";
 
 const within = (root, selector) => [...(root.matches(selector) ? [root] : []), ...root.querySelectorAll(selector)];
 

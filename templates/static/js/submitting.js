@@ -1,4 +1,4 @@
-// Asks before a form with [data-confirm] is sent, and lets no form be posted twice at once.
+// Asks before a form with [data-confirm] is sent, lets no form be posted twice at once, and says what Enter presses.
 const dialog = document.getElementById("confirm");
 let confirmed = null;
 
@@ -41,6 +41,24 @@ document.addEventListener(
   },
   true,
 );
+
+/** The button nearest to a field. Of several together it is the primary one, never just the first. */
+function buttonFor(field) {
+  const buttons = [...field.form.elements].filter((it) => it.type === "submit" && it.checkVisibility());
+  for (let part = field.parentElement; part; part = part.parentElement) {
+    const near = buttons.filter((button) => part.contains(button));
+    if (near.length) return near.length === 1 ? near[0] : near.find((button) => button.matches(".btn-primary"));
+  }
+}
+
+// On the window, so that a field's own handler comes first.
+addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.key !== "Enter" || event.isComposing || event.defaultPrevented) return;
+  if (!field.matches("form[method=post] input:not([type=submit], [type=button], [type=file])")) return;
+  event.preventDefault();
+  if (!field.matches("[type=search], [type=checkbox]")) buttonFor(field)?.click();
+});
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.elt.matches("form") && !detail.xhr.getResponseHeader("HX-Redirect")) release(detail.elt);
