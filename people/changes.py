@@ -24,6 +24,14 @@ def changing(by: Principal) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def rehearsing(by: Principal) -> Iterator[None]:
+    """Undoes what is done inside. It finds out whether an action would be refused, before the network is asked."""
+    with changing(by):
+        yield
+        transaction.set_rollback(True)
+
+
 def record(type: EventType, by: Principal, **details: Any) -> None:
     writer.write([writer.event(type, by.organisation.pk, by.actor, **details)])
 

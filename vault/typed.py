@@ -1,4 +1,4 @@
-"""Seals what a person typed into a form that is not saved yet. It opens for an hour, so no rotation needs to know it."""
+"""Seals what a person typed into a form that is not saved yet. It opens for an hour, so key rotation skips it."""
 
 import json
 import time

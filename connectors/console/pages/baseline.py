@@ -3,7 +3,8 @@
 Each form carries its baseline: how its fields stood when the page was drawn. When it comes back, a field that its user
 left alone takes the value that is stored now, and a tick list takes only the ticks that they moved.
 
-A form's `initial` is taken to be what is stored. Where it is only a suggestion, the form's `stored` says what is.
+A form's `initial` is taken to be what is stored. Where part of it is only a suggestion, the form's `stored` says what
+is. A form that makes something new has nothing stored: it has no `initial`, or says `creates = True`.
 """
 
 from hashlib import sha256
@@ -85,6 +86,8 @@ def _identity(form: forms.BaseForm) -> str:
 
 def _stored(form: forms.BaseForm) -> dict[str, Value]:
     stored = getattr(form, "stored", {})
+    if getattr(form, "creates", False) or not (form.initial or stored):
+        return {}
     return {
         field.name: _as_posted(field, stored.get(field.name, field.initial))
         for field in form

@@ -53,6 +53,20 @@ def refresh_tools(connector: Connector, *, by: Principal, key: Secret | None = N
     return _list_by_hand(connector, by, key, believe_empty=True)
 
 
+def try_planned(planned: Connector, *, by: Principal, key: Secret | None = None) -> ListingOutcome:
+    """Tests a connector whose settings are not saved yet. It keeps neither the key nor the tools."""
+    with tenant_scope(by.organisation.pk):
+        stored = None if key else stored_key(planned, by)
+        probe = Probe.of(planned, by, _typed_key(planned, key, by) if key else opened(stored, planned))
+        answer = _ask(probe, planned, stored)
+    if not isinstance(answer, UpstreamError):
+        return ListingOutcome(ok=True, message="Connected.")
+    with changing(by):
+        outcome = failed(planned, answer, None, by)
+        _note_test(managed_connector(by, pk=planned.pk), outcome, had_key=probe.has_key, by=by)
+        return outcome
+
+
 def _list_by_hand(connector: Connector, by: Principal, pasted: Secret | None, *, believe_empty: bool) -> ListingOutcome:
     try:
         sign_in_as_client_if_needed(connector, by=by)

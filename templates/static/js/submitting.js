@@ -17,7 +17,7 @@ function ask(form, submitter, question) {
   dialog.showModal();
 }
 
-function release(form) {
+export function release(form) {
   form.removeAttribute("aria-busy");
   form.querySelector("[data-working]")?.removeAttribute("data-working");
 }

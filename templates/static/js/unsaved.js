@@ -1,4 +1,6 @@
 // Warns before a page is left while one of its forms holds input that is not saved.
+import { release } from "./submitting.js";
+
 const WATCHED = "form[method=post]:not([hx-post]):has([name=_baseline], [data-unsaved]), form[data-watched]";
 const untouched = new WeakMap();
 
@@ -19,5 +21,8 @@ for (const first of ["focusin", "pointerdown", "keydown"]) {
 }
 
 addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll(WATCHED)].some(isUnsaved)) event.preventDefault();
+  if (![...document.querySelectorAll(WATCHED)].some(isUnsaved)) return;
+  event.preventDefault();
+  // If they stay, the button that they pressed must work again.
+  document.querySelectorAll("form[aria-busy]").forEach(release);
 });

@@ -86,7 +86,7 @@ def test_a_refused_form_keeps_what_was_typed_but_not_the_key(acme):
     assert "So is its slug." in response.text
     assert re.search(r'value="3"[^>]* checked', response.text)
     assert KEY not in response.text
-    assert "Enter this again" in response.text
+    assert "Use what I typed before" in response.text
 
 
 def test_a_stale_sign_in_is_confirmed_without_keeping_the_post(acme):

@@ -37,9 +37,9 @@ def test_each_setting_is_on_the_page_and_set_only_by_those_who_may(acme, fake_cr
     for name, setting in SETTINGS.items():
         if setting.label and not setting.source:
             assert setting.label in page.text, name
-            assert (name in managers_page.form("version")["fields"]) == (setting.manager is Manager.ALWAYS), name
+            assert (name in managers_page.form("_baseline")["fields"]) == (setting.manager is Manager.ALWAYS), name
     wanted = {name: SAMPLES[setting.holds] for name, setting in SETTINGS.items() if setting.card}
-    assert page.send(ada, "version", **{name: str(value) for name, value in wanted.items()}).status == 200
+    assert page.send(ada, "_baseline", **{name: str(value) for name, value in wanted.items()}).status == 200
     assert ada.get(f"/api{CRM}").json().items() >= wanted.items()
     for name, value in wanted.items():
         reply = manager.patch(f"/api{CRM}", json={name: False if value is True else value * 2})

@@ -37,6 +37,7 @@ class PlanForm(forms.Form):
 
 
 class RepeatForm(PlanForm):
+    creates = True
     agent = forms.ModelChoiceField(Agent.objects.none(), to_field_name="slug", empty_label=None)
     field_order = ["agent"]
 
@@ -137,6 +138,8 @@ class OneSchedule(PageView):
 
 
 class EditSchedule(OneSchedule, PlanPage):
+    saves_under_lock = True
+
     def get_form_kwargs(self) -> dict[str, Any]:
         schedule = self.schedule
         self.title, self.purpose, self.cancel_url = schedule.name, f"Put to {schedule.agent}.", _list_of(schedule)

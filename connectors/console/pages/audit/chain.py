@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.utils.http import content_disposition_header
 
 from audit import checkpoints
@@ -29,11 +29,14 @@ class ChainPage(PageView):
         self.state = retention.chain_state(by=self.by)
 
     def get_context(self) -> dict[str, Any]:
-        return {"state": self.state, "form": RetentionForm(initial={"retention_days": self.state.chain.retention_days})}
+        return {"state": self.state, "form": self._form()}
+
+    def _form(self, data: QueryDict | None = None) -> RetentionForm:
+        return RetentionForm(data, initial={"retention_days": self.state.chain.retention_days})
 
     def post(self, request: HttpRequest) -> HttpResponseBase:
         self.by.require_admin("change how long the record is kept")
-        return self.submit(RetentionForm(request.POST), self._save)
+        return self.submit(self._form(request.POST), self._save)
 
     def _save(self, form: RetentionForm) -> str:
         days = form.cleaned_data["retention_days"]

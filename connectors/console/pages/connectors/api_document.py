@@ -96,9 +96,9 @@ class OperationsTab(ApiDocumentPage):
 
     def save(self, form: forms.Form) -> str:
         posted, found = self.request.POST, {operation["name"] for operation in self.found}
-        ticked, shown = found & set(posted.getlist("picked")), set(posted.getlist("shown"))
+        ticked, was = found & set(posted.getlist("picked")), set(posted.getlist("was_picked"))
         by_button = {"only": found, "add": self.picked | found, "remove": self.picked - found}
-        picked = by_button.get(posted.get("pick", ""), (self.picked - shown) | ticked)
+        picked = by_button.get(posted.get("pick", ""), (self.picked - (was - ticked)) | (ticked - was))
         if not 0 < len(picked) <= MAX_TOOLS:
             raise Invalid(f"That would pick {len(picked):,} operations. Pick from 1 to {MAX_TOOLS}.")
         # With all of them picked, those that the document gains later are listed too.

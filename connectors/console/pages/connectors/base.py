@@ -6,6 +6,7 @@ from functools import cached_property
 from django.contrib import messages
 
 from connectors.console.pages import PageView
+from connectors.console.pages.connectors.review import draft_facts, tool_facts
 from connectors.console.pages.problems import SHARED_KEY_WARNING
 from connectors.registry.access import managed_connector, standing
 from connectors.registry.listing.actions import ListingOutcome
@@ -61,3 +62,19 @@ class ConnectorView(PageView):
                     warnings.append(problem.message)
             if warnings:
                 raise Conflict("\n".join(dict.fromkeys(warnings)), code=SHARED_KEY_WARNING)
+
+
+class ReviewView(ConnectorView):
+    """Shows a draft to an admin, or makes it live."""
+
+    def facts_to_approve(self) -> dict[str, str]:
+        return draft_facts(self.connector) if self.is_draft and self.by.is_admin else {}
+
+
+class SwitchesView(ConnectorView):
+    """Turning a tool on approves what its server says of it."""
+
+    saves_under_lock = True
+
+    def facts_to_approve(self) -> dict[str, str]:
+        return tool_facts(self.connector)

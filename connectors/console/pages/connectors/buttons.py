@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from connectors.console.pages import ActionView, FormPage
-from connectors.console.pages.connectors.base import ConnectorView
+from connectors.console.pages.connectors.base import ConnectorView, ReviewView
 from connectors.registry.actions import states
 from connectors.registry.actions.connectors import delete_connector
 from connectors.registry.listing.actions import refresh_tools, run_test
@@ -39,8 +39,12 @@ class Resume(ConnectorButton):
         self.say(f"Resumed {self.connector}.")
 
 
-class MakeLive(ConnectorButton):
+class MakeLive(ReviewView, ActionView):
+    saves_under_lock = True
+
     def act(self) -> str:
+        if self.is_draft and self.by.is_admin:
+            self.require_as_shown()
         states.make_live(self.connector, by=self.by, understood=self.understood)
         self.say(f"{self.connector} is live. Try a call to see it work.")
         return self.url

@@ -18,7 +18,8 @@ from connectors.registry.google.presets import apply_preset
 from connectors.registry.google.workspaces import workspace_of
 from connectors.registry.listing.actions import refresh_tools
 from people import page_urls
-from people.errors import Conflict, Invalid, Problem
+from people.errors import Invalid, Problem
+from people.presses import repeatable
 
 
 class GoogleTab(SettingsTab):
@@ -32,8 +33,6 @@ class GoogleTab(SettingsTab):
             raise Invalid("Only a Google Workspace connector has this page.", code="not_google")
 
     def save(self, form: Any) -> str:
-        if self.request.POST.get("version") != self.version:
-            raise Conflict("These settings changed while this page was open. Saving again will overwrite them.")
         asked_for = workspace_of(self.connector).scopes
         connector = change_connector(self.connector, by=self.by, **form.settings())
         outcome = refresh_tools(connector, by=self.by)
@@ -62,7 +61,7 @@ class Diagnose(PageView):
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:
-            return self.render(diagnoses=diagnose(self.connector, by=self.by))
+            return repeatable(self.render(diagnoses=diagnose(self.connector, by=self.by)))
         except Problem as problem:
             messages.error(request, problem.message)
             return self.go(page_urls.own_key(self.connector.slug))

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from connectors.console.pages import SecretField
 from connectors.console.pages.connectors.agent_forms import acts_for, with_audience
-from connectors.console.pages.connectors.base import ConnectorView
+from connectors.console.pages.connectors.base import ConnectorView, ReviewView
 from connectors.console.pages.connectors.try_call import CallChoices, answer_to, read_answer
 from connectors.registry.access import connectors_wanting_own_key, refuse, visible_connectors
 from connectors.registry.actions.states import return_draft
@@ -30,7 +30,7 @@ class OwnTestForm(forms.Form):
     key = SecretField(label="Your own key", help_text="If it works, it is saved as yours.")
 
 
-class ConnectorPage(ConnectorView):
+class ConnectorPage(ReviewView):
     template_name = "console/connectors/overview.html"
     fragments = ("try",)
 

@@ -74,6 +74,7 @@ class SettingsForm(forms.Form):
     ):
         present = settings_of(connector) if connector else {}
         super().__init__(*args, **options)
+        self.stored, self.creates = {name: present.get(name) for name in self.initial}, connector is None
         self.initial = {**present, **self.initial}
         self.fields.update({name: setting_field(name) for name in self.names if name not in self.fields})
         self.locked: dict[str, dict[str, Any]] = {}
@@ -111,6 +112,9 @@ class SignInForm(SettingsForm):
         super().__init__(*args, asker=asker, **options)
         if not (asker and why_not_set(asker, "oauth_client")):
             self.fields.update(oauth_fields(self.initial.get("oauth_client", {})))
+            if "oauth_client" in self.stored:
+                saved = oauth_fields(self.stored["oauth_client"] or {})
+                self.stored |= {name: field.initial for name, field in saved.items()}
             if self.initial.get("kind") == "google":
                 self.fields["client_id"].help_text = "It ends in .apps.googleusercontent.com."
 

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 
 from connectors.console.pages import SwitchField
+from connectors.console.pages.connectors.review import tool_label
 from connectors.console.pages.connectors.server_text import readable_diff
 from connectors.registry.access import standing
 from connectors.registry.actions.connectors import change_connector
@@ -95,6 +96,10 @@ class SwitchesForm(forms.Form):
         yield partial(switch_tools, self.connector, self._moved("on"), by=self.by)
         for name, needed in self._moved("own").items():
             yield partial(change_tool, self.tools[name], by=self.by, needs_own_key=needed, understood=understood)
+
+    def turned_on(self) -> list[str]:
+        """As labels of the page's facts."""
+        return [tool_label(name) for name, on in self._moved("on").items() if on]
 
     def _moved(self, column: str) -> dict[str, bool]:
         if not self.is_bound:

@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 
 from connectors.console.pages import FormPage, SwitchField, newest_first
-from connectors.console.pages.connectors.base import ConnectorView
+from connectors.console.pages.connectors.base import ConnectorView, SwitchesView
 from connectors.console.pages.connectors.buttons import ConnectorButton
+from connectors.console.pages.connectors.review import tool_facts
 from connectors.console.pages.connectors.server_text import as_json, readable_diff, unhidden
 from connectors.console.pages.connectors.tool_switches import SwitchesForm, ToolRow
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
@@ -21,7 +22,7 @@ def _row_url(tool: Tool) -> str:
     return page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}")
 
 
-class ToolsTab(ConnectorView, FormPage):
+class ToolsTab(SwitchesView, FormPage):
     template_name = "console/connectors/tools.html"
     form_class = SwitchesForm
 
@@ -29,6 +30,7 @@ class ToolsTab(ConnectorView, FormPage):
         return {"connector": self.connector, "by": self.by}
 
     def save(self, form: SwitchesForm) -> str:
+        self.require_as_shown(form.turned_on())
         self.all_or_none(form.actions(self.understood))
         self.say("Saved. It holds from the next call.")
         return f"{self.url}/tools"
@@ -68,6 +70,7 @@ class ToolForm(forms.Form):
 class ToolPage(ConnectorView, FormPage):
     template_name = "console/connectors/tool.html"
     form_class = ToolForm
+    saves_under_lock = True
 
     def load(self) -> None:
         super().load()
@@ -75,6 +78,9 @@ class ToolPage(ConnectorView, FormPage):
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"tool": self.tool, "asker": self.standing}
+
+    def facts_to_approve(self) -> dict[str, str]:
+        return tool_facts(self.connector, pk=self.tool.pk)
 
     def get_context(self) -> dict[str, Any]:
         row = ToolRow(self.tool)
@@ -87,6 +93,7 @@ class ToolPage(ConnectorView, FormPage):
         }
 
     def save(self, form: ToolForm) -> str:
+        self.require_as_shown()
         changes = {name: form.cleaned_data[name] for name in form.changed_data}
         if "marked_read" in changes:
             changes["kind"] = Kind.READ.value if changes.pop("marked_read") else Kind.WRITE.value

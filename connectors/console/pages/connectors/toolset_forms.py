@@ -49,6 +49,7 @@ class ToolsetForm(forms.Form):
             Team.objects.order_by("name"), label="Only these teams", required=False, widget=CheckboxList()
         )
         self.initial = {"tools": [*held, *suggested], "label": Label.PERSONAL}
+        self.stored, self.creates = {"tools": held}, toolset is None
         if toolset:
             self.initial |= {"name": toolset.name, "label": toolset.label, "roles": ", ".join(toolset.roles)}
             self.initial |= {"resources": toolset.resources, "prompts": toolset.prompts}

@@ -41,6 +41,7 @@ class ToolsetsTab(ConnectorView):
 class ToolsetPage(ConnectorView, FormPage):
     template_name = "console/connectors/toolset.html"
     form_class = ToolsetForm
+    saves_under_lock = True
 
     def load(self) -> None:
         super().load()
@@ -84,6 +85,7 @@ class AcceptSharing(ConnectorButton):
 class AgentsTab(ConnectorView, FormPage):
     template_name = "console/connectors/agents.html"
     form_class = GiftsForm
+    saves_under_lock = True
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"connector": self.connector, "by": self.by}

@@ -1,6 +1,6 @@
 """The wizard's frame and its first three steps: ordinary views over the draft, which holds every answer."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from django.contrib import messages
@@ -14,8 +14,8 @@ from connectors.console.pages.connectors.sources import SOURCE_STEPS
 from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
-from connectors.registry.connector_settings import clean_settings
-from connectors.registry.listing.actions import run_test
+from connectors.registry.connector_settings import clean_settings, settings_of
+from connectors.registry.listing.actions import ListingOutcome, run_test, try_planned
 from connectors.registry.models import Connection, Connector, KeyFormat, KeyMode, State
 from connectors.registry.oauth.authorize import ReturnPage, check_service
 from connectors.registry.oauth.discovery import NotSignedIn
@@ -23,7 +23,7 @@ from connectors.registry.oauth.options import signs_in_as_client
 from connectors.registry.overview import answered_steps, first_open_step, own_keys
 from connectors.registry.permissions import why_not_set
 from people import page_urls
-from people.changes import changing
+from people.changes import changing, rehearsing
 from people.errors import Invalid
 from people.principal import Principal
 from vault.secret import Secret
@@ -218,7 +218,7 @@ class SignInStep(WizardStep):
             try:
                 check_service(connector, by=self.by)
             except NotSignedIn as problem:
-                raise Invalid(problem.message) from None
+                raise Invalid(f"Your answers are saved, but nobody can sign in yet. {problem.message}") from None
         if connector.connection.key_format != KeyFormat.NONE:
             return step_url(connector, 3)
         outcome = run_test(connector, by=self.by)
@@ -255,20 +255,29 @@ class KeyStep(WizardStep):
     def save(self, form: KeyForm) -> str | HttpResponseBase:
         settings = form.settings()
         key = Secret(settings.pop("key"))
-        connector = change_connector(self.connector, by=self.by, understood=self.understood, **settings)
-        if connector.uses_oauth:
-            return self._connect(connector)
-        if key and connector.key_mode != KeyMode.EACH_PERSON and self.key_is_locked:
+        change = partial(change_connector, self.connector, by=self.by, understood=self.understood, **settings)
+        # Another choice destroys keys, so whatever can refuse it is asked first.
+        with rehearsing(self.by):
+            planned = change()
+        if planned.key_mode == KeyMode.EACH_PERSON != self.connector.key_mode and self.overview.company_key:
+            self.by.require_session("add a key", recent=True)
+        if planned.uses_oauth:
+            return self._connect(change())
+        if key and planned.key_mode != KeyMode.EACH_PERSON and self.key_is_locked:
             messages.info(self.request, "The saved key was kept. Only an admin can replace it.")
             key = Secret("")
-        if not (key or self._has_key(connector) or connector.connection.key_format == KeyFormat.NONE):
+        if not (key or self._has_key(planned) or planned.connection.key_format == KeyFormat.NONE):
             raise Invalid.field("key", "Paste the key, so that Patchbay can test it.")
-        outcome = run_test(connector, by=self.by, key=key or None)
+        if settings_of(planned) != settings_of(self.connector):
+            self._require_passed(try_planned(planned, by=self.by, key=key or None))
+        self.report(self._require_passed(run_test(change(), by=self.by, key=key or None)))
+        return step_url(planned, 4)
+
+    def _require_passed(self, outcome: ListingOutcome) -> ListingOutcome:
         if not outcome.ok:
             self.load()
             raise Invalid.field("key", outcome.message) if outcome.needs_key else Invalid(outcome.message)
-        self.report(outcome)
-        return step_url(connector, 4)
+        return outcome
 
     def _connect(self, connector: Connector) -> str | HttpResponseBase:
         for_company = connector.key_mode != KeyMode.EACH_PERSON

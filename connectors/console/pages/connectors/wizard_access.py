@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.http import urlencode
 
 from connectors.console.pages.connectors.agent_forms import GiftsForm, NewAgentForm
+from connectors.console.pages.connectors.base import ReviewView, SwitchesView
 from connectors.console.pages.connectors.tool_switches import SwitchesForm
 from connectors.console.pages.connectors.toolset_forms import ToolsetForm
 from connectors.console.pages.connectors.wizard import WizardStep, step_url
@@ -17,7 +18,7 @@ from connectors.toolsets.models import Toolset
 from people.errors import Invalid
 
 
-class ToolsStep(WizardStep):
+class ToolsStep(SwitchesView, WizardStep):
     template_name = "console/connectors/wizard/tools.html"
     form_class = SwitchesForm
     step = 4
@@ -28,6 +29,7 @@ class ToolsStep(WizardStep):
     def save(self, form: SwitchesForm) -> str:
         if not form.cleaned_data["on"]:
             raise Invalid("Turn on at least one tool. Tools that only read are a safe start.")
+        self.require_as_shown(form.turned_on())
         self.all_or_none(form.actions(self.understood))
         return step_url(self.connector, "toolsets")
 
@@ -35,6 +37,7 @@ class ToolsStep(WizardStep):
 class ToolsetsStep(WizardStep):
     template_name = "console/connectors/wizard/toolsets.html"
     form_class = ToolsetForm
+    saves_under_lock = True
     step = 4
 
     def load(self) -> None:
@@ -62,9 +65,10 @@ class ToolsetsStep(WizardStep):
         return step_url(self.connector, "toolsets?toolset=new" if "another" in self.request.POST else 5)
 
 
-class AgentsStep(WizardStep):
+class AgentsStep(ReviewView, WizardStep):
     template_name = "console/connectors/wizard/agents.html"
     form_class = GiftsForm
+    saves_under_lock = True
     step = 5
 
     def get_form_kwargs(self) -> dict[str, Any]:
@@ -89,6 +93,7 @@ class AgentsStep(WizardStep):
         return self.submit(form, self._make_agent, name="agent_form")
 
     def save(self, form: GiftsForm) -> str:
+        self.require_as_shown()
         if not form.gives_any():
             raise Invalid("Choose at least one agent, or make a new one below.")
         if self.by.is_admin:

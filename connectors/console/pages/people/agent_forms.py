@@ -133,6 +133,7 @@ class HandOffsForm(forms.Form):
 
 
 class CopyForm(forms.Form):
+    creates = True
     name = name_field(label="Name of the copy")
 
 
@@ -153,6 +154,7 @@ class LimitsForm(forms.Form):
 
 
 class DelegationForm(LimitsForm):
+    creates = True
     subject = forms.ChoiceField(
         label="It acts for",
         choices=[("team", "A team"), ("person", "One person"), ("everybody", "Everybody")],

@@ -50,6 +50,7 @@ class DelegationView(AgentView):
 class ChangeDelegation(DelegationView, FormPage):
     template_name = "console/people/agent_form.html"
     form_class = LimitsForm
+    saves_under_lock = True
 
     def load(self) -> None:
         super().load()

@@ -120,6 +120,7 @@ class AgentOverview(AgentView):
 class AgentSettings(AgentView):
     template_name = "console/people/agent_settings.html"
     parts = {"general": forms.AgentForm, "approvals": forms.ApprovalRulesForm, "hand_offs": forms.HandOffsForm}
+    saves_under_lock = True
 
     def get_context(self) -> dict[str, Any]:
         return {"agent": self.agent} | {name: form(by=self.by, agent=self.agent) for name, form in self.parts.items()}

@@ -94,6 +94,7 @@ class PersonView(DirectoryView):
 class PersonPage(PersonView, FormPage):
     template_name = "console/people/person.html"
     form_class = PersonForm
+    saves_under_lock = True
 
     def get_form_kwargs(self) -> dict[str, Any]:
         initial = {name: getattr(self.subject, name) for name in ("name", "role", "auditor")}

@@ -23,6 +23,7 @@ _LIFETIMES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "
 
 
 class TokenForm(forms.Form):
+    creates = True
     name = name_field("Where it will be used, so that you know which one to revoke.")
     expires_at = forms.ChoiceField(label="Expires", choices=_LIFETIMES.items(), initial="90")
 

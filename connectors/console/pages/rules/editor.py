@@ -19,6 +19,7 @@ from connectors.console.pages.problems import show_on_form
 from connectors.registry.models import Tool
 from people.errors import Problem
 from people.models import Agent
+from people.presses import repeatable
 
 _CODE = {"class": "font-monospace", "spellcheck": "false", "autocapitalize": "off"}
 _SUGGESTED_TOOLS = 500
@@ -73,6 +74,7 @@ class SampleForm(forms.Form):
 
 class Editor(PageView):
     template_name = "console/rules/editor.html"
+    saves_under_lock = True
 
     def load(self) -> None:
         self.rule = actions.rule_for(self.kwargs["id"], self.by) if "id" in self.kwargs else None
@@ -94,14 +96,16 @@ class Editor(PageView):
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if self.rule:
-            initial = {name: getattr(self.rule, name) for name in RuleForm.base_fields}
-            return self.render(form=RuleForm(initial=initial), cautions=Cautions().about(self.rule.when))
+            return self.render(form=RuleForm(initial=self._stored()), cautions=Cautions().about(self.rule.when))
         example = next((it._asdict() for it in EXAMPLES if it.name == request.GET.get("example")), {})
         return self.render(form=RuleForm(initial=example))
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        form = RuleForm(request.POST)
-        return self._try(form) if "try" in request.POST else self.submit(form, self._save)
+        form = RuleForm(request.POST, initial=self._stored())
+        return repeatable(self._try(form)) if "try" in request.POST else self.submit(form, self._save)
+
+    def _stored(self) -> dict[str, Any]:
+        return {name: getattr(self.rule, name) for name in RuleForm.base_fields} if self.rule else {}
 
     def _save(self, form: RuleForm) -> str:
         if self.rule:

@@ -95,6 +95,7 @@ class NewWebhook(WebhookForm):
 class ChangeWebhook(WebhookForm):
     form_class, admins_only_to = forms.ChangeForm, "change a webhook"
     title, purpose = "Change this webhook", "Its address and its secret stay the same."
+    saves_under_lock = True
 
     def get_form_kwargs(self) -> dict[str, Any]:
         initial = {name: getattr(self.webhook, name) for name in self.form_class.base_fields}

@@ -48,10 +48,10 @@ def test_a_manager_is_offered_only_what_they_may_use(acme, fake_crm):
         Connector.objects.update(created_by=acme.max)
     manager = acme.session(acme.max)
     settings = visit(manager, f"{CRM}/settings")
-    offered = set(settings.form("version")["fields"]) - {"version", "csrfmiddlewaretoken"}
+    offered = set(settings.form("_baseline")["fields"]) - {"_baseline", "csrfmiddlewaretoken"}
     assert offered == {"note_for_people", "timeout_seconds", "text_cap"}
     assert {"id_company_key", "id_hourly_limit"} <= settings.ids
-    assert settings.send(manager, "version", text_cap="500", hourly_limit="9", company_key="other").status == 200
+    assert settings.send(manager, "_baseline", text_cap="500", hourly_limit="9", company_key="other").status == 200
     with acme.scope():
         assert Connector.objects.values_list("text_cap", "hourly_limit").get() == (500, None)
     tools = visit(manager, f"{CRM}/tools").send(manager, "on", on=["get_report"])
@@ -81,16 +81,18 @@ def test_settings_keep_keys_unless_the_endpoint_changes(acme, fake_crm):
     ada = acme.session(acme.ada)
     stale = visit(ada, f"{CRM}/settings")
     before = len(acme.events())
-    assert stale.send(ada, "version").status == 200
+    assert stale.send(ada, "_baseline").status == 200
     assert len(acme.events()) == before
-    refused = stale.send(ada, "version", company_key="marker-typo")
+    refused = stale.send(ada, "_baseline", company_key="marker-typo")
     assert (refused.status, "marker-typo" in refused.reply.text) == (400, False)
     assert open_run(acme.api(acme.alice)).call("get_report").status_code == 200
-    assert stale.send(ada, "version", extra_headers="no colon", hourly_limit="0").status == 400
-    moved = stale.send(ada, "version", address=f"{fake_crm.url}/")
+    assert stale.send(ada, "_baseline", extra_headers="no colon", hourly_limit="0").status == 400
+    moved = stale.send(ada, "_baseline", address=f"{fake_crm.url}/")
     assert "Its tools are stopped" in moved.text
-    assert "Its tools are stopped" not in moved.send(ada, "version", company_key="company-key").text
-    assert "will overwrite: Address" in stale.send(ada, "version").text
+    assert "Its tools are stopped" not in moved.send(ada, "_baseline", company_key="company-key").text
+    assert stale.send(ada, "_baseline", hourly_limit="9").form("address")["fields"]["address"] == [f"{fake_crm.url}/"]
+    assert open_run(acme.api(acme.alice)).call("get_report").status_code == 200
+    assert "Your key has not been used" in stale.send(ada, "_baseline", company_key="company-key").text
 
 
 def test_each_widening_waits_for_the_warning(acme, fake_crm):
@@ -99,9 +101,9 @@ def test_each_widening_waits_for_the_warning(acme, fake_crm):
     with acme.scope():
         other = AgentFactory(name="Scout")
     field, toolset = f"agents-{connector.toolset.pk}", f"toolsets/{connector.toolset.pk}"
-    visit(ada, f"{CRM}/settings").send(ada, "version", acting_for="on")
+    visit(ada, f"{CRM}/settings").send(ada, "_baseline", acting_for="on")
     for path, holding, change in [
-        ("settings", "version", {"acting_for": []}),
+        ("settings", "_baseline", {"acting_for": []}),
         ("agents", field, {field: [acme.agent.slug, other.slug]}),
         (toolset, "label", {"tools": ["get_report", "search_leads"]}),
         (toolset, "label", {"label": "confidential"}),

@@ -108,7 +108,7 @@ def test_past_500_operations_are_picked_by_tag_and_search(ada, rest):
     assert "This API has 501 operations, and a connector holds 500" in fourth.text
 
     def pick(query, **button):
-        return visit(ada, f"{SHOP}/operations?{query}").send(ada, "shown", **button)
+        return visit(ada, f"{SHOP}/operations?{query}").send(ada, "picked", **button)
 
     assert "That would pick 501 operations" in pick("", pick="only").text
     pick("tag=tag7", pick="only")
