@@ -19,6 +19,7 @@ from connectors.toolsets.warnings import warnings_for, with_contents
 from people import page_urls
 from people.errors import Invalid
 from people.models import Agent
+from people.presses import repeatable
 from vault.secret import Secret
 
 
@@ -65,7 +66,8 @@ class ConnectorPage(ReviewView):
 
     def _call(self, form: Any) -> HttpResponseBase:
         assert self.trial is not None  # noqa: S101
-        return self.render(form=form, answer=answer_to(self.trial, form.arguments(), self.request))
+        # The form's own attempt makes a repeat read the first call's answer.
+        return repeatable(self.render(form=form, answer=answer_to(self.trial, form.arguments(), self.request)))
 
     def _return(self, form: ReturnForm) -> str:
         return_draft(self.connector, form.cleaned_data["note"], by=self.by)

@@ -88,8 +88,9 @@ def test_racing_submissions_duplicate_nothing(acme, fake_crm):
     def race(send):
         with ThreadPoolExecutor(3) as pool:
             pages = list(pool.map(send, clients))
-        assert {(page.status, page.path) for page in pages} == {(200, pages[0].path)}
-        return pages[0]
+        done = [page for page in pages if "already being done" not in page.text]
+        assert {(page.status, page.path) for page in done} == {(200, done[0].path)}
+        return done[0]
 
     key = race(lambda client: begin(client, fake_crm.url)).send(ada, "header")
     toolsets = key.send(ada, "key", key="company-key").send(ada, "on", on=["search_leads"])
