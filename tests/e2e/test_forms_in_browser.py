@@ -23,7 +23,7 @@ def test_a_stale_page_neither_approves_nor_undoes_what_another_person_did(acme, 
     admin, manager = open_as(acme, acme.ada, CRM), open_as(acme, acme.max, f"{CRM}/tools")
 
     manager.get_by_role("switch", name="update_lead").check()
-    press(manager, "Save")
+    press(manager, "Save switches")
     press(admin, "Make live")
     expect(admin.get_by_text("Tool update_lead: was off, now on (write")).to_be_visible()
     screenshot(admin, "changed-since-shown")
@@ -35,12 +35,12 @@ def test_a_stale_page_neither_approves_nor_undoes_what_another_person_did(acme, 
     manager.get_by_text("Limit it to some teams or roles").click()
     manager.get_by_label("Sales", exact=True).check()
     manager.get_by_label("Name").fill("Leads")
-    press(manager, "Save toolset")
+    press(manager, "Save")
     admin.get_by_label("Name").fill("Prospects")
-    press(admin, "Save toolset")
+    press(admin, "Save")
     expect(admin.locator("#id_name_error")).to_contain_text("changed to “Leads” while this page was open")
     screenshot(admin, "conflict")
-    press(admin, "Save toolset")
+    press(admin, "Save")
     with acme.scope():
         assert Toolset.objects.values_list("name", "teams__name").get() == ("Prospects", "Sales")
 
