@@ -70,10 +70,16 @@ class TenantQuerySet(models.QuerySet[T]):
             Revision.advance([active] if active else self.values_list("organisation_id", flat=True))
 
 
+@cache
+def _confined(model: Any, database: str | None) -> TenantQuerySet[Any]:
+    """Kept, because copying a filter costs far less than building it, and every query needs this one."""
+    queryset: TenantQuerySet[Any] = TenantQuerySet(model, using=database)
+    return queryset.filter(InScope(models.F("organisation_id"), True))
+
+
 class TenantManager(models.Manager[T]):
     def get_queryset(self) -> TenantQuerySet[T]:
-        queryset: TenantQuerySet[T] = TenantQuerySet(self.model, using=self._db)
-        return queryset.filter(InScope(models.F("organisation_id"), True))
+        return _confined(self.model, self._db).all()
 
     def fetch(self, **lookup: Any) -> T:
         return self.get_queryset().fetch(**lookup)

@@ -10,7 +10,7 @@ from django.test import Client
 from audit.models import Event
 from connectors.broker.calls import outcome_queue
 from connectors.upstream import loop
-from people.models import Delegation, Grant
+from people.models import Delegation, Grant, Membership, Person, User
 from people.principal import Principal
 from people.scope import tenant_scope
 from tests.support.factories import (
@@ -42,9 +42,12 @@ class Tenant:
         """For arranging and checking rows. Requests run in the server's threads, outside it."""
         return tenant_scope(self.organisation.pk)
 
+    def email_of(self, name):
+        return f"{name.lower()}@{self.organisation.slug}.example"
+
     @transaction.atomic(savepoint=False)
     def add_person(self, name, *, teams=(), **fields):
-        user = UserFactory(email=f"{name.lower()}@{self.organisation.slug}.example")
+        user = UserFactory(email=self.email_of(name))
         with self.scope():
             person = PersonFactory(user=user, name=name, **fields)
             if teams:
@@ -105,11 +108,15 @@ class Acme(Tenant):
             self.sales, self.support = TeamFactory(name="Sales"), TeamFactory(name="Support")
             self.agent = AgentFactory(name="Sales assistant", team=self.sales, open_to_anyone=False)
             self.delegation = Delegation.objects.create(agent=self.agent)
-            self.ada = self.add_person("Ada", role="admin")
-            self.max = self.add_person("Max", teams=[self.sales])
-            self.alice = self.add_person("Alice", teams=[self.sales])
-            self.ben = self.add_person("Ben", teams=[self.sales])
-            self.sam = self.add_person("Sam", teams=[self.support])
+            # In bulk, because most tests pay for these rows.
+            roles = {"Ada": "admin", "Max": "member", "Alice": "member", "Ben": "member", "Sam": "member"}
+            users = User.objects.bulk_create(UserFactory.build(email=self.email_of(name)) for name in roles)
+            self.ada, self.max, self.alice, self.ben, self.sam = Person.objects.bulk_create(
+                Person(user=user, email=user.email, name=name, role=roles[name])
+                for name, user in zip(roles, users, strict=True)
+            )
+            teams = {self.max: self.sales, self.alice: self.sales, self.ben: self.sales, self.sam: self.support}
+            Membership.objects.bulk_create(Membership(person=person, team=team) for person, team in teams.items())
             Grant.objects.create(person=self.max, team=self.sales)
 
 

@@ -109,14 +109,14 @@ def test_reordered_keys_are_no_change():
     assert relist(tool, replace(READ, input_schema=obj(b={}, a={})), hold=True) == (tool, [])
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(200))
 def test_no_listing_switches_a_tool_on_or_lets_it_skip_approval(seed):
     chance = random.Random(seed)
     versions = [replace(base, description=text) for base in (READ, WRITE, DESTRUCTIVE, HINTLESS) for text in "ab"]
     tool, listed = known(WRITE, on=False), WRITE
     accepted_as_read = False
     vouched_for = None
-    for _ in range(400):
+    for _ in range(50):
         action = chance.choice(["list", "list", "drop", "switch", "confirm", "mark"])
         if action in ("list", "drop"):
             was_on, listed = tool.on, chance.choice(versions) if action == "list" else listed

@@ -37,7 +37,7 @@ def test_whoever_looks_at_once_sees_it_finished(acme, run, monkeypatch, process)
     with monkeypatch.context() as patch:
         patch.setattr(outcome_queue, "MOMENT_SECONDS", 0 if process == "same" else 10)
         if process == "other":
-            patch.setattr(outcome_queue, "written_here", knows_of_none)
+            patch.setattr(outcome_queue, "flush_outcomes", knows_of_none)
 
         assert run.read(run.call("search").json())["status"] == "ok"
         call = run.call("search").json()
