@@ -9,6 +9,8 @@ from tests.fakes.mcp import HANG, FakeMcp, tool
 from tests.support.managing import ok, tools_of
 from tests.support.processes import Site, wait_for
 
+pytestmark = pytest.mark.slow
+
 PATH = "/api/connectors/stock"
 MAKE_DUE = """
 from django.utils import timezone
@@ -20,8 +22,6 @@ with all_tenants():
 NOTICES = """
 from people.models import Notice
 from people.scope import all_tenants
-
-pytestmark = pytest.mark.slow
 with all_tenants():
     print(*Notice.objects.filter(kind="tools_changed").values_list("person__name", flat=True))
 """

@@ -1,8 +1,10 @@
 import httpx2
+import pytest
 from scim2_client.engines.httpx2 import SyncSCIMClient
 from scim2_tester import Status, check_server
 
 
+@pytest.mark.slow
 def test_scim2_tester_finds_nothing(directory):
     with httpx2.Client(base_url=str(directory.http.base_url), trust_env=False, timeout=60) as http:
         http.headers["Authorization"] = directory.http.headers["Authorization"]

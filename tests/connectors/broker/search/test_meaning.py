@@ -25,6 +25,8 @@ from tests.support.connectors import add_connector
 from tests.support.needs import ROOT
 from tests.support.processes import Site, wait_for
 
+pytestmark = pytest.mark.slow
+
 SHOP = {"forecast": "Weather for a city.", "refund": "Return a payment to a customer.", "merge": "Join two branches."}
 
 

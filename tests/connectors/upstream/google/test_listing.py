@@ -104,6 +104,7 @@ def test_the_check_against_the_documents_can_fail(change, complaint):
         contract.check(replace(request, **change))
 
 
+@pytest.mark.slow
 def test_the_list_is_under_8000_tokens():
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
     from tokenizers import Tokenizer
