@@ -9,6 +9,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from audit import signatures
+from audit.ids import new_id
 from audit.models import Chain, Event, Link, Unchained
 from audit.rows import insert_rows
 
@@ -62,6 +63,15 @@ def advance(chain: Chain, **changes: Any) -> bool:
     return bool(Chain.objects.filter(pk=chain.pk, signature=chain.signature).update(signature=signature, **changes))
 
 
+def highest_removed_id(chain: Chain) -> str:
+    """A removed event's id still bears Patchbay's mark, so no id up to this one may join the chain."""
+    if chain.removed_id or not chain.removed_number:
+        return chain.removed_id
+    # Retention last ran before it noted ids. What it removed is older than what it left.
+    left = Link.objects.filter(organisation_id=chain.pk, pk__lt=new_id()).order_by("number")
+    return left.values_list("pk", flat=True).first() or ""
+
+
 def waiting_organisations() -> list[str]:
     return list(Unchained.objects.values_list("organisation_id", flat=True).distinct())
 
@@ -97,10 +107,11 @@ def extend(organisation_id: str) -> bool:
 def _links_for(chain: Chain, ids: list[str]) -> list[dict[str, Any]]:
     events = {event[0]: event for event in Event.everywhere.filter(pk__in=ids).values_list(*HASHED)}
     links, number, hash = [], chain.number, chain.hash
+    removed = highest_removed_id(chain)
     for id in ids:
         # An event that was deleted while it waited still gets its link, which is what shows that it is missing.
         event = events.get(id)
-        if event and not signatures.is_our_event(id, chain.pk, type=event[2], actor=event[3]):
+        if event and (id <= removed or not signatures.is_our_event(id, chain.pk, type=event[2], actor=event[3])):
             logger.error("Event %r was not written by Patchbay, and is left out of the chain.", id)
             continue
         number += 1
@@ -110,7 +121,9 @@ def _links_for(chain: Chain, ids: list[str]) -> list[dict[str, Any]]:
 
 
 def _facts(chain: Chain) -> dict[str, Any]:
-    return {name: getattr(chain, name) for name in _SIGNED}
+    facts = {name: getattr(chain, name) for name in _SIGNED}
+    # Left out while empty, as it is in signatures that were stored without it.
+    return {**facts, "removed_id": chain.removed_id} if chain.removed_id else facts
 
 
 def _signed(chain: Chain) -> Chain:

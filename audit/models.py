@@ -99,6 +99,7 @@ class Chain(models.Model):
     hash = models.CharField(max_length=64, blank=True)
     removed_number = models.BigIntegerField(default=0, help_text="Of the last link that retention removed.")
     removed_hash = models.CharField(max_length=64, blank=True)
+    removed_id = models.CharField(max_length=ID_LENGTH, blank=True, help_text="The highest that retention removed.")
     retention_days = models.PositiveIntegerField(null=True, blank=True, help_text="Empty: for ever.")
     signature = models.CharField(max_length=80)
 

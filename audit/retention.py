@@ -4,9 +4,11 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import F, OuterRef, Subquery
 
 from audit import writer
 from audit.chain import AT, BrokenChain, advance, catch_up, genuine_chain, link_hash
+from audit.ids import new_id
 from audit.models import Chain, Event, Link
 from audit.types import SYSTEM, EventType
 from audit.verifier import linked_events
@@ -25,13 +27,16 @@ def set_retention(organisation_id: str, days: int | None) -> int | None:
 def apply_retention(organisation_id: str, now: datetime) -> int:
     """Returns how many events it removed. It goes by whole days, so that it adds about one event a day."""
     removed = 0
+    # An event that still waited would be refused once a later one is removed.
+    catch_up(organisation_id)
     while days := (chain := genuine_chain(organisation_id)).retention_days:
         _check_on_record(organisation_id, days)
         cutoff = datetime.combine(now.astimezone(UTC).date() - timedelta(days), time(), UTC)
         ids, hash = _expired(chain, cutoff)
+        start = {"removed_number": chain.removed_number + len(ids), "removed_hash": hash}
         with transaction.atomic():
             # Even with nothing to remove this fails if another worker got there first, and the batch is read again.
-            if not advance(chain, removed_number=chain.removed_number + len(ids), removed_hash=hash):
+            if not advance(chain, **start, removed_id=_highest(chain, ids)):
                 continue
             if not ids:
                 break
@@ -46,10 +51,12 @@ def apply_retention(organisation_id: str, now: datetime) -> int:
 def remove_all(organisation_id: str) -> int:
     """For a purge. The chain's signed ends and its checkpoints stay: they hold only numbers, hashes and times."""
     catch_up(organisation_id)
+    last = Link.objects.filter(organisation_id=organisation_id).order_by("-number")[:BATCH]
     while not advance(
         chain := genuine_chain(organisation_id),
         removed_number=chain.number,
         removed_hash=chain.hash,
+        removed_id=_highest(chain, [link.pk for link in last]),
         retention_days=None,
     ):
         pass
@@ -67,9 +74,18 @@ def remove_all(organisation_id: str) -> int:
     return removed
 
 
+def _highest(chain: Chain, ids: list[str]) -> str:
+    """An id made while the clock was far ahead does not count, or every new event would be refused."""
+    now = new_id()
+    return max([chain.removed_id, *(id for id in ids if id < now)])
+
+
 def _check_on_record(organisation_id: str, days: int) -> None:
     """An earlier, shorter setting was signed too, and could be put back."""
-    changes = Event.objects.of(organisation_id).filter(type=EventType.RETENTION_CHANGED).order_by("-id")
+    changes = Event.objects.of(organisation_id).filter(type=EventType.RETENTION_CHANGED)
+    # In the chain's order, which a wrong clock does not upset. Those that still wait are the newest.
+    number = Subquery(Link.objects.filter(pk=OuterRef("pk")).values("number"))
+    changes = changes.alias(number=number).order_by(F("number").desc(nulls_first=True), "-id")
     latest = changes.values_list("data", flat=True).first()
     differs = latest and latest.get("after") != {"retention_days": days}
     # Read again, since an admin may have changed it just now.

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Exists, Max, OuterRef
 
 from audit import checkpoints, signatures
-from audit.chain import HASHED, chain_of, is_genuine, link_hash
+from audit.chain import HASHED, chain_of, highest_removed_id, is_genuine, link_hash
 from audit.models import Chain, Checkpoint, Event, Link, Unchained
 
 CHUNK = 2000
@@ -157,9 +157,12 @@ class _Walk:
         queued = queue.filter(pk=OuterRef("pk"))
         unlinked = Event.objects.of(self.organisation_id).filter(~Exists(self.links.filter(pk=OuterRef("pk"))))
         rows = unlinked.annotate(queued=Exists(queued)).order_by("pk").values_list("pk", "type", "actor", "queued")
+        removed = highest_removed_id(self.chain)
         for id, type, actor, is_queued in rows.iterator(CHUNK):
             if not signatures.is_our_event(id, self.organisation_id, type, actor):
                 yield Fault("was inserted: Patchbay did not write it", event_id=id)
+            elif id <= removed:
+                yield Fault("was inserted: its id is among those that retention removed", event_id=id)
             elif not is_queued:
                 yield Fault("was taken out of the chain", event_id=id)
             else:

@@ -1,7 +1,8 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection, transaction
+import time_machine
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from audit import chain, retention, verifier, writer
@@ -101,13 +102,38 @@ def test_a_backdated_event_stays_as_evidence(acme, old):
     assert f"FAILED at row 11, event {recent}" in audit("verify", acme)[1]
 
 
-def test_a_row_under_the_id_of_a_removed_event_is_chained_but_keeps_its_age(acme, old):
-    """A limit that the manual states."""
+@pytest.mark.parametrize("noted", [True, False], ids=["ids noted", "removed by an earlier release"])
+def test_a_row_under_the_id_of_a_removed_event_is_named(acme, old, noted):
+    id = acme.organisation.pk
     keep_for(acme, 30)
     tasks.apply_retention()
-    chain.catch_up(acme.organisation.pk)
+    if not noted:
+        chain.advance(chain.chain_of(id), removed_id="")
     with transaction.atomic():
-        writer.write([{**writer.event(EventType.CALLED, acme.organisation.pk, AGENT, tool="other"), "id": old[0]}])
+        writer.write([{**writer.event(EventType.CALLED, id, AGENT, tool="other"), "id": old[-1]}])
+    write(acme)
+    for _ in ("waiting", "swept"):
+        passed, printed = audit("verify", acme)
+        assert (passed, printed.count("was inserted"), f"event {old[-1]}: was inserted" in printed) == (False, 1, True)
+        chain.catch_up(id)
+
+
+def test_the_highest_removed_id_is_signed(acme, old):
+    keep_for(acme, 30)
+    tasks.apply_retention()
+    tamper(f"UPDATE audit_chain SET removed_id = '' WHERE organisation_id = '{acme.organisation.pk}'")
+    assert "its signature is wrong" in audit("verify", acme)[1]
+
+
+def test_a_setting_changed_while_the_clock_was_ahead_does_not_stop_it(acme, old):
+    with time_machine.travel(timezone.now() + timedelta(hours=1)):
+        keep_for(acme, 90)
     chain.catch_up(acme.organisation.pk)
-    assert audit("verify", acme)[0]
-    assert acme.api(acme.ada).get("/api/audit/events").json()["results"][-1]["id"] == old[0]
+    keep_for(acme, 30)
+    tasks.apply_retention()
+    assert left(acme) == 2
+
+
+def test_the_chain_keeps_its_triggers_through_its_migrations(acme, old):
+    with pytest.raises(IntegrityError, match="append-only"):
+        chain.chain_of(acme.organisation.pk).delete()
