@@ -7,6 +7,9 @@ from datetime import datetime
 
 ID_LENGTH = 29
 
+# Ids stay in order through a small correction of the clock. After a larger one they follow it, since they index time.
+_MOST_MICROSECONDS_AHEAD = 60_000_000
+
 _lock = threading.Lock()
 _last_tick = 0
 
@@ -14,7 +17,8 @@ _last_tick = 0
 def new_id() -> str:
     global _last_tick
     with _lock:
-        _last_tick = tick = max(_last_tick + 1, time.time_ns() // 1000)
+        now = time.time_ns() // 1000
+        _last_tick = tick = _last_tick + 1 if 0 <= _last_tick - now < _MOST_MICROSECONDS_AHEAD else now
     return f"{tick:013x}{secrets.token_hex(8)}"
 
 

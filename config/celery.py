@@ -1,8 +1,11 @@
 """The Celery application and its schedule. The broker is chosen in the settings."""
 
+import time
+from datetime import UTC, datetime
 from typing import Any
 
 from celery import Celery, signals
+from celery.schedules import schedule
 from django.db import connections
 
 from people.request_id import request_id
@@ -31,6 +34,12 @@ SWEEPS = {
     "people.tasks.forget_expired_sessions": 3600,
 }
 
+
+def _steady_now() -> datetime:
+    """By the wall clock, beat would stand still for as long as that clock was set back."""
+    return datetime.fromtimestamp(time.monotonic(), UTC)
+
+
 # Celery's Django fix-up would put the current folder ahead of Patchbay's own modules.
 app = Celery("patchbay", fixups=[])
 app.set_default()
@@ -38,6 +47,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.add_defaults(
     lambda: {
         "task_ignore_result": True,
+        "result_expires": None,  # Or beat adds a clean-up job of its own, timed by the wall clock.
         "task_publish_retry": False,
         "broker_connection_max_retries": None,
         "broker_connection_retry_on_startup": True,
@@ -46,7 +56,7 @@ app.add_defaults(
         "beat_scheduler": "celery.beat:Scheduler",
         "beat_schedule": {
             # They expire, so that a worker coming back does not find a pile of them.
-            task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+            task: {"task": task, "schedule": schedule(seconds, nowfun=_steady_now), "options": {"expires": seconds}}
             for task, seconds in SWEEPS.items()
         },
     }

@@ -1,14 +1,17 @@
 import os
 import socket
+import time
 from datetime import timedelta
 
 import pytest
+import time_machine
+from celery.beat import Scheduler
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
-from config.celery import app
+from config.celery import SWEEPS, app
 from people import tasks
 from people.models import Person
 from people.scope import ScopeError, tenant_filter
@@ -44,6 +47,20 @@ def test_a_task_is_queued_only_once_its_change_commits(database, monkeypatch):
 def test_every_scheduled_task_exists():
     autodiscover_modules("tasks")
     assert {entry["task"] for entry in app.conf.beat_schedule.values()} <= set(app.tasks)
+
+
+def test_beat_keeps_its_pace_when_the_clock_is_put_forward_and_back(monkeypatch):
+    sent, elapsed, steady = [], 0, time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: steady() + elapsed)
+    beat = Scheduler(app)
+    beat.producer, beat.apply_entry = None, lambda entry, producer: sent.append(entry.task)
+    for hours_ahead in (1, 0, 0):
+        sent.clear()
+        elapsed += 61
+        with time_machine.travel(timezone.now() + timedelta(hours=hours_ahead)):
+            while not beat.tick():
+                pass
+        assert set(sent) >= {task for task, seconds in SWEEPS.items() if seconds <= 60}
 
 
 def test_only_expired_sessions_are_forgotten(acme):

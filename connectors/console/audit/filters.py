@@ -29,13 +29,14 @@ FILTERS = {
     "run": "A run's id.",
     "outcome": "Such as ok, tool_error or refused.",
     "since": "From this ISO 8601 date or time on. UTC unless it names an offset.",
-    "until": "Up to and including this ISO 8601 date or time.",
+    "until": "Up to this ISO 8601 date or time, including the whole of its day, minute or second.",
 }
 LONGEST = 300
 
 _NAMES = ("person", "actor", "agent", "connector", "tool")
 # An offset's plus sign arrives as a space when the address was typed by hand.
 _LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$")
+_TIME_OF_DAY = re.compile(r"(\d\d)(:?\d\d)?(:?\d\d)?(?:[.,](\d+))?")
 
 
 def given_filters(query: Mapping[str, str]) -> dict[str, str]:
@@ -109,14 +110,23 @@ def _spellings(column: str, text: str) -> Iterator[str]:
 
 
 def _moment(name: str, text: str) -> datetime:
-    """For `until`, the first moment after what was typed, so that a date takes in its whole day."""
-    text = _LOST_PLUS.sub(r"\1+\2", text.upper().removesuffix("UTC").strip())
+    """For `until`, the first moment after what was typed, so that it takes in its whole day, minute or second."""
+    text = _LOST_PLUS.sub(r"\1+\2", " ".join(text.upper().removesuffix("UTC").split()))
+    day, _, clock = text.replace("T", " ", 1).partition(" ")
     try:
-        if len(text) <= len("2026-01-31"):
-            moment, step = datetime.combine(date.fromisoformat(text), time()), timedelta(days=1)
-        else:
-            moment, step = datetime.fromisoformat(text), timedelta(microseconds=1)
+        moment = datetime.combine(date.fromisoformat(day), time.fromisoformat(clock) if clock else time())
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         raise Invalid.field(name, f"Give {name} as a date or time, such as 2026-01-31 or 2026-01-31T09:30Z.") from None
+    step = _last_unit(clock)
     return min(moment, datetime.max.replace(tzinfo=UTC) - step) + step if name == "until" else moment
+
+
+def _last_unit(clock: str) -> timedelta:
+    typed = _TIME_OF_DAY.search(clock)
+    if typed is None:
+        return timedelta(days=1)
+    _, minute, second, fraction = typed.groups()
+    if fraction:
+        return timedelta(microseconds=10 ** max(6 - len(fraction), 0))
+    return timedelta(seconds=1 if second else 60 if minute else 3600)

@@ -1,12 +1,14 @@
 import csv
 import io
 import json
-from datetime import timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+import time_machine
 
+from audit import chain
 from audit.types import Actor, EventType
-from tests.audit.recording import write
+from tests.audit.recording import audit, write
 
 
 def ids(client, **query):
@@ -76,6 +78,43 @@ def test_a_period_includes_both_its_ends(acme):
     assert len(ids(client, since=f"{moments[0]:%F}", until=f"{moments[2]:%F}")) == 3
     assert len(ids(client, since="0001-01-01", until="9999-12-31")) == 3
     assert ids(client, until=f"{moments[0] - timedelta(days=1):%F}") == []
+
+
+def test_a_period_covers_the_whole_of_the_unit_that_was_typed(acme):
+    written = []
+    for clock in ("12:59:59.9", "13:41:00", "13:41:07.25", "13:41:07.9", "13:41:59.999999", "13:42:00", "23:59:59.9"):
+        with time_machine.travel(datetime.fromisoformat(f"2025-12-29T{clock}Z"), tick=False):
+            written += write(acme)
+    client = acme.session(acme.ada)
+    for typed, wanted in {
+        "2025-12-29": written,
+        "2025-12-29T13": written[1:6],
+        "2025-12-29 13:41": written[1:5],
+        " 2025-12-29  13:41 utc": written[1:5],
+        "2025-12-29t19:11+05:30": written[1:5],
+        "20251229T1341Z": written[1:5],
+        "2025-12-29 08:41:07-05:00": written[2:4],
+        "2025-12-29 13:41:07.2": written[2:3],
+    }.items():
+        assert ids(client, since=typed, until=typed) == wanted[::-1], typed
+    minute = {"since": "2025-12-29 13:41", "until": "2025-12-29 13:41"}
+    for text in (
+        client.get("/audit", params=minute).text,
+        client.get("/api/audit/export", params=minute).text,
+        audit("export", acme, *(f"--{name}={typed}" for name, typed in minute.items()))[1],
+    ):
+        assert [id for id in written if id in text] == written[1:5]
+
+
+def test_the_record_carries_on_after_the_clock_was_put_forward_and_back(acme):
+    client, now = acme.api(acme.ada), datetime.now(UTC)
+    with time_machine.travel(now + timedelta(hours=1)):
+        ahead = write(acme)
+    later = write(acme, 2)
+    assert ids(client, since=now.isoformat(), until=datetime.now(UTC).isoformat()) == later[::-1]
+    assert ids(client, since=(now + timedelta(minutes=59)).isoformat()) == ahead
+    chain.catch_up(acme.organisation.pk)
+    assert "OK, 3 events verified" in audit("verify", acme)[1]
 
 
 @pytest.mark.parametrize(
