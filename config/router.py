@@ -4,9 +4,12 @@ import asyncio
 import logging
 import re
 from functools import lru_cache
+from io import BytesIO
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.db import Error as DatabaseError
 from django.http.request import split_domain_port, validate_host
 
 from config.errors import problem_for
@@ -15,11 +18,13 @@ from connectors.broker.api import fast_path
 from connectors.broker.calls import outcome_queue
 from connectors.broker.mcp import transport
 from connectors.broker.runtime import background
+from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.webhooks import fast_path as webhooks_fast_path
 from connectors.clients.views import OPEN_TO_ANY_ORIGIN
 from connectors.upstream import loop
 from connectors.upstream.sources import close_all
 from people.api.asgi import RawRequest, Receive, Scope, Send, send_json
+from people.credentials import require_credential
 from people.errors import Forbidden, Invalid, Problem, TooLarge, TooSlow
 
 log = logging.getLogger(__name__)
@@ -139,16 +144,28 @@ def _check_address(scope: Scope, headers: dict[bytes, bytes]) -> None:
 
 async def _read_body(scope: Scope, headers: dict[bytes, bytes], receive: Receive) -> bytes:
     limit, beside = settings.MAX_BODY_BYTES, ""
-    if "/connectors" in scope["path"] and _TAKES_A_DOCUMENT.fullmatch(f"{scope['method']} {scope['path']}"):
-        limit += settings.MAX_DOCUMENT_BYTES
-        beside = f", of which {settings.MAX_DOCUMENT_BYTES:,} are for an OpenAPI document"
     declared = int(headers.get(b"content-length", 0))
-    body = bytearray()
-    while max(declared, len(body)) <= limit:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise ConnectionAbortedError
-        body += message.get("body", b"")
-        if not message.get("more_body") and len(body) <= limit:
+    body, more = bytearray(), True
+    while True:
+        if max(declared, len(body)) > limit:
+            if beside or not _TAKES_A_DOCUMENT.fullmatch(f"{scope['method']} {scope['path']}"):
+                raise TooLarge(f"The request body is larger than the limit of {limit:,} bytes{beside}.")
+            await _check_uploader(scope)
+            limit += settings.MAX_DOCUMENT_BYTES
+            beside = f", of which {settings.MAX_DOCUMENT_BYTES:,} are for an OpenAPI document"
+        elif not more:
             return bytes(body)
-    raise TooLarge(f"The request body is larger than the limit of {limit:,} bytes{beside}.")
+        else:
+            message = await receive()
+            if message["type"] != "http.request":
+                raise ConnectionAbortedError
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+
+
+async def _check_uploader(scope: Scope) -> None:
+    """Before the rest is read, so that a stranger cannot fill the memory."""
+    try:
+        await in_db_thread(require_credential, ASGIRequest(scope, BytesIO()))
+    except DatabaseError as error:
+        raise problem_for(error) from error

@@ -3,7 +3,9 @@
 import time
 
 from allauth.account.authentication import get_authentication_records
-from django.http import HttpRequest
+from django.contrib.auth import get_user
+from django.contrib.sessions.middleware import SessionMiddleware
+from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import rotate_token
 from django.utils import timezone
 
@@ -35,6 +37,17 @@ def token_principal(text: str) -> Principal:
     if not token.works_at(timezone.now()) or (token.person and not token.person.is_active):
         raise Unauthenticated("This token has expired or was revoked.")
     return Principal.of_token(token)
+
+
+def require_credential(request: HttpRequest) -> None:
+    """By the headers alone, for a request that has met no middleware yet. Its view still decides what it may do."""
+    if request.path.startswith("/api/") and "Authorization" in request.headers:
+        token_principal(bearer_token(request.headers["Authorization"]))
+        return
+    SessionMiddleware(lambda _: HttpResponse()).process_request(request)
+    request.user = get_user(request)
+    if not memberships(request):
+        raise Unauthenticated("Sign in, or send a token, to upload a document.")
 
 
 def memberships(request: HttpRequest) -> list[Person]:
