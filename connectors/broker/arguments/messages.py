@@ -9,6 +9,7 @@ from typing import Any
 from jsonschema_rs import ValidationError
 
 from connectors.broker.arguments.shapes import Path, Shape
+from connectors.registry.schemas.invisible import visible
 from connectors.registry.schemas.tree import shorten
 
 _MAX_OPTIONS = 8
@@ -16,7 +17,7 @@ _MAX_OPTIONS = 8
 
 def field_name(path: Path) -> str:
     name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
-    return shorten(name, 100) or "arguments"
+    return shorten(visible(name), 100) or "arguments"
 
 
 def undeclared(path: Path, shape: Shape) -> tuple[Path, str]:
@@ -40,7 +41,7 @@ def explain(error: ValidationError, top: Shape) -> Iterator[tuple[Path, str]]:
         case "anyOf" | "oneOf" if (branches := getattr(error.kind, "context", None)) and all(branches):
             yield from _explain_alternatives(path, branches, top)
         case _:
-            message = shorten(error.message, 160)
+            message = shorten(visible(error.message), 160)
             yield path, f"{message[:1].upper()}{message[1:]}."
 
 
@@ -77,4 +78,4 @@ def _suggestion(given: Any, options: list[Any], lead: str) -> str:
 
 
 def _quoted(value: Any) -> str:
-    return shorten(json.dumps(value, ensure_ascii=False, default=str), 60)
+    return shorten(visible(json.dumps(value, ensure_ascii=False, default=str)), 60)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from connectors.registry.schemas.invisible import hides_text
 from connectors.registry.schemas.references import localise, target
 from connectors.registry.schemas.tree import DIRECT, NAMED, Json, depth, longest_string, shorten, size, walk
 
@@ -36,7 +37,7 @@ class _Plan:
 
 def trim(schema: Json, *, string: int, levels: int, max_bytes: int) -> tuple[Json, list[str]]:
     """The schema within the limits, and what was done to it. Levels count JSON objects and lists."""
-    if depth(schema) <= levels and size(schema) <= max_bytes and longest_string(schema) <= string:
+    if depth(schema) <= levels and size(schema) <= max_bytes and _can_show(schema, string):
         return schema, []
     root = localise(schema)
     for plan in _plans(_Plan(string, levels, prose=string), len(root.get("properties", ()))):
@@ -44,12 +45,17 @@ def trim(schema: Json, *, string: int, levels: int, max_bytes: int) -> tuple[Jso
         trimmed = cut.result()
         if cut.lost_rules:
             trimmed = _Cut(root, plan, widened=True).result()
-        if size(trimmed) <= max_bytes:
+        if size(trimmed) <= max_bytes and not hides_text(trimmed):
             notes = ["long text was shortened or left out"] * cut.lost_text + [
                 "some rules were left out"
             ] * cut.lost_rules
             return trimmed, notes or ["unused parts were left out"]
     return {"type": "object"}, ["all of its rules were left out"]
+
+
+def _can_show(value: Any, string: int) -> bool:
+    """A name or value with invisible characters goes whole, since without them it would be another one."""
+    return longest_string(value) <= string and not hides_text(value)
 
 
 def _plans(plan: _Plan, properties: int) -> Iterator[_Plan]:
@@ -111,7 +117,7 @@ class _Cut:
             names = [
                 name
                 for name, child in value.items()
-                if len(name) <= self.plan.string and (isinstance(child, dict) or self.fits(child, below - 1))
+                if _can_show(name, self.plan.string) and (isinstance(child, dict) or self.fits(child, below - 1))
             ]
             if len(names) > self.plan.properties:
                 required = set(node.get("required", ()))
@@ -137,7 +143,7 @@ class _Cut:
                 self.lost_rules = True
         elif (
             (self.plan.extras or keyword in _HELPFUL)
-            and len(keyword) <= self.plan.string
+            and _can_show(keyword, self.plan.string)
             and self.fits(value, level)
             and size(value) <= self.plan.value_bytes
         ):
@@ -146,4 +152,4 @@ class _Cut:
             self.lost_text = True
 
     def fits(self, value: Any, level: int) -> bool:
-        return level + depth(value) <= self.plan.levels and longest_string(value) <= self.plan.string
+        return level + depth(value) <= self.plan.levels and _can_show(value, self.plan.string)

@@ -1,5 +1,6 @@
 """What agents are shown of a tool: its definition, cut to the connector's caps."""
 
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 
 import jsonschema_rs
@@ -8,8 +9,9 @@ from connectors.registry.schemas.caps import trim
 from connectors.registry.schemas.compiler import compile_schema
 from connectors.registry.schemas.dialect import modernise
 from connectors.registry.schemas.header_marks import without_marks
+from connectors.registry.schemas.invisible import hides_text, visible
 from connectors.registry.schemas.references import check_references
-from connectors.registry.schemas.tree import Json, shorten
+from connectors.registry.schemas.tree import Json, shorten, walk
 from connectors.registry.tools.definitions import Definition
 
 TITLE_LENGTH = 200
@@ -45,11 +47,17 @@ def serve(definition: Definition, caps: Caps) -> Served:
     cuts: list[str] = []
 
     def text(what: str, value: str, limit: int) -> str:
+        if hides_text(value):
+            cuts.append(f"Invisible characters were taken out of the {what}.")
+            value = visible(value)
         if len(value) > limit:
             cuts.append(f"The {what} was cut from {len(value):,} to {limit:,} characters.")
         return shorten(value, limit)
 
     def schema(what: str, value: Json) -> Json:
+        if hides_text(value):
+            cuts.append(f"Invisible characters were taken out of the {what}.")
+            value = _with_visible_prose(value)
         trimmed, notes = trim(_publishable(value), string=caps.string, levels=caps.levels, max_bytes=caps.schema_bytes)
         if notes:
             cuts.append(f"The {what} was cut: {', and '.join(notes)}.")
@@ -69,6 +77,13 @@ def serve(definition: Definition, caps: Caps) -> Served:
     if "title" in annotations:
         annotations["title"] = text("annotated title", annotations["title"], TITLE_LENGTH)
     return Served(title, description, input_schema, output_schema, annotations, cuts)
+
+
+def _with_visible_prose(schema: Json) -> Json:
+    schema = deepcopy(schema)
+    for node in walk(schema):
+        node.update({key: visible(node[key]) for key in ("title", "description") if isinstance(node.get(key), str)})
+    return schema
 
 
 def _publishable(schema: Json) -> Json:

@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ValidationError
 
+from connectors.registry.schemas.invisible import hides_text, visible
 from connectors.registry.schemas.tree import shorten
 from connectors.registry.tools.truncation import STANDARD_CAPS, TITLE_LENGTH
 from connectors.upstream.source import Json
@@ -54,7 +55,8 @@ def fits(value: Any, shape: type[BaseModel]) -> bool:
 
 
 def capped(entry: Json) -> Json:
-    return {key: shorten(it, _CUT[key]) if key in _CUT and isinstance(it, str) else it for key, it in entry.items()}
+    texts = {key: shorten(visible(entry[key]), most) for key, most in _CUT.items() if isinstance(entry.get(key), str)}
+    return {**entry, **texts}
 
 
 def shown(entry: Any, shape: type[BaseModel], identity: str) -> Json | None:
@@ -76,6 +78,7 @@ def shown(entry: Any, shape: type[BaseModel], identity: str) -> Json | None:
         fields["arguments"] = [capped(argument) for argument in arguments]
     if len(fields.get("annotations", {}).get("lastModified", "")) > TITLE_LENGTH:
         del fields["annotations"]
-    if identity == "name":
-        return capped(fields) if len(fields["name"]) <= TITLE_LENGTH else None
-    return capped({**fields, "name": shorten(fields["name"], TITLE_LENGTH)})
+    if identity != "name":
+        fields["name"] = shorten(visible(fields["name"]), TITLE_LENGTH)
+    fields = capped(fields)
+    return fields if len(fields["name"]) <= TITLE_LENGTH and not hides_text(fields) else None

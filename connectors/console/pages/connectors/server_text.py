@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from connectors.registry.schemas.invisible import is_invisible
+
 _SAFE_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+={0,2}")
 _LINE_KINDS = {"+": "added", "-": "removed", " ": "same"}
@@ -12,7 +14,11 @@ _LINE_KINDS = {"+": "added", "-": "removed", " ": "same"}
 
 def unhidden(text: str) -> str:
     """Spells out invisible and direction-changing characters, in which an instruction could hide."""
-    return "".join(char if char.isprintable() or char in "\n\t" else f"[U+{ord(char):04X}]" for char in text)
+    return "".join(char if _is_seen(char) else f"[U+{ord(char):04X}]" for char in text)
+
+
+def _is_seen(char: str) -> bool:
+    return char in "\n\t" or (char.isprintable() and not is_invisible(char))
 
 
 def as_json(value: Any) -> str:
