@@ -17,6 +17,8 @@ CHAINING_SECONDS = 9
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
+checkpoint_log = logging.getLogger("audit.checkpoints")
+checkpoint_log.setLevel(logging.INFO)  # At any log level: a copy outside the database is what shows a rollback.
 
 
 @shared_task
@@ -32,7 +34,7 @@ def chain_events() -> None:
 def make_checkpoints() -> None:
     for id in list(Chain.objects.values_list("pk", flat=True)):
         if checkpoints.is_due(id) and (made := _unless_broken(checkpoints.make_checkpoint, id)):
-            logger.info("Checkpoint %s", checkpoints.to_line(made))
+            checkpoint_log.info("Checkpoint %s", checkpoints.to_line(made))
 
 
 @shared_task

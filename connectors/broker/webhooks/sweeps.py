@@ -17,6 +17,7 @@ from people.scope import all_tenants
 
 KEPT_FOR = timedelta(days=30)
 """Longer than any sender goes on repeating."""
+FAILED_KEPT_FOR = timedelta(days=365)
 
 _AT_A_TIME = 200
 
@@ -25,7 +26,8 @@ def sweep() -> None:
     now = timezone.now()
     with all_tenants():
         Webhook.objects.filter(old_secret_until__lte=now).update(sealed_old_secret=b"", old_secret_until=None)
-        delete_in_batches(Delivery.objects.filter(received_at__lte=now - KEPT_FOR))
+        delete_in_batches(Delivery.objects.filter(state=DeliveryState.DONE, received_at__lte=now - KEPT_FOR))
+        delete_in_batches(Delivery.objects.filter(state=DeliveryState.FAILED, received_at__lte=now - FAILED_KEPT_FOR))
         unsettled = set(_unsettled().values_list("organisation_id", flat=True))
     for organisation in Organisation.objects.filter(pk__in=unsettled):
         _settle(Principal.of_system(organisation))

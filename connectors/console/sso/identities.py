@@ -106,8 +106,15 @@ def _start_afresh(person: Person, by: Principal) -> None:
 
 def _follow_groups(person: Person, provider: Provider, claims: Claims, by: Principal) -> None:
     mapped = list(provider.groups.values_list("group", "team_id"))
-    if claims.groups is None or not mapped:
+    if not mapped:
         return
+    if claims.groups is None:
+        # Keeping their teams could keep access that has ended, and dropping them could lift a rule.
+        message = (
+            "The identity provider left out your groups, since you have too many. An admin can have it send only the "
+            "groups assigned to Patchbay, or provision teams in place of mapping groups."
+        )
+        raise SignInRefused(message, code="groups_left_out")
     held = set(person.teams.values_list("pk", flat=True))
     wanted = held - {team for _, team in mapped} | {team for group, team in mapped if group.casefold() in claims.groups}
     if wanted != held:

@@ -1,7 +1,8 @@
 """One page from each of the agent's connectors, fetched side by side and merged. Nothing is kept."""
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.core import signing
@@ -23,11 +24,13 @@ from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.resources import entries
 from connectors.broker.mcp.resources.entries import door_prompt, door_uri
 from connectors.broker.mcp.resources.requests import call_unattended, error_for, is_usable_unattended
+from connectors.broker.names import full_name
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
 from connectors.upstream.source import Json
 
 LEFT_OUT_KEY = "patchbay/left-out"
+_RULING_SECONDS = 2.0
 
 
 class _List(NamedTuple):
@@ -99,10 +102,26 @@ async def _page(visit: McpRequest, tool: ToolFacts, cursor: str | None) -> _List
     if not isinstance(listed, list):
         return MCPError(INTERNAL_ERROR, "The server broke the MCP protocol: its answer holds no list.")
     moves_on = isinstance(following, str) and following != cursor
-    return _ListPage(await asyncio.to_thread(_shown, listed, tool), following if moves_on else None)
+    try:
+        return _ListPage(await asyncio.to_thread(_shown, listed, visit.run, tool), following if moves_on else None)
+    except MCPError as error:
+        return error
 
 
-def _shown(listed: list[Any], tool: ToolFacts) -> list[Json]:
+def _shown(listed: list[Any], run: RunFacts, tool: ToolFacts) -> list[Json]:
     _, shape, identity, spell = LISTS[tool.name]
-    sound = filter(None, (entries.shown(entry, shape, identity) for entry in listed))
+    sound: Iterable[Json] = filter(None, (entries.shown(entry, shape, identity) for entry in listed))
+    if identity == "uri":
+        sound = _not_denied(sound, run, tool)
     return [{**entry, identity: spell(tool.connector.slug, entry[identity])} for entry in sound]
+
+
+def _not_denied(resources: Iterable[Json], run: RunFacts, listing: ToolFacts) -> Iterator[Json]:
+    """A name can tell as much as what it names."""
+    read = run.agent.materials[full_name(listing.connector.slug, "resources/read")]
+    until = time.thread_time() + _RULING_SECONDS
+    for resource in resources:
+        if run.rules and time.thread_time() > until:
+            raise MCPError(INTERNAL_ERROR, "The list is too long to check against the organisation's rules.")
+        if not (run.rules and run.rules.rule_on(run, read, {"uri": resource["uri"]}).denied_by):
+            yield resource

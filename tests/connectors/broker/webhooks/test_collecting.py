@@ -116,6 +116,8 @@ def test_a_delivery_that_is_never_finished_is_kept_and_reported(acme, admin, sen
         assert collect(agent)["payload"] == '{"lead": 1}'
         Delivery.objects.update(received_at=timezone.now() - timedelta(days=30))
         sweeps.sweep()
+        assert agent.post(f"/api/deliveries/{id}/done").is_success
+        sweeps.sweep()
         assert not Delivery.objects.exists()
 
 

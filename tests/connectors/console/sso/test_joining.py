@@ -44,7 +44,8 @@ def test_a_newcomer_joins_as_a_member_and_follows_their_groups(acme, provider):
 
     admin.patch(f"/api/people/{person['id']}", json={"teams": ["Sales", "Support"]}).raise_for_status()
     provider.configuration = {"token_endpoint_auth_methods_supported": ["client_secret_post"]}
-    assert me(sign_in(acme, provider, email, _claim_names={"groups": "elsewhere"}))["teams"] == ["Sales", "Support"]
+    unknown = sign_in(acme, provider, email, _claim_names={"groups": "elsewhere"})
+    assert (unknown.refusal, who(unknown)) == ("groups_left_out", None)
     renamed = me(sign_in(acme, provider, email, email=newcomer()))
     assert (renamed["email"], renamed["teams"], provider.used_basic) == (email, ["Support"], False)
 

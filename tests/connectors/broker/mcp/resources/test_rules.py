@@ -17,6 +17,9 @@ def test_rules_apply_to_resources_and_prompts(acme, fake, given):
     assert decide(acme.session(acme.alice), held).is_success
     assert given.result(*READ)["contents"][0]["text"] == "The plan"
 
+    add_rule(ada, "Nothing private", 'tool == "resources/read" && arguments.uri.contains("private")')
+    assert given.result("resources/list")["resources"] == []
+
     add_rule(ada, "All waits", "true", "approve")
     assert "“All waits” denies" in error(given, "resources/list")["message"]
     assert not acme.session(acme.alice).get("/api/approvals").json()["results"]
