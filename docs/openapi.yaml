@@ -4408,6 +4408,8 @@ components:
           type: string
         review_mode:
           type: boolean
+        conversation:
+          $ref: '#/components/schemas/Reading'
         pinned:
           type: boolean
         code:
@@ -4422,6 +4424,7 @@ components:
           $ref: '#/components/schemas/AwaitedApproval'
       required:
       - connector
+      - conversation
       - details
       - id
       - pinned
@@ -4493,6 +4496,10 @@ components:
         address:
           type: string
           maxLength: 4000
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -4532,6 +4539,10 @@ components:
           maxLength: 100
         address:
           type: string
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -4559,7 +4570,9 @@ components:
           type: object
           additionalProperties:
             type: string
+            nullable: true
           nullable: true
+          description: Values read back as null, and a null keeps the stored one.
         note_for_agents:
           type: string
         note_for_people:
@@ -4967,6 +4980,10 @@ components:
           type: string
           minLength: 1
           maxLength: 4000
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -5542,6 +5559,10 @@ components:
           minLength: 1
           description: Needed unless `connection` is given.
           maxLength: 4000
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -5577,7 +5598,9 @@ components:
           type: object
           additionalProperties:
             type: string
+            nullable: true
           nullable: true
+          description: Values read back as null, and a null keeps the stored one.
         note_for_agents:
           type: string
         note_for_people:
@@ -6647,6 +6670,10 @@ components:
           type: string
           minLength: 1
           maxLength: 4000
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -6682,7 +6709,9 @@ components:
           type: object
           additionalProperties:
             type: string
+            nullable: true
           nullable: true
+          description: Values read back as null, and a null keeps the stored one.
         note_for_agents:
           type: string
         note_for_people:
@@ -6831,6 +6860,10 @@ components:
           type: string
           minLength: 1
           maxLength: 4000
+        secret_address:
+          type: boolean
+          description: Keeps the address's path like a key. A secret in its query
+            always is.
         header:
           type: string
           description: The header or query parameter for the key.
@@ -7326,6 +7359,22 @@ components:
       - name
       - person
       - through
+    Reading:
+      type: object
+      description: What a conversation has read.
+      properties:
+        read:
+          type: array
+          items:
+            type: string
+          description: The slugs of connectors, and `(webhook)` or `(unknown)`.
+        label:
+          type: string
+          nullable: true
+          description: 'The strictest: personal, confidential or internal.'
+      required:
+      - label
+      - read
     Receipt:
       type: object
       properties:
@@ -8437,6 +8486,9 @@ components:
           description: 'On a refused or failed call: as in `Call`.'
         review_mode:
           type: boolean
+          description: 'On a refused or failed call: as in `Call`.'
+        conversation:
+          $ref: '#/components/schemas/Reading'
           description: 'On a refused or failed call: as in `Call`.'
         pinned:
           type: boolean

@@ -140,6 +140,8 @@ def check_endpoint(connection: Connection) -> None:
         raise Invalid.field("key_prefix", "Give the prefix that goes before the key, such as Token.")
     if connection.key_format != KeyFormat.PREFIX and connection.key_prefix:
         raise Invalid.field("key_prefix", "A prefix is only sent when the key format is prefix.")
+    if connection.secret_address and connection.kind not in ("mcp", "openapi"):
+        raise Invalid.field("secret_address", "Only the address of an MCP server or a REST API can be secret.")
     if connection.key_format != KeyFormat.QUERY:
         try:
             check_header(connection.header)
@@ -206,12 +208,13 @@ def _prefix(text: str) -> str:
     return f"{prefix} " if prefix and text.endswith(" ") and not prefix[-1].isalnum() else prefix
 
 
-def _extra_headers(given: Mapping[str, str] | None) -> dict[str, str]:
-    pairs = [(trimmed(name), trimmed(value)) for name, value in (given or {}).items()]
+def _extra_headers(given: Mapping[str, str | None] | None) -> dict[str, str | None]:
+    """None keeps the stored value."""
+    pairs = [(trimmed(name), value and trimmed(value)) for name, value in (given or {}).items()]
     if len(pairs) > MAX_EXTRA_HEADERS:
         raise ValueError(f"A connector sends at most {MAX_EXTRA_HEADERS} extra headers.")
     for name, value in pairs:
-        check_header(name, value)
+        check_header(name, value or "")
     if len({name.lower() for name, _ in pairs}) < len(pairs):
         raise ValueError("An extra header is named twice.")
     return dict(pairs)
@@ -248,6 +251,17 @@ _TABLE = (
         help="The system's MCP address, from its vendor's documentation or your IT team. It often ends in /mcp.",
         required=True,
         api={"max_length": 4000},
+        of_connection=True,
+    ),
+    Setting(
+        "secret_address",
+        Holds.SWITCH,
+        "whether the address is secret",
+        bool,
+        manager=Manager.UNTIL_IT_WORKS,
+        label="The whole address is a secret",
+        help="For an address with a key in its path. Only its host is shown. A token after ? is hidden anyway.",
+        api={"help_text": "Keeps the address's path like a key. A secret in its query always is."},
         of_connection=True,
     ),
     Setting(
@@ -337,7 +351,8 @@ _TABLE = (
         _extra_headers,
         manager=Manager.IN_A_DRAFT,
         label="Extra headers",
-        help="One on each line, as Name: value. These are not kept secret.",
+        help="One on each line, as Name: value. Values are kept like keys: leave [hidden:…] to keep one.",
+        api={"help_text": "Values read back as null, and a null keeps the stored one."},
     ),
     Setting(
         "note_for_agents",

@@ -63,7 +63,7 @@ def keep_outline(connector: Connector, outline: DocumentOutline, *, by: Principa
         _note_import(connector, stored, outline.digest, outline.about, by)
     document = fill(stored or ApiDocument(connector=connector), outline)
     if url:
-        document.url, document.packed = url, b""
+        document.url, document.sealed_values, document.packed = url, b"", b""
     document.save()
 
 

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 
+from connectors.registry.hidden import header_values, real_address
 from connectors.registry.models import Connector, NetworkAllowance
 from connectors.registry.sources import KINDS
 from connectors.upstream.source import EgressPolicy, Endpoint, Limits
@@ -24,11 +25,13 @@ def endpoint_of(connector: Connector, egress: EgressPolicy, *, for_listing: bool
     return Endpoint(
         connector_id=connector.pk,
         kind=connection.kind,
-        address=connection.address,
+        address=real_address(connection, connection.address),
+        secret_address=connection.secret_address,
         header=connection.header,
         key_format=connection.key_format,
         key_prefix=connection.key_prefix,
         extra_headers=tuple(sorted(connector.extra_headers.items())),
+        header_values=header_values(connector),
         egress=egress,
         configuration=(source.listing_configuration if for_listing else source.configuration)(connector, egress),
         limits=Limits(

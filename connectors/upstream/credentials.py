@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote_plus
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.http.headers import check_header
 from connectors.upstream.mask import Mask
+from connectors.upstream.secret_parts import MARK, secrets_in_address, secrets_in_header
 from connectors.upstream.source import Caller, Endpoint
 
 Headers = list[tuple[bytes, bytes]]
@@ -18,15 +19,20 @@ class Credentials:
             raise UpstreamError("The key holds a line break or another invisible character. Enter it again.")
         self.has_key = bool(key)
         self._parameter = (endpoint.header, key) if key and endpoint.key_format == "query" else None
-        secrets = [key]
+        if MARK.search(endpoint.address):
+            raise UpstreamError("Patchbay does not hold the hidden part of the address. Enter the whole address again.")
+        extra = [(name, _header_value(endpoint, name, value)) for name, value in endpoint.extra_headers]
+        secrets = secrets_in_address(endpoint.address, whole=endpoint.secret_address)
+        secrets += [(name, part) for name, value in extra for part in secrets_in_header(value)]
+        secrets += [(endpoint.header, key), (endpoint.key_prefix.strip(" =:"), key)]
         if key and endpoint.key_format == "basic":
             user, _, password = _user_and_password(key).partition(":")
             key = b64encode(f"{user}:{password}".encode()).decode()
-            secrets += [key, password or user]
-        self.mask = Mask(secrets)
+            secrets.append(("password", password or user))
+        self.mask = Mask([key], secrets)
 
         # Later entries win, so a fixed header can stand in for neither the person nor the key.
-        wanted = [("User-Agent", "Patchbay"), *endpoint.extra_headers]
+        wanted = [("User-Agent", "Patchbay"), *extra]
         if caller.acting_for:
             wanted.append(caller.acting_for)
         if key and not self._parameter:
@@ -50,6 +56,14 @@ class Credentials:
         path, _, query = target.partition("?")
         kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.split("=")[0]) != self._parameter[0]]
         return f"{path}?{'&'.join(kept)}" if kept else path
+
+
+def _header_value(endpoint: Endpoint, name: str, value: str) -> str:
+    if value in endpoint.header_values:
+        return endpoint.header_values[value].reveal()
+    if MARK.fullmatch(value):
+        raise UpstreamError(f"The extra header {name} has no value for this address. Enter it again, or remove it.")
+    return value
 
 
 def _prefix(endpoint: Endpoint) -> str:

@@ -1,7 +1,9 @@
 """Keeps a key that a server echoes from reaching anyone.
 
-It searches for literal spellings. A pattern built from the key would be shorter, but whoever chooses both
-the key and the reply could make that pattern run for hours.
+It searches for literal spellings. A pattern that allowed for escapes in the key would be shorter, but whoever chooses
+both the key and the reply could make that pattern run for hours.
+
+A key that is an ordinary word, such as `admin`, is hidden only when it is encoded or stands beside its name.
 """
 
 import html
@@ -10,8 +12,11 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
+
+from connectors.upstream.secret_parts import is_ordinary
 
 HIDDEN = "[hidden]"
 SENTENCE_LENGTH = 400
@@ -24,11 +29,16 @@ _URL_SAFE_BASE64 = str.maketrans("+/", "-_")
 # What the common libraries leave alone in a URL, and what Go and .NET escape in JSON although they need not.
 _LEFT_IN_URLS = ("", "/", "*", "!'()*", "!#$&'()*+,/:;=?@")
 _ESCAPED_IN_JSON = [{ord(c): f"\\u{ord(c):04x}" for c in extra} for extra in ("", "<>&", "<>&'+`")]
+_BETWEEN = r"""(?:[\\"'\s\[:=,+>]|&quot;|%[0-9A-F]{2}|value){1,24}"""
+# A local server has its key in a variable, which the operator names.
+_VARIABLE = r"(?-i:_(?:KEY|TOKEN|SECRET|PASSWORD))"
 
 
 class Mask:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = [secret for secret in secrets if secret]
+    def __init__(self, secrets: Iterable[str], named: Iterable[tuple[str, str]] = ()) -> None:
+        """`named` are further secrets, each after the header, scheme or parameter that it is sent with."""
+        self._named = [(name, secret) for name, secret in (*(("Bearer", it) for it in secrets), *named) if secret]
+        self._secrets = {secret for _, secret in self._named}
 
     def value(self, value: Any) -> Any:
         """A JSON value without the key. Usually there is no echo, and the value itself comes back."""
@@ -42,6 +52,8 @@ class Mask:
                 text = text.replace(spelling, HIDDEN)
             else:
                 text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(spelling)}(?![A-Za-z0-9])", HIDDEN, text)
+        for beside in self._beside.values():
+            text = beside.sub(rf"\1{HIDDEN}", text)
         return text
 
     def sentence(self, text: str) -> str:
@@ -52,11 +64,27 @@ class Mask:
         return clean if len(clean) <= SENTENCE_LENGTH else f"{clean[: SENTENCE_LENGTH - 1]}…"
 
     def _may_echo(self, text: str) -> bool:
-        return any(clue in text for clue in self._clues)
+        return any(clue in text for clue in self._clues) or any(
+            word in text and beside.search(text) for word, beside in self._beside.items()
+        )
+
+    @cached_property
+    def _words(self) -> dict[str, set[str]]:
+        """The secrets that are ordinary words, each with its names."""
+        words = filter(is_ordinary, self._secrets)
+        return {word: {name.lower() for name, secret in self._named if name and secret == word} for word in words}
+
+    @cached_property
+    def _beside(self) -> dict[str, re.Pattern[str]]:
+        def pattern(word: str, names: set[str]) -> re.Pattern[str]:
+            name = "|".join([_VARIABLE, *("(?<![a-z])" + "[-_]".join(map(re.escape, it.split("-"))) for it in names)])
+            return re.compile(rf"((?i:(?:{name}){_BETWEEN})){re.escape(word)}(?![A-Za-z0-9]|[.-]\d)")
+
+        return {word: pattern(word, names) for word, names in self._words.items()}
 
     @cached_property
     def _forms(self) -> set[str]:
-        return {form for secret in self._secrets for form in _forms(secret)}
+        return {form for secret in self._secrets for form in _forms(secret)} - self._words.keys()
 
     @cached_property
     def _clues(self) -> set[str]:
@@ -67,17 +95,23 @@ class Mask:
     def _spellings(self) -> list[str]:
         return sorted({spelling for form in self._forms for spelling in _spellings(form)}, key=len, reverse=True)
 
-    def _walk(self, value: Any) -> Any:
+    def _walk(self, value: Any, beside: tuple[Any, ...] = ()) -> Any:
+        """`beside` may name the value, as in `{name: value}`, `[name, value]` and `{"name": …, "value": …}`."""
         if isinstance(value, str):
-            return self.text(value)
+            return HIDDEN if value in self._words and self._is_named(value, beside) else self.text(value)
         if isinstance(value, list):
-            return [self._walk(item) for item in value]
+            return [self._walk(item, (*beside[:2], before)) for before, item in pairwise([None, *value])]
         if isinstance(value, dict):
             return {
-                self.text(name) if len(name) >= _DISTINCTIVE_LENGTH else name: self._walk(item)
+                self.text(name) if len(name) >= _DISTINCTIVE_LENGTH else name: self._walk(
+                    item, (name, value.get("name") if name == "value" else None)
+                )
                 for name, item in value.items()
             }
-        return HIDDEN if type(value) is int and str(value) in self._secrets else value
+        return HIDDEN if type(value) is int and str(value) in self._secrets and str(value) not in self._words else value
+
+    def _is_named(self, word: str, beside: tuple[Any, ...]) -> bool:
+        return any(isinstance(name, str) and self._beside[word].search(f"{name}={word}") for name in beside)
 
 
 def _forms(secret: str) -> list[str]:

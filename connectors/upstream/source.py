@@ -1,6 +1,6 @@
 """What every source of tools takes and gives."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -46,7 +46,7 @@ class Endpoint:
     connector_id: str
     """Connections, sessions and the in-flight limit are kept per connector, so tenants share none."""
     kind: str
-    address: str
+    address: str = field(repr=False)
     header: str = "Authorization"
     """The header that carries the key, or the parameter's name when the format is `query`."""
     key_format: str = "none"
@@ -56,6 +56,10 @@ class Endpoint:
     limits: Limits = Limits()
     configuration: Any = field(default=None, compare=False, repr=False)
     """Whatever else this kind of source needs, in a form of its own."""
+    header_values: Mapping[str, Secret] = field(default_factory=dict, compare=False)
+    """What each mark in `extra_headers` stands for."""
+    secret_address: bool = False
+    """The address's path is a secret too."""
 
 
 @dataclass(frozen=True, slots=True)

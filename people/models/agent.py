@@ -18,6 +18,7 @@ class LanguageModel(TenantModel):
     local = models.BooleanField(default=False)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.OPENAI)
     base_url = models.CharField(max_length=2000, blank=True)
+    sealed_values = models.BinaryField(blank=True, default=b"", help_text="What the marks in its address stand for.")
     sealed_key = models.BinaryField(blank=True, default=b"")
     pin_target = models.BooleanField(default=False, help_text="Conversations that read sensitive data move to it.")
 

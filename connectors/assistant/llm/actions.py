@@ -8,6 +8,7 @@ from connectors.assistant.llm.completions import send_chat
 from connectors.broker.gate.model_facts import ModelFacts
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.registry.endpoints import egress_policy
+from connectors.registry.hidden import hide_address
 from connectors.registry.models import Connection
 from connectors.registry.validators import clean_key, trimmed
 from connectors.upstream import loop
@@ -108,7 +109,7 @@ def _save(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> Lang
 def _set_endpoint(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> None:
     typed = trimmed(changes.get("base_url", row.base_url) or "")
     try:
-        address = typed and base_address(typed)
+        address = hide_address(row, typed and base_address(typed), row.base_url)
         if address and address != row.base_url:
             check_address(address, egress_policy(by.organisation))
     except UpstreamError as error:

@@ -28,6 +28,7 @@ from connectors.upstream.llm.chat import chat
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
 from people import page_urls
 from people.levels import CLEARANCE_RANK, Clearance
+from vault.hidden import open_values
 from vault.model_keys import open_model_key
 from vault.sealing import CannotUnseal, Keyring
 
@@ -45,7 +46,8 @@ def send_chat(model: ModelFacts, keyring: Keyring, owner: str, request: Json) ->
         total_seconds=settings.CALL_TOTAL_SECONDS,
         calls_in_flight=settings.MAX_CALLS_IN_FLIGHT,
     )
-    endpoint = Endpoint(model.id, model.kind, model.base_url, egress=model.egress, limits=limits)
+    address = open_values(model, keyring).get(model.base_url, model.base_url)
+    endpoint = Endpoint(model.id, model.kind, address, egress=model.egress, limits=limits)
     return chat(endpoint, Caller(owner, key), model.model, request)
 
 

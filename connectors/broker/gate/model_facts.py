@@ -22,11 +22,12 @@ class ModelFacts:
     local: bool
     egress: EgressPolicy
     sealed_key: bytes = field(repr=False)
+    sealed_values: bytes = field(repr=False)
 
     @classmethod
     def of(cls, row: LanguageModel, egress: EgressPolicy) -> "ModelFacts":
-        key = bytes(row.sealed_key)
-        return cls(row.pk, row.name, row.kind, row.base_url, row.model, row.clearance, row.local, egress, key)
+        sealed = bytes(row.sealed_key), bytes(row.sealed_values)
+        return cls(row.pk, row.name, row.kind, row.base_url, row.model, row.clearance, row.local, egress, *sealed)
 
 
 @dataclass(frozen=True, slots=True)

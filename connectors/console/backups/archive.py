@@ -20,7 +20,15 @@ FORMAT = "patchbay-backup-1"
 
 _NEVER = {"sessions.Session"}  # Its rows are the very cookies, so a reader could sign in with them.
 _FILLED_BY_TRIGGERS = {"audit.Unchained"}
-_MORE_THAN_A_KEY = {"vault.Key", "people.LanguageModel", "sso.Provider", "webhooks.Webhook"}
+_MORE_THAN_A_KEY = {
+    "vault.Key",
+    "people.LanguageModel",
+    "sso.Provider",
+    "webhooks.Webhook",
+    "registry.Connection",
+    "registry.Connector",
+    "registry.ApiDocument",
+}
 
 
 def write_backup(file: IO[bytes], *, keys: bool) -> int:

@@ -19,6 +19,8 @@ from connectors.console.setup_files.reader import (
 )
 from connectors.console.setup_files.sections import Fields, Section, first_name_for, look_up
 from connectors.console.setup_files.triggers import Schedules, WebhooksSection
+from connectors.registry.hidden import real_address
+from connectors.upstream.secret_parts import MARK
 from people.actions.agents import change_agent, create_agent, delete_agent
 from people.actions.delegations import change_delegation, create_delegation, delete_delegation
 from people.actions.language_models import delete_model
@@ -51,6 +53,8 @@ class ModelsSection(Section[LanguageModel]):
         saved = change_model(row, by=self.by, **changes) if row else add_model(by=self.by, **changes)
         if saved.base_url and not saved.sealed_key and (row is None or row.sealed_key):
             self.job.note(entry, "It has no key. Enter one on its page if it needs one.")
+        if MARK.search(real_address(saved, saved.base_url)):
+            self.job.note(entry, "No file carries the hidden part of base_url. Enter it on the model's page.")
         return saved
 
     def delete(self, row: LanguageModel) -> None:

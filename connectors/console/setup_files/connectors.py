@@ -23,6 +23,7 @@ from connectors.registry.actions.documents import read_document
 from connectors.registry.actions.keys import keys_of
 from connectors.registry.actions.states import make_live, pause_connector, resume_connector
 from connectors.registry.connector_settings import SETTINGS, Holds, Setting, settings_of
+from connectors.registry.hidden import missing_secrets
 from connectors.registry.models import ApiDocument, Connector, State
 from connectors.registry.oauth.options import ENDPOINTS
 from people import validators
@@ -66,7 +67,6 @@ class Connectors(Section[Connector]):
         held = settings_of(row) | {
             "slug": row.slug,
             "state": State.LIVE if row.state == State.NEEDS_ATTENTION else row.state,
-            # People put second keys in these, so only their names are written.
             "extra_headers": dict.fromkeys(sorted(row.extra_headers)),
             "oauth_client": dict(sorted(row.oauth_client.items())),
             "definitions": [tool.definition for tool in sorted(chosen_tools(row), key=lambda tool: tool.name)],
@@ -85,21 +85,26 @@ class Connectors(Section[Connector]):
             settings = {"name": entry["name"]} if entry.get("name", row.name) != row.name else {}
         if settings:
             keys = keys_of(row).exclude(sealed=b"")
-            before = keys.count()
+            before, marks = keys.count(), row.extra_headers
             row = change_connector(row, by=self.by, understood=self.job.understood, **settings)
             if cleared := before - keys.count():
                 self.job.note(entry, f"The change clears stored keys, which must be entered again: {cleared}.")
+            replaced = [name for name, mark in marks.items() if row.extra_headers.get(name, mark) != mark]
+            self.job.unseen += [f"~ {entry.place}.extra_headers.{name}: a new value" for name in replaced]
+        for what in missing_secrets(row):
+            self.job.note(entry, f"No file carries the hidden part of {what}. Enter it on the connector's page.")
         seed(row, entry, self.by)
         return row
 
     def _settings(self, row: Connector | None, changes: Fields, entry: Entry) -> Fields:
         settings = {name: value for name, value in changes.items() if name not in ("slug", "state", "definitions")}
         if "extra_headers" in settings:
-            stored = row.extra_headers if row else {}
-            given = {name: stored.get(name) if text is None else text for name, text in entry["extra_headers"].items()}
+            stored = {name.lower(): mark for name, mark in row.extra_headers.items()} if row else {}
+            given = {
+                name: stored.get(name.lower()) if text is None else text
+                for name, text in entry["extra_headers"].items()
+            }
             settings["extra_headers"] = {name: text for name, text in given.items() if text is not None}
-            replaced = [name for name, text in stored.items() if (given.get(name) or text).strip() != text]
-            self.job.unseen += [f"~ {entry.place}.extra_headers.{name}: a new value" for name in replaced]
             for name in sorted(given.keys() - settings["extra_headers"].keys()):
                 self.job.note(entry, f"The extra header {name} has no value, and is not sent. Enter it in Settings.")
         if settings.get("oauth_client"):

@@ -7,6 +7,7 @@ from audit.types import EventType
 from audit.writer import differences
 from connectors.registry.connector_settings import ENDPOINT_SETTINGS, check_endpoint, clean_settings, with_consequences
 from connectors.registry.endpoints import egress_policy
+from connectors.registry.hidden import hide_endpoint
 from connectors.registry.models import Connection
 from connectors.registry.sources import KINDS
 from connectors.upstream.errors import AddressRefused
@@ -33,17 +34,18 @@ def delete_connection(connection: Connection, *, by: Principal) -> None:
         connection.delete()
 
 
-def describe(connection: Connection) -> dict[str, str]:
-    return {name: str(getattr(connection, name)) for name in ENDPOINT_SETTINGS}
+def describe(connection: Connection) -> dict[str, Any]:
+    return {name: getattr(connection, name) for name in ENDPOINT_SETTINGS}
 
 
 def assign(connection: Connection, settings: Mapping[str, Any]) -> None:
-    for name, value in with_consequences(clean_settings(settings, connection.kind)).items():
+    wanted = with_consequences(clean_settings(settings, connection.kind))
+    for name, value in {**wanted, "address": hide_endpoint(connection, wanted)}.items():
         if name in ENDPOINT_SETTINGS:
             setattr(connection, name, value)
 
 
-def save_connection(connection: Connection, before: Mapping[str, str], *, by: Principal) -> Connection:
+def save_connection(connection: Connection, before: Mapping[str, Any], *, by: Principal) -> Connection:
     """A step of other actions. `before` is empty for a new connection."""
     check_endpoint(connection)
     if (connection.kind, connection.address) != (before.get("kind"), before.get("address")):

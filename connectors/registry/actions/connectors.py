@@ -1,4 +1,4 @@
-"""Creates, changes and deletes connectors. `connectors.registry.options` names the settings."""
+"""Creates, changes and deletes connectors. `connector_settings` names the settings."""
 
 from collections.abc import Mapping, Set
 from typing import Any
@@ -16,6 +16,7 @@ from connectors.registry.connector_settings import (
     settings_of,
     with_consequences,
 )
+from connectors.registry.hidden import hide_settings
 from connectors.registry.models import Connection, Connector, KeyMode
 from connectors.registry.oauth.clients import follow_client, take_client_secret
 from connectors.registry.permissions import ConnectorRole, why_not_set
@@ -25,6 +26,7 @@ from people.errors import Invalid
 from people.principal import Principal
 from people.signals import reach_changed
 from people.validators import make_slug
+from vault.hidden import open_values, seal_values
 from vault.secret import Secret
 
 _RESERVED_SLUGS = {"new"}
@@ -43,7 +45,8 @@ def create_connector(
         client_secret = take_client_secret(settings, {})
         wanted = clean_settings({"name": "", **({} if connection else {"address": ""}), **settings}, endpoint.kind)
         connector = Connector(connection=endpoint, created_by=by.person)
-        changed = _differing(connector, {**KINDS[wanted.get("kind", endpoint.kind)].defaults, **wanted})
+        defaults = KINDS[wanted.get("kind", endpoint.kind)].defaults
+        changed = _differing(connector, hide_settings(connector, {**defaults, **wanted}))
         free = {"kind"} if KINDS[wanted.get("kind", endpoint.kind)].open_to_managers else set()
         _check_permission(ConnectorRole(admin=by.is_admin, owner=True, draft=True), changed.keys() - free)
         if connection and (clash := changed.keys() & ENDPOINT_SETTINGS):
@@ -54,7 +57,7 @@ def create_connector(
             connector.connection = connections.save_connection(endpoint, {}, by=by)
         connector.slug = make_slug(connector.name, fallback="connector", taken=_slug_is_taken)
         connector.save()
-        _record(connector, "created", by, after=_for_the_record(connector, by))
+        _record(connector, "created", by, after=settings_of(connector))
         KINDS[endpoint.kind].follow_settings(connector, changed, by=by)
         _note_entered(connector, {*wanted, *(ENDPOINT_SETTINGS if connection else ())})
         follow_client(connector, {}, client_secret, by=by)
@@ -72,21 +75,26 @@ def change_connector(
         old_client = connector.oauth_client
         client_secret = take_client_secret(settings, old_client)
         wanted = clean_settings(settings, connector.connection.kind)
-        changed = _differing(connector, with_consequences(wanted))
+        sealed = connector.sealed_values, connector.connection.sealed_values
+        changed = _differing(connector, hide_settings(connector, with_consequences(wanted)))
         moved = bool(changed.keys() & ENDPOINT_SETTINGS)
         _check_permission(standing(by, connector), changed.keys())
         if company_key and not moved:
             refuse(why_not_set(standing(by, connector), "company_key"))
 
-        before, exposure = _for_the_record(connector, by), company_key_exposure(connector)
+        before, exposure = settings_of(connector), company_key_exposure(connector)
         old_endpoint = connections.describe(connector.connection)
         assign_settings(connector, changed)
         check_together(connector)
         if moved:
             _move(connector, old_endpoint, by)
+        if sealed != (connector.sealed_values, connector.connection.sealed_values):
+            # A secret that was lost and is entered again has the mark that it had, so no setting differs.
+            connector.connection.save()
+            connector.save()
         if changed:
             connector.save()
-            _record(connector, "changed", by, **writer.differences(before, _for_the_record(connector, by)))
+            _record(connector, "changed", by, **writer.differences(before, settings_of(connector)))
             _follow_settings(connector, changed, by)
         follow_client(connector, old_client, client_secret, by=by)
         _note_entered(connector, wanted.keys())
@@ -103,7 +111,7 @@ def delete_connector(connector: Connector, *, by: Principal) -> None:
         connector = managed_connector(by, pk=connector.pk)
         keys.destroy_keys(connector, by=by)
         toolsets = sorted(connector.toolsets.values_list("name", flat=True))
-        _record(connector, "deleted", by, before=_for_the_record(connector, by), toolsets=toolsets)
+        _record(connector, "deleted", by, before=settings_of(connector), toolsets=toolsets)
         connector.delete()
 
 
@@ -119,12 +127,14 @@ def change_connection(
         fingerprint = connection.fingerprint
         connections.assign(connection, settings)
         if connections.describe(connection) == before:
+            connection.save(update_fields=["sealed_values"])
             return connection
         connections.save_connection(connection, before, by=by)
         for connector, exposure in users:
             if connector.oauth_client and not connector.uses_oauth:
                 connector.oauth_client = {}
-                connector.save(update_fields=["oauth_client"])
+            hide_settings(connector, {})
+            connector.save(update_fields=["oauth_client", "sealed_values"])
             check_together(connector)
             _record(connector, "changed", by, **writer.differences(before, connections.describe(connection)))
             if connection.fingerprint != fingerprint:
@@ -164,11 +174,13 @@ def _check_permission(asker: ConnectorRole, names: Set[str]) -> None:
         refuse(why_not_set(asker, name))
 
 
-def _move(connector: Connector, before: dict[str, str], by: Principal) -> None:
+def _move(connector: Connector, before: dict[str, Any], by: Principal) -> None:
     connection = connector.connection
     if connection.connectors.exclude(pk=connector.pk).exists():
         # The others keep their endpoint, and their keys.
+        held = open_values(connection)
         connection, before = Connection(**connections.describe(connection)), {}
+        connection.sealed_values = seal_values(connection, held)
     connector.connection = connections.save_connection(connection, before, by=by)
     keys.clear_for_new_endpoint(connector, by=by)
 
@@ -190,12 +202,6 @@ def _note_entered(connector: Connector, names: Set[str]) -> None:
 
 def _slug_is_taken(slug: str) -> bool:
     return slug in _RESERVED_SLUGS or Connector.objects.filter(slug=slug).exists()
-
-
-def _for_the_record(connector: Connector, by: Principal) -> dict[str, Any]:
-    # People put second keys in extra headers, so the record shows only that a value changed.
-    headers = {name: writer.digest(by.organisation.pk, value)[:12] for name, value in connector.extra_headers.items()}
-    return {**settings_of(connector), "extra_headers": headers}
 
 
 def _record(connector: Connector, change: str, by: Principal, **details: Any) -> None:

@@ -8,6 +8,7 @@ from django.db import connection
 from connectors.registry import documents
 from connectors.registry.access import may_add_connectors, refuse
 from connectors.registry.endpoints import egress_policy
+from connectors.registry.hidden import hide_address
 from connectors.registry.models import ApiDocument
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
@@ -39,9 +40,10 @@ def read_document(*, by: Principal, content: bytes = b"", url: str = "") -> ApiD
     except UpstreamError as error:
         raise Invalid.field("document_url" if url else "document", error.message, code="invalid_document") from None
     packed = b"" if url else zlib.compress(content)
-    document = documents.fill(ApiDocument(given_by=by.person, url=url, packed=packed), outline)
+    document = documents.fill(ApiDocument(given_by=by.person, packed=packed), outline)
     with changing(by):
         stale = ApiDocument.objects.filter(connector=None, given_by=by.person).order_by("-read_at")
         ApiDocument.objects.filter(pk__in=list(stale.values_list("pk", flat=True)[WAITING_KEPT - 1 :])).delete()
+        document.url = hide_address(document, url)
         document.save()
     return document

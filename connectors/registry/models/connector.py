@@ -35,6 +35,8 @@ class Connection(TenantModel):
 
     kind = models.CharField(max_length=16, default="mcp")
     address = models.CharField(max_length=2000)
+    secret_address = models.BooleanField(default=False, help_text="All but its host is kept like a key.")
+    sealed_values = models.BinaryField(blank=True, default=b"", help_text="What the marks in its address stand for.")
     header = models.CharField(max_length=100, default="Authorization")
     key_format = models.CharField(max_length=16, choices=KeyFormat, default=KeyFormat.BEARER)
     key_prefix = models.CharField(max_length=100, blank=True)
@@ -45,7 +47,7 @@ class Connection(TenantModel):
 
     @property
     def fingerprint(self) -> str:
-        """Keys are sealed to this, so its recipe can never change."""
+        """Keys are sealed to this, so its recipe can never change. The address has keyed marks for its secrets."""
         parts = [self.kind, self.address, self.header.lower(), self.key_format, self.key_prefix]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
@@ -62,6 +64,7 @@ class Connector(TenantModel):
     extra_headers = models.JSONField(default=dict, blank=True)
     oauth_client = models.JSONField(default=dict, blank=True, help_text="Its secret is in the vault.")
     source_settings = models.JSONField(default=dict, blank=True, help_text="Settings of its kind of source alone.")
+    sealed_values = models.BinaryField(blank=True, default=b"", help_text="What the marks in its settings stand for.")
 
     note_for_agents = models.TextField(blank=True)
     note_for_people = models.TextField(blank=True)

@@ -12,6 +12,7 @@ class ApiDocument(TenantModel):
     connector = models.OneToOneField(Connector, models.CASCADE, null=True, blank=True, related_name="api_document")
     given_by = models.ForeignKey(Person, models.SET_NULL, null=True, blank=True, related_name="+")
     url = models.CharField(max_length=2000, blank=True, help_text="Where it was fetched from.")
+    sealed_values = models.BinaryField(blank=True, default=b"", help_text="What the marks in its address stand for.")
     packed = models.BinaryField(default=b"", help_text="The file, compressed. One with an address is not kept.")
     digest = models.CharField(max_length=64)
     about = models.JSONField(default=dict, help_text="Its title, version, servers and ways of signing in.")

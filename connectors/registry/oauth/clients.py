@@ -9,6 +9,7 @@ from django.conf import settings
 from audit.types import EventType
 from connectors.registry.actions import keys
 from connectors.registry.endpoints import egress_policy
+from connectors.registry.hidden import OAUTH_ADDRESSES, real_address
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.options import ENDPOINTS, NO_RESOURCE, identity, signs_in_as_client
 from connectors.registry.oauth.providers import provider_of
@@ -16,6 +17,7 @@ from connectors.registry.validators import MAX_KEY_LENGTH, trimmed
 from connectors.upstream.errors import AddressRefused
 from connectors.upstream.http.address import check_address
 from connectors.upstream.oauth.shapes import Endpoints, Setup
+from connectors.upstream.secret_parts import without_secrets
 from people.changes import record
 from people.errors import Invalid
 from people.principal import Principal
@@ -39,15 +41,19 @@ def has_client_secret(connector: Connector) -> bool:
 
 
 def setup_of(connector: Connector) -> Setup:
-    client, connection, provider = connector.oauth_client, connector.connection, provider_of(connector)
+    client, connection, provider = dict(connector.oauth_client), connector.connection, provider_of(connector)
+    client |= {name: real_address(connector, client[name]) for name in client.keys() & OAUTH_ADDRESSES}
+    address = real_address(connection, connection.address)
     entered = None
     if "token_endpoint" in client:
         authorization, token, revocation = (client.get(name, "") for name in ENDPOINTS)
         entered = Endpoints(token, authorization, revocation, client.get("issuer", ""))
-    resource = client.get("resource", connection.address if connection.kind == "mcp" else "")
+    public = without_secrets(address, whole=connection.secret_address)
+    resource = client.get("resource", public if connection.kind == "mcp" else "")
     described = urlsplit(settings.PUBLIC_URL).scheme == "https" and "registration" not in client
     return Setup(
-        address=connection.address,
+        address=address,
+        secret_address=connection.secret_address,
         egress=egress_policy(connector.organisation),
         redirect_uri=redirect_uri(connector.pk),
         resource="" if resource == NO_RESOURCE else resource,

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from connectors.registry import documents
+from connectors.registry.hidden import real_address
 from connectors.registry.models import ApiDocument, Connector
 from connectors.registry.sources.base import SourceKind
 from connectors.registry.validators import trimmed
@@ -52,7 +53,7 @@ class OpenApiKind(SourceKind):
         return Importing(
             acting_for_header=connector.acting_for_header,
             content=stored.content if stored else b"",
-            url=own.get("document_url", ""),
+            url=real_address(connector, own.get("document_url", "")),
             max_bytes=settings.MAX_DOCUMENT_BYTES,
             picked=own.get("operations"),
             in_use=frozenset(connector.tools.filter(on=True).values_list("name", flat=True)),

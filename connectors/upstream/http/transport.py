@@ -7,6 +7,7 @@ The transport keeps three jobs that httpx could do, because httpx does them with
 - The caller's key. httpx logs each address, and some keys travel in the query.
 """
 
+import logging
 from collections.abc import AsyncIterator
 from http.cookiejar import CookieJar
 from typing import Any
@@ -18,6 +19,8 @@ from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.response import Response
 
 _WRITTEN_BY_CLIENT = (b"host", b"content-length")
+
+logging.getLogger("httpx").setLevel(logging.WARNING)  # Below that it logs each address, with any secret in it.
 
 
 def http_client(

@@ -19,7 +19,7 @@ class Endpoints:
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    address: str
+    address: str = field(repr=False)
     egress: EgressPolicy
     redirect_uri: str
     resource: str = ""
@@ -32,6 +32,7 @@ class Setup:
     scopes: tuple[str, ...] = ()
     """Empty asks for those that the server suggests."""
     authorization_params: Mapping[str, str] = field(default_factory=dict)
+    secret_address: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,13 @@ from mcp.client import oauth as sdk
 
 from connectors.upstream import payload
 from connectors.upstream.http.address import check_address, split_address
+from connectors.upstream.mask import Mask
 from connectors.upstream.oauth.errors import ClientRejected, GrantEnded, SignInFailed
 from connectors.upstream.oauth.failures import translating
 from connectors.upstream.oauth.shapes import Endpoints, Setup, SignInService, Started
 from connectors.upstream.oauth.transport import guarded_client
 from connectors.upstream.scopes import clean_scopes
+from connectors.upstream.secret_parts import secrets_in_address, without_secrets
 from connectors.upstream.source import EgressPolicy
 from vault.assertions import is_private_key, sign_assertion
 from vault.secret import Secret
@@ -29,8 +31,8 @@ _steps = sdk.OAuthSteps()
 
 async def find_service(setup: Setup) -> SignInService:
     context = _context(setup)
-    async with translating():
-        found = _entered(setup, setup.endpoints) if setup.endpoints else await _steps.discover(context)
+    async with translating(*_address_secrets(setup)):
+        found = _entered(setup, setup.endpoints) if setup.endpoints else await _discover(setup, context)
         scopes = clean_scopes(await _steps.select_scopes(context, found))
         server = found.authorization_server
         if server.authorization_endpoint:
@@ -48,7 +50,7 @@ async def start(
     found = sdk.Discovery.model_validate_json(service.document)
     known = _entered_client(setup, service) or _still_usable(registration, setup, service, scopes)
     context = _context(setup) if setup.client_id else replace(_context(setup), reusable_client=known)
-    async with translating():
+    async with translating(*_address_secrets(setup)):
         client = known if known and setup.client_id else await _steps.get_client(context, found, scopes)
         params = {**setup.authorization_params, **_resource_param(found)}
         pending = await _steps.start_authorization(context, found, client, scopes, **params)
@@ -63,7 +65,8 @@ async def finish(setup: Setup, started: Secret, query: str) -> OAuthTokens:
     """Checks the answer that came back to `setup.redirect_uri`, and exchanges its code."""
     pending = sdk.PendingAuthorization.model_validate_json(started.reveal())
     answer = parse_qsl(query, keep_blank_values=True)
-    async with translating(pending.client.client_secret, pending.code_verifier, dict(answer).get("code")):
+    secrets = pending.client.client_secret, pending.code_verifier, dict(answer).get("code"), *_address_secrets(setup)
+    async with translating(*secrets):
         server = pending.discovery.authorization_server
         if not server.issuer:
             answer = _without_own_issuer(answer, server.authorization_endpoint or "")
@@ -73,7 +76,7 @@ async def finish(setup: Setup, started: Secret, query: str) -> OAuthTokens:
 
 async def sign_in_as_client(setup: Setup, service: SignInService, scopes: Sequence[str]) -> OAuthTokens:
     found, client = sdk.Discovery.model_validate_json(service.document), _entered_client(setup, service)
-    async with translating(client.client_secret if client else None):
+    async with translating(client.client_secret if client else None, *_address_secrets(setup)):
         return await _as_client(_context(setup), found, client, scopes)
 
 
@@ -119,6 +122,19 @@ async def _as_client(
     params = {"grant_type": "client_credentials", **_resource_param(found)}
     tokens = await _steps.request_tokens(context, found, client, scopes, **params)
     return _kept(tokens.model_copy(update={"extra": {"as_client": True}}))
+
+
+async def _discover(setup: Setup, context: sdk.StepContext) -> sdk.Discovery:
+    """The resource goes to the sign-in service and through each person's browser, so it must hold no secret."""
+    found = await _steps.discover(context)
+    if Mask([], secrets_in_address(setup.address, whole=setup.secret_address)).text(found.resource) == found.resource:
+        return found
+    return found.model_copy(update={"resource": without_secrets(found.resource, whole=setup.secret_address)})
+
+
+def _address_secrets(setup: Setup) -> list[str]:
+    found = secrets_in_address(setup.address, whole=setup.secret_address) + secrets_in_address(setup.resource)
+    return [secret for _, secret in found + secrets_in_address(setup.endpoints.token if setup.endpoints else "")]
 
 
 def _bare_context(egress: EgressPolicy) -> sdk.StepContext:
@@ -194,7 +210,13 @@ def _without_own_issuer(answer: list[tuple[str, str]], authorization_endpoint: s
 
 
 def _secrets(tokens: sdk.Tokens) -> tuple[str | None, ...]:
-    return tokens.access_token, tokens.refresh_token, tokens.client.client_secret if tokens.client else None
+    in_address = [secret for _, secret in secrets_in_address(tokens.authorization_server.token_endpoint)]
+    return (
+        tokens.access_token,
+        tokens.refresh_token,
+        tokens.client.client_secret if tokens.client else None,
+        *in_address,
+    )
 
 
 def _restored(held: OAuthTokens, client_secret: Secret | None) -> sdk.Tokens:

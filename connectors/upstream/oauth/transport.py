@@ -1,5 +1,7 @@
 """The MCP SDK's OAuth steps take only an httpx2 client. This one hands each request to `fetch`."""
 
+import logging
+
 import httpx2
 
 from connectors.upstream.http.fetch import fetch
@@ -10,6 +12,8 @@ MAX_REPLY_BYTES = 256 * 1024
 
 _SENT = {b"accept", b"authorization", b"content-type", b"mcp-method", b"mcp-protocol-version"}
 _READ = {b"content-type", b"retry-after", b"www-authenticate"}
+
+logging.getLogger("httpx2").setLevel(logging.WARNING)  # Below that it logs each address, with any secret in it.
 
 
 class SdkTransport(httpx2.AsyncBaseTransport):

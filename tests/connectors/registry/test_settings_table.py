@@ -16,7 +16,7 @@ NOT_SETTINGS = {"id", "organisation", "connection", "slug", "state", "source_set
 def test_the_table_and_the_models_agree():
     own = {name for name, setting in SETTINGS.items() if setting.clean and not setting.source}
     columns = {field.name for model in (Connector, Connection) for field in model._meta.fields}
-    assert columns - NOT_SETTINGS - {"created_by", "created_at"} == own
+    assert columns - NOT_SETTINGS - {"created_by", "created_at", "sealed_values"} == own
 
 
 def test_each_setting_has_its_api_field_set_up_key_and_admin_column():

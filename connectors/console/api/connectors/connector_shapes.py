@@ -82,6 +82,7 @@ def _details(connector: Connector, overview: ConnectorOverview) -> dict[str, Any
     status = connector.status
     return {
         **settings_of(connector),
+        "extra_headers": dict.fromkeys(connector.extra_headers),
         "slug": connector.slug,
         "state": connector.state,
         "connection": connector.connection_id,

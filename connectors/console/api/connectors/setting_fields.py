@@ -53,7 +53,7 @@ def _field(setting: Setting) -> Any:
         Holds.COUNT: partial(serializers.IntegerField, allow_null=True, min_value=1, max_value=MAX_COUNT),
         Holds.SECONDS: partial(serializers.FloatField, allow_null=True),
         Holds.LIST: _list,
-        Holds.HEADERS: lambda **options: serializers.DictField(child=text(), allow_null=True, **options),
+        Holds.HEADERS: partial(serializers.DictField, child=text(allow_null=True), allow_null=True),
         Holds.OAUTH_CLIENT: partial(OAuthClientSerializer, allow_null=True),
         Holds.KEY: partial(KeyField, allow_blank=True, allow_null=True),
         Holds.DOCUMENT: partial(DocumentField, write_only=True),

@@ -15,6 +15,7 @@ from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
 from connectors.registry.connector_settings import clean_settings, settings_of
+from connectors.registry.hidden import shown_address
 from connectors.registry.listing.actions import ListingOutcome, run_test, try_planned
 from connectors.registry.models import Connection, Connector, KeyFormat, KeyMode, State
 from connectors.registry.oauth.authorize import ReturnPage, check_service
@@ -66,7 +67,9 @@ class NewConnector(FormPage):
         self.preset = self.catalogue.get(self.request.GET.get("server", ""))
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        initial = {"address": self.connection.address} if self.connection else {}
+        initial: dict[str, Any] = {}
+        if self.connection:
+            initial = {"address": self.connection.address, "secret_address": self.connection.secret_address}
         if self.preset:
             initial = {"name": self.preset.name, "address": self.preset.address}
         return {"initial": self.source.initial() | initial, **self.source.form_options(self.by)}
@@ -98,10 +101,11 @@ class NewConnector(FormPage):
     def _begun_already(self, name: str, address: str, kind: str, **others: Any) -> Connector | None:
         """Their own connector, when this form repeats it or corrects a draft that got no further than this step."""
         theirs = managed_connectors(self.by).filter(created_by=self.person, connection__kind=kind).order_by("-pk")
-        if same := theirs.filter(name=name, connection__address=address).first():
+        shown = shown_address(address, self.by.organisation.pk, whole=others.get("secret_address", False))
+        if same := theirs.filter(name=name, connection__address=shown).first():
             return change_connector(same, by=self.by, **others) if others and same.state == State.DRAFT else same
         for draft in theirs.filter(state=State.DRAFT, status__review_asked_at=None):
-            renamed = draft.connection.address == address
+            renamed = draft.connection.address == shown
             readdressed = draft.name == name and not draft.status.reached
             if (renamed or readdressed) and "key_format" not in draft.status.entered and not self.connection:
                 return change_connector(draft, by=self.by, name=name, address=address, **others)

@@ -54,7 +54,8 @@ LEFT_OUT = {
         vault.DataKey vault.Key vault.OAuthGrant vault.OAuthClient vault.PendingSignIn people.Token people.TokenAgent
         people.Invitation people.InvitationTeam clients.Credential scim.ScimToken people.LanguageModel.sealed_key
         sso.Provider.sealed_secret webhooks.Webhook.sealed_secret webhooks.Webhook.sealed_old_secret
-        webhooks.Webhook.old_secret_until""",
+        webhooks.Webhook.old_secret_until people.LanguageModel.sealed_values registry.Connection.sealed_values
+        registry.Connector.sealed_values registry.ApiDocument.sealed_values""",
     "somebody's own word, to be given again": """
         people.FrontEndConsent clients.Consent broker.StandingApproval toolsets.Gift.acknowledged
         people.Organisation.sso_required assistant.Schedule.person""",

@@ -83,7 +83,7 @@ def test_a_basic_password_is_masked_alone_too(fake):
 
 
 def test_a_short_key_does_not_mangle_words():
-    assert Mask(["ext"]).value(text("next: ext")) == text(f"next: {HIDDEN}")
+    assert Mask(["ex7"]).value(text("next: ex7 nex7")) == text(f"next: {HIDDEN} nex7")
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -9,6 +9,7 @@ from connectors.console.pages.connectors.setting_forms import AddressForm, Setti
 from connectors.console.pages.connectors.sources.base import SourceStep
 from connectors.registry.actions.documents import read_document
 from connectors.registry.documents import document_of
+from connectors.registry.hidden import real_address
 from connectors.registry.models import ApiDocument, Connector
 from people.errors import Invalid
 from people.middleware import PageRequest
@@ -33,6 +34,7 @@ class DocumentForm(SettingsForm):
 
 
 class ApiAddressForm(AddressForm):
+    names = ("secret_address",)
     address = setting_field(
         "address",
         help_text="Every call, and the key, goes here and nowhere else. Check that it is right.",
@@ -84,4 +86,5 @@ class ConfirmingStep(SourceStep):
     def settings(self, form: ApiAddressForm) -> dict[str, Any]:
         if not (self.document and self.is_new):
             return dict(form.cleaned_data)
-        return {**form.cleaned_data, "document_id": self.document.pk, "document_url": self.document.url}
+        url = real_address(self.document, self.document.url)
+        return {**form.cleaned_data, "document_id": self.document.pk, "document_url": url}
