@@ -259,7 +259,7 @@ _TABLE = (
         "whether the address is secret",
         bool,
         manager=Manager.UNTIL_IT_WORKS,
-        label="The whole address is a secret",
+        label="Hide the path too",
         help="For an address with a key in its path. Only its host is shown. A token after ? is hidden anyway.",
         api={"help_text": "Keeps the address's path like a key. A secret in its query always is."},
         of_connection=True,

@@ -19,6 +19,7 @@ from urllib.parse import quote
 from connectors.upstream.secret_parts import is_ordinary
 
 HIDDEN = "[hidden]"
+NOTE = f"The server repeated a secret of this connector. Patchbay has put {HIDDEN} in its place."
 SENTENCE_LENGTH = 400
 
 # A shorter key turns up inside ordinary words, so it is hidden only where it stands alone.
@@ -43,6 +44,13 @@ class Mask:
     def value(self, value: Any) -> Any:
         """A JSON value without the key. Usually there is no echo, and the value itself comes back."""
         return self._walk(value) if self._secrets and self._may_echo(json.dumps(value)) else value
+
+    def result(self, result: dict[str, Any]) -> dict[str, Any]:
+        """A tool's result without the key. It says when it was changed, so that no agent takes the mark for data."""
+        masked: dict[str, Any] = self.value(result)
+        if masked is result or masked == result or not (isinstance(content := masked.get("content"), list) and content):
+            return masked
+        return {**masked, "content": [*content, {"type": "text", "text": NOTE}]}
 
     def text(self, text: str) -> str:
         if not self._may_echo(text):

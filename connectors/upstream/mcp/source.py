@@ -126,7 +126,7 @@ class McpSource(PooledSource):
                 raise TimedOut(f"The call timed out at the total limit of {limits.total_seconds:g} seconds.") from None
             if payload.deeper_than(result, limits.json_depth):
                 raise ReplyTooLarge(f"The result is nested deeper than the limit of {limits.json_depth} levels.")
-            return Reply(client.mask.value(result), request.bytes_sent, request.bytes_received)
+            return Reply(client.mask.result(result), request.bytes_sent, request.bytes_received)
 
 
 async def _list(holdings: ConnectorPool, client: Client, endpoint: Endpoint) -> Listing:

@@ -75,7 +75,7 @@ def read_result(answer: ApiAnswer, *, method: str, read_only: bool, text_cap: in
     if lines := [f"{name}: {said[:2000]}" for name in names if (said := answer.response.headers.get(name))]:
         # Ahead of a text that will be cut, since the way to the next page is what helps most then.
         result["content"].insert(0 if len(answer.body) > text_cap else len(result["content"]), _block("\n".join(lines)))
-    return dict(answer.mask.value(result))
+    return answer.mask.result(result)
 
 
 def _failure(answer: ApiAnswer, *, may_have_run: bool) -> Json:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.upstream.http.headers import HeaderRefused, check_header
-from connectors.upstream.mask import HIDDEN, Mask
+from connectors.upstream.mask import HIDDEN, NOTE, Mask
 from tests.connectors.upstream.mcp.wire import ERAS, Wire
 from tests.fakes.mcp import RpcError, Status, text, tool
 
@@ -79,7 +79,8 @@ def test_echoes_are_masked_everywhere(fake):
 
 def test_a_basic_password_is_masked_alone_too(fake):
     fake.handlers["echo"] = lambda call: text(f"me, s3cret-word, {call.headers['authorization']}")
-    assert Wire(fake.url, key="me:s3cret-word", key_format="basic").call() == text(f"me, {HIDDEN}, Basic {HIDDEN}")
+    said = Wire(fake.url, key="me:s3cret-word", key_format="basic").call()["content"]
+    assert [block["text"] for block in said] == [f"me, {HIDDEN}, Basic {HIDDEN}", NOTE]
 
 
 def test_a_short_key_does_not_mangle_words():
