@@ -113,10 +113,8 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
         raise _denied(answer, client, next((way["header"] for way in ways if way["key_format"] != "query"), ""))
     if status < 300:
         return ""
-    doubt = f"GET {imported.trial['path']} answered {answer.status}.{answer.said()}"
-    if wanted.test_operation:
-        raise UpstreamError(doubt)
-    return f"Check the address and the key: {doubt}"
+    advice = "Check the address and the key, or name another test operation on the Document tab."
+    raise UpstreamError(f"GET {imported.trial['path']} answered {answer.status}. {advice}{answer.said()}")
 
 
 def _denied(answer: ApiAnswer, client: Client, header: str = "") -> AccessDenied:

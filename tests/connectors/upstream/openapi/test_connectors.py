@@ -158,6 +158,24 @@ def test_the_key_is_tried_with_one_harmless_read(acme, rest):
     assert "refused the key (HTTP 403)" in ada.post(f"{SHOP}/test").json()["message"]
 
 
+@pytest.mark.parametrize("status", [302, 400, 403, 404, 429, 500])
+def test_a_read_that_does_not_succeed_fails_the_test_and_the_good_key_stays(acme, rest, status):
+    rest.answers["/me"] = lambda seen: (200 if seen.headers["x-shop-key"] == KEY else status, {})
+    _, run = connect(acme, rest.url, ["me"], document=shop())
+    tested = acme.session(acme.ada).post(f"{SHOP}/test", json={"key": "mistyped-key-1"}).json()
+    assert (tested["ok"], f"GET /me answered HTTP {status}" in tested["message"]) == (False, True), tested
+    assert call(run, "me").json()["status"] == "ok"
+    assert rest.last.headers["x-shop-key"] == KEY
+
+
+def test_a_wrong_address_cannot_go_live(acme, rest):
+    ada, rest.answers["/v9/me"] = acme.api(acme.ada), (404, {})
+    create(ada, f"{rest.url}/v9", document=shop()).raise_for_status()
+    assert not ada.post(f"{SHOP}/test").json()["ok"]
+    assert ada.post(f"{SHOP}/live").is_client_error
+    assert ada.get(SHOP).json()["state"] == "draft"
+
+
 def test_importing_again_is_drift(acme, rest):
     ada, run = connect(acme, rest.url, ["order", "export", "me"], document=shop())
     again = shop()
