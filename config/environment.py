@@ -114,8 +114,12 @@ def redis_url() -> str:
 
 
 def mail() -> dict[str, Any]:
+    development = env.bool("PATCHBAY_DEV", False)
     try:
-        return dict(env.email_url_config(env.str("EMAIL_URL", "consolemail://")))
+        url = env.str("EMAIL_URL", "consolemail://")
+        # Printed mail ends up in a log, and its links would let whoever reads that take any account.
+        withheld = url.lower().startswith("consolemail:") and not development
+        return dict(env.email_url_config("dummymail://" if withheld else url))
     except (ValueError, ImproperlyConfigured):
         raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://USER:PASSWORD@HOST:587.") from None
 

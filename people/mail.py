@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
+from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.db import connection
 from django.db.models import QuerySet
@@ -21,6 +22,10 @@ TIMEOUT_SECONDS = 10
 FIRST_RETRY = timedelta(minutes=2)
 
 logger = logging.getLogger(__name__)
+
+
+def can_send() -> bool:
+    return ".dummy." not in settings.EMAIL_BACKEND
 
 
 def organisations_with_mail() -> set[str]:
@@ -50,8 +55,10 @@ def send_invitations() -> None:
 
 
 def _due() -> QuerySet[Invitation]:
+    """With no mail server they wait, and go out once there is one."""
     now = timezone.now()
-    return Invitation.objects.filter(mail_due_at__lte=now, expires_at__gt=now)
+    due = Invitation.objects.filter(mail_due_at__lte=now, expires_at__gt=now)
+    return due if can_send() else due.none()
 
 
 def _take_next(by: Principal) -> tuple[Invitation, EmailMessage] | None:

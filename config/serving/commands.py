@@ -16,16 +16,18 @@ from config.serving.supervisor import Supervisor
 def serve(host: str, port: int, workers: int) -> None:
     listener = listen_publicly(host, port)
     startup.prepare()
-    Supervisor(listener).run(workers, ["worker", "beat"], partial(say, _greeting(listener)))
+    Supervisor(listener).run(workers, ["worker", "beat"], partial(say, _greeting(listener, with_link=True)))
 
 
 def web(host: str, port: int, workers: int) -> None:
     listener = listen_publicly(host, port)
     _prepare_one_role()
+    # A deployment keeps this output as a log, and whoever read the link there would become the operator.
+    greet = partial(say, _greeting(listener, with_link=sys.stdout.isatty() or settings.DEVELOPMENT))
     if workers == 1:
-        roles.run_web(listener, partial(say, _greeting(listener)))
+        roles.run_web(listener, greet)
     else:
-        Supervisor(listener).run(workers, [], partial(say, _greeting(listener)))
+        Supervisor(listener).run(workers, [], greet)
 
 
 def worker(host: str, port: int | None) -> None:
@@ -58,15 +60,18 @@ def _prepare_one_role() -> None:
     startup.prepare(may_join_demo=env.bool("PATCHBAY_DEV", False))
 
 
-def _greeting(listener: socket.socket) -> str:
-    from people.actions.first_run import make_setup_link
+def _greeting(listener: socket.socket, *, with_link: bool) -> str:
+    from people.actions.first_run import has_operator, make_setup_link
     from vault import installation
 
     with startup.one_start_at_a_time():
-        link = None if installation.is_demo() else make_setup_link()
+        is_new = not (installation.is_demo() or has_operator())
+        link = make_setup_link() if is_new and with_link else None
     greeting = f"Patchbay is ready at {settings.PUBLIC_URL}"
     if url_of(listener) != settings.PUBLIC_URL:
         greeting += f" (listening on {url_of(listener)})"
     if link:
         greeting += f"\n\nSet it up with this one-time link, which replaces any earlier one:\n\n  {link}\n"
+    elif is_new:
+        greeting += "\n\nTo set it up, run `patchbay setup-link` with the same settings, and open the link.\n"
     return greeting

@@ -15,7 +15,7 @@ from people.models.token import hash_token, new_token
 
 LIFETIME = timedelta(hours=24)
 
-_GONE = "This link no longer works. If Patchbay is not set up yet, start it again to get a new one."
+_GONE = "This link no longer works. If Patchbay is not set up yet, run `patchbay setup-link` for a new one."
 
 
 def has_operator() -> bool:

@@ -14,7 +14,7 @@ from people.admin_site.rows import RowsAdmin
 
 class NewOrganisationForm(forms.Form):
     name = forms.CharField(max_length=80)
-    admin_email = forms.EmailField(label="First admin's email", help_text="They get an invitation.")
+    admin_email = forms.EmailField(label="First admin's email", help_text="You get a link that invites them.")
 
 
 @operation("Delete", warning="Its people, connectors and keys are destroyed for good. Its record stays.")

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from people import mail
 from people.actions.accounts import is_proved
 from people.models import User
 
@@ -17,7 +18,7 @@ def email(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     if request.method != "POST":
         return render(request, "people/email.html", {"proved": is_proved(user)})
-    if not is_proved(user):
+    if mail.can_send() and not is_proved(user):
         address, _ = EmailAddress.objects.get_or_create(user=user, email=user.email)
         send_verification_email_to_address(request, address)
     return redirect("account_email")

@@ -36,7 +36,7 @@ def assert_one_line(result, words):
 
 def test_two_first_starts_at_once_both_serve_and_offer_the_set_up(tmp_path):
     with Site(tmp_path, migrated=False) as site:
-        servers = [site.launch(command, "--port", 0) for command in ("serve", "web")]
+        servers = [site.launch("serve", "--port", 0), site.launch("web", "--port", 0, PATCHBAY_DEV="1")]
         statuses = []
         for server in servers:
             assert server.ready().client().get("/readyz").json() == {"status": "ok"}

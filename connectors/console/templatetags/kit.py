@@ -13,10 +13,12 @@ from django.utils.timesince import timesince, timeuntil
 
 from connectors.console.pages import fields, navigation
 from connectors.console.pages.pagination import Page
+from people import mail
 
 register = template.Library()
 register.simple_tag(fields.control)
 register.simple_tag(fields.options)
+register.simple_tag(mail.can_send, name="can_send_mail")
 register.filter(fields.is_optional)
 register.filter(fields.plain_labels)
 

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 
 from connectors.console.pages import ActionView, FormPage, PageView, paginate
 from connectors.console.pages.people.people import AccessForm
-from people import access
+from people import access, mail
 from people.actions import invitations
 from people.errors import Invalid
 from people.models import Invitation
@@ -26,10 +26,14 @@ class InviteForm(AccessForm):
 class Invite(FormPage):
     form_class = InviteForm
     title, submit_label, cancel_url = "Invite people", "Send invitations", "/people"
-    purpose = "Each person gets an email, and you get a link that you can pass on yourself."
 
     def load(self) -> None:
         self.by.require_admin("invite people")
+        self.purpose = (
+            "Each person gets an email, and you get a link that you can pass on yourself."
+            if mail.can_send()
+            else "This Patchbay has no mail server, so you get a link for each person and pass it on yourself."
+        )
 
     def save(self, form: forms.Form) -> HttpResponse:
         terms = dict(form.cleaned_data)
