@@ -49,7 +49,7 @@ function toolTable(form) {
 }
 
 function askBeforeLosingKeys(form) {
-  const moved = (input) => (input.type === "radio" ? input.checked !== input.defaultChecked : input.value !== input.defaultValue);
+  const moved = (input) => (["radio", "checkbox"].includes(input.type) ? input.checked !== input.defaultChecked : input.value !== input.defaultValue);
   const anyMoved = (selector) => [...form.querySelectorAll(selector)].some(moved);
   form.addEventListener("input", () => {
     if (anyMoved("[data-endpoint] input:not([data-harmless] *)")) {
