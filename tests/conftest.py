@@ -24,6 +24,11 @@ tuning.collect_less_often()
 providers._get_local_constants = lambda: providers._local_constants
 
 
+def pytest_configure(config):
+    # From the independent Swagger validator that the tests consult.
+    config.addinivalue_line("filterwarnings", "ignore:jsonschema.RefResolver is deprecated:DeprecationWarning")
+
+
 def pytest_collection_finish():
     tuning.keep_what_is_loaded()
 

@@ -58,6 +58,7 @@ def test_a_replaced_key_is_used_at_once_on_a_new_session(acme, start_fake):
     assert len({call.headers["mcp-session-id"] for call in fake.calls}) == 2
 
 
+@pytest.mark.slow
 def test_sessions_stay_bounded_and_idle_ones_are_closed(acme, start_fake, monkeypatch):
     monkeypatch.setattr(connector_pool, "_SWEEP_SECONDS", 0.05)
     fake = start_fake()

@@ -139,6 +139,7 @@ def read_admin(tenant, browser, payloads):
 
 
 @pytest.mark.parametrize("key_format", FORMATS)
+@pytest.mark.slow
 def test_no_marker_turns_up(acme, names, places, key_format):
     markers = {name: new_marker() for name in ("company", "new company", "own", "new own", "admin", "refused", "bad")}
     keys = {name: f'user:{marker}+/"=&' for name, marker in markers.items()}

@@ -125,6 +125,7 @@ def test_desktop_and_web_redirects_work(acme, registered, used):
     assert app.exchange(query_of(location)["code"]).status_code == 200
 
 
+@pytest.mark.slow
 def test_no_junk_gives_a_server_error(acme, app):
     browser, tokens = acme.session(acme.alice), app.sign_in(acme.alice)
     code = app.code(acme.alice)

@@ -186,6 +186,7 @@ def test_who_may_see_reach(acme, globex, crm):
         assert globex.session(globex.gus).get(path).status_code == 404
 
 
+@pytest.mark.slow
 def test_reach_agrees_with_why_for_everyone(acme, crm):
     chance, by, outcomes = random.Random(3), acme.principal(acme.ada), set()
     with acme.scope():

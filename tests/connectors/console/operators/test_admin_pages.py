@@ -63,6 +63,7 @@ def test_only_an_operators_menu_leads_there(acme, operator):
     assert 'href="/admin/"' not in acme.session(acme.ada).get("/").text
 
 
+@pytest.mark.slow
 def test_every_list_and_row_opens_and_holds_no_secret(busy, operator):
     for model in OURS:
         assert operator.get(address(model, "changelist"), params={"q": " Ünknown' %"}).status_code == 200
@@ -96,6 +97,7 @@ def test_nothing_is_edited_or_deleted_by_hand(acme, crm, operator):
     assert acme.events()[0].actor == event.actor
 
 
+@pytest.mark.slow
 def test_a_list_takes_a_few_queries_and_never_counts(busy, globex, operator):
     for model in OURS:
         made = queries(globex.gus, address(model, "changelist"))

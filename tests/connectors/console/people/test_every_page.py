@@ -80,6 +80,7 @@ def test_buttons_work_only_for_those_who_may(acme, globex):
 
 
 @pytest.mark.parametrize("junk", ["", "\x00", "9" * 5000, HOSTILE, "9999-12-31"], ids=lambda junk: ascii(junk[:10]))
+@pytest.mark.slow
 def test_no_form_fails_on_junk(acme, junk):
     every, browser = pages(acme, furnish(acme)), acme.session(acme.ada)
     del every["person-offboard"]

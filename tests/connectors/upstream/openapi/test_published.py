@@ -37,6 +37,7 @@ def test_every_operation_is_a_tool_within_the_caps_or_has_a_reason(name):
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.slow
 def test_an_independent_validator_accepts_every_operations_request(name):
     found = verdicts(name)
     assert len(found) == OPERATIONS[name]

@@ -107,6 +107,7 @@ def test_five_hundred_tools_switch_in_as_many_queries_as_two(acme, admin, server
     assert (counts[1], ok(admin.get(CRM))["tools_in_use"]) == (counts[0], 500)
 
 
+@pytest.mark.slow
 def test_every_real_definition_is_imported(admin, server):
     imported = 0
     for number, server.tools in enumerate(real_servers()):
