@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db.backends.postgresql import base
 
-from config.postgresql.timeouts import ImpatientConnection
+from config.postgresql.timeouts import ImpatientConnection, limit_idle_transactions
 
 _borrowers: dict[Any, threading.Thread] = {}
 
@@ -46,7 +46,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return super().get_new_connection(conn_params)
 
     def _configure_connection(self, connection: Any) -> Any:
-        # A process that froze or was cut off must not keep its organisation's lock.
-        milliseconds = round(3000 * settings.DATABASE_TIMEOUT_SECONDS)
-        connection.execute(f"SET idle_in_transaction_session_timeout = {milliseconds}")
+        limit_idle_transactions(connection)
         return super()._configure_connection(connection)  # type: ignore[misc]

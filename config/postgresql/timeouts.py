@@ -4,6 +4,7 @@ from typing import Any
 
 import psycopg
 from django.conf import settings
+from django.db import connections
 from django.db.models.signals import post_migrate, pre_migrate
 from django.dispatch import receiver
 from psycopg_pool import ConnectionPool
@@ -39,6 +40,15 @@ class ImpatientConnection(psycopg.Connection[Any]):
         return True
 
 
+def limit_idle_transactions(connection: psycopg.Connection[Any], *, lifted: bool = False) -> None:
+    """A process that froze or was cut off must not keep its organisation's lock."""
+    milliseconds = 0 if lifted else round(3000 * settings.DATABASE_TIMEOUT_SECONDS)
+    connection.execute(f"SET idle_in_transaction_session_timeout = {milliseconds}")
+
+
 @receiver([pre_migrate, post_migrate])
-def _let_migrations_take_their_time(signal: Any, **_: Any) -> None:
+def _let_migrations_take_their_time(signal: Any, using: str, **_: Any) -> None:
     ImpatientConnection.migrating = signal is pre_migrate
+    if isinstance(in_use := connections[using].connection, ImpatientConnection):
+        # Between two statements, Django may spend many seconds rebuilding its models.
+        limit_idle_transactions(in_use, lifted=ImpatientConnection.migrating)

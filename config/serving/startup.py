@@ -1,8 +1,10 @@
 """What every start does first: check whose data this is and the master key, then migrate."""
 
 import fcntl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import django
@@ -10,8 +12,9 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
-from config import environment
+from config import environment, tuning
 from config.serving import CannotStart
 
 _ADVISORY_LOCK = int.from_bytes(b"patchbay")
@@ -28,7 +31,7 @@ def prepare(*, demo: bool = False, may_join_demo: bool = False) -> None:
     with one_start_at_a_time():
         _check_owner(installation.is_demo(), demo, may_join_demo, "The database")
         check_master_key()
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        _migrate()
         installation.claim(demo=demo)
         installation.follow_master_key()
         if not marker.exists():
@@ -55,6 +58,17 @@ def check_installed() -> None:
                 "DATABASE_URL as the server has it. A demo's folder is ~/.local/share/patchbay-demo, or .data/demo "
                 "for `make demo`."
             )
+
+
+def _migrate() -> None:
+    migrate = partial(call_command, "migrate", interactive=False, verbosity=0, skip_checks=True)
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        sys.stderr.write("Migrating the database. This happens once, and can take a while.\n")
+        tuning.keep_what_is_loaded()
+        # Each step rebuilds every related model, so this library's many steps are cheapest before ours exist.
+        migrate("oauth2_provider")
+    migrate()
 
 
 def _check_owner(is_demo: bool | None, demo: bool, may_join_demo: bool, what: str) -> None:

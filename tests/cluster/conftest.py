@@ -8,7 +8,7 @@ from tests.cluster.stage import Cluster, Scene
 collect_ignore = [] if os.environ.get("TEST_DATABASE_URL") else ["test_outages.py"]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     """Two web processes on the suite's kind of database, with no Redis."""
     with Cluster(tmp_path_factory.mktemp("cluster")) as started:

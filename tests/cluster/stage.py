@@ -4,8 +4,7 @@ import asyncio
 import os
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from importlib import import_module
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import get_context
 
 import django
@@ -23,11 +22,17 @@ def _join(environment):
     django.setup()
 
 
-def _backstage(name, *arguments):
+def _then_close(function, *arguments):
     try:
-        return getattr(import_module("tests.cluster.backstage"), name)(*arguments)
+        return function(*arguments)
     finally:
         connection.close()
+
+
+def _backstage(name, *arguments):
+    from tests.cluster import backstage  # It needs Django, which is set up only after this module loads.
+
+    return getattr(backstage, name)(*arguments)
 
 
 class Cluster(Site):
@@ -36,7 +41,7 @@ class Cluster(Site):
     def __init__(self, folder, **environment):
         leases = {"PATCHBAY_CALL_LEASE_SECONDS": "4", "PATCHBAY_ASK_LEASE_SECONDS": "3"}
         super().__init__(folder, PATCHBAY_DEV="1", **leases, **environment)
-        self._helper = ProcessPoolExecutor(1, get_context("spawn"), _join, [self.environment])
+        self._helper = get_context("spawn").Pool(1, _join, [self.environment])
 
     def start_pair(self, **environment):
         pair = [self.launch("web", "--port", 0, **environment) for _ in range(2)]
@@ -45,11 +50,15 @@ class Cluster(Site):
     def replace_the_dead(self):
         self.one, self.two = (web if web.popen.poll() is None else self.web() for web in (self.one, self.two))
 
+    def inside(self, function, *arguments):
+        """Calls a function in the one spare process, which costs less than a command."""
+        return self._helper.apply_async(_then_close, [function, *arguments]).get(PATIENCE)
+
     def backstage(self, name, *arguments):
-        return self._helper.submit(_backstage, name, *arguments).result(PATIENCE)
+        return self.inside(_backstage, name, *arguments)
 
     def close(self):
-        self._helper.shutdown()
+        self._helper.terminate()
         super().close()
 
 

@@ -8,15 +8,25 @@ import pytest
 from tests.cluster.load import Load
 from tests.cluster.stage import Cluster
 from tests.support.agents import decide, refusal, waiting
-from tests.support.processes import wait_for
+from tests.support.processes import PATIENCE, wait_for
 from tests.support.services import Postgres, Redis, Relay
 
 COMMITS = ["lost", "made", "late"]
+IDLE_LIMITS = """
+from django.core.management.sql import emit_post_migrate_signal, emit_pre_migrate_signal
+from django.db import connection
+
+for emit in (lambda *_: None, emit_pre_migrate_signal, emit_post_migrate_signal):
+    emit(0, False, "default")
+    with connection.cursor() as cursor:
+        print(*cursor.execute("SHOW idle_in_transaction_session_timeout").fetchone())
+"""
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     with Postgres() as postgres, Relay(postgres.port) as relay, Redis() as redis:
+        postgres.copy_schema()
         environment = {
             "DATABASE_URL": f"postgres://postgres@127.0.0.1:{relay.port}/postgres",
             "REDIS_URL": redis.url,
@@ -73,6 +83,11 @@ def test_a_database_that_hangs_gives_503_to_everyone_who_waits(cluster, scene):
     assert decide(alice, call).json()["status"] == "ok"
 
 
+def test_a_migration_may_pause_for_longer_than_any_other_transaction(cluster):
+    status, output = cluster.run("shell", "--no-imports", "-c", IDLE_LIMITS)
+    assert (status, output.split()) == (0, ["9s", "0", "9s"])
+
+
 def test_a_frozen_process_does_not_keep_its_organisations_lock(cluster, scene):
     run = scene.run(cluster.two)
     assert scene.moved(run, cluster.one).call("search").status_code == 200
@@ -94,7 +109,7 @@ def test_a_connection_lost_at_commit_neither_loses_nor_doubles_a_call(cluster, s
     def cut(after, request):
         cluster.relay.cut_commit(after=after, how=how)
         reply = request()
-        assert cluster.relay.has_cut.wait(10)  # A read's outcome is committed just after its reply.
+        assert cluster.relay.has_cut.wait(PATIENCE)  # A read's outcome is committed just after its reply.
         return reply
 
     for _ in range(9):

@@ -43,6 +43,7 @@ def test_two_first_starts_at_once_both_serve_and_offer_the_set_up(tmp_path):
         for server in servers:
             link = server.wait_for_output(re.escape(server.url) + r"/\S+")[0]
             statuses.append(server.client().get(link, follow_redirects=True).status_code)
+        assert sorted(server.output.startswith("Migrating the database.") for server in servers) == [False, True]
         assert sorted(statuses) == [200, 404]
         assert (site.data_dir / "master.key").stat().st_mode & 0o777 == 0o600
 

@@ -96,8 +96,7 @@ def _out_of_reach(page):
     controls = page.evaluate("checks.startTabbing()")
     # Some controls, such as a date, take several presses.
     for _ in range(4):
-        for _ in range(controls + 2):
-            page.keyboard.press("Tab")
+        page.keyboard.press("+".join(["Tab"] * (controls + 2)))
         if not page.evaluate("checks.unreached.size"):
             break
     return page.evaluate("checks.stopTabbing()")

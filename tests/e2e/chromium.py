@@ -19,6 +19,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-smooth-scrolling",
+    # No page lives long enough to repay the optimising compilers.
+    "--js-flags=--no-opt --no-maglev --min-semi-space-size=16",
     # Nothing leaves this machine. Playwright's routes could see to that too, but they turn the cache off.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]

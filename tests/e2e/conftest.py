@@ -8,6 +8,13 @@ from tests.e2e.browser import DESKTOP, watch
 from tests.e2e.chromium import Chromium
 
 PATIENCE_MS = 45_000
+# Playwright clicks as soon as a button shows, which may be before the scripts that give it its meaning have run.
+NO_CLICKS_UNTIL_LOADED = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("html { pointer-events: none }");
+  document.adoptedStyleSheets = [sheet];
+  addEventListener("load", () => { document.adoptedStyleSheets = [] });
+}"""
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +54,7 @@ def open_as(browser):
             reduced_motion="reduce",
         )
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(NO_CLICKS_UNTIL_LOADED)
         if person:
             cookies = tenant.session(person, recent=recent).cookies
             context.add_cookies([{"name": name, "value": value, "url": tenant.url} for name, value in cookies.items()])

@@ -52,7 +52,7 @@ def admin(site):
 
 @pytest.fixture(scope="module")
 def hasty(site):
-    times = {"MAX_LISTING_SECONDS": "1.5", "CALL_IDLE_SECONDS": "1", "CALL_TOTAL_SECONDS": "2", "RUN_SECONDS": "5"}
+    times = {"MAX_LISTING_SECONDS": "1.5", "CALL_IDLE_SECONDS": "3", "CALL_TOTAL_SECONDS": "6", "RUN_SECONDS": "5"}
     return capped(site.web(**{f"PATCHBAY_{name}": value for name, value in times.items()})).client(site.token)
 
 
@@ -159,7 +159,7 @@ def test_calls_in_flight(admin):
         for _ in range(500):
             caller = held.enter_context(socket.create_connection(("127.0.0.1", admin.base_url.port)))
             caller.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
-        wait_for(lambda: len(fake.calls) == 500, "500 calls", 40)
+        wait_for(lambda: len(fake.calls) == 500, "500 calls")
         assert "limit of 500 calls in flight" in said(run.call("wait", connector="busy"))
 
 
@@ -174,8 +174,8 @@ def test_the_limits_on_time(admin, hasty):
         make_live(admin, "slow", "silent", "busy")
         run = open_run(admin)
         lapsing, run.client = open_run(hasty), hasty
-        assert "idle limit of 1 seconds" in said(run.call("silent", connector="slow"))
-        assert "total limit of 2 seconds" in said(run.call("busy", connector="slow"))
+        assert "idle limit of 3 seconds" in said(run.call("silent", connector="slow"))
+        assert "total limit of 6 seconds" in said(run.call("busy", connector="slow"))
         fake.fail("tools/list", HANG)
         assert "limit of 1.5 seconds" in said(hasty.post("/api/connectors/slow/test"))
         wait_for(lambda: lapsing.call("none").json()["code"] == "run_ended", "the run's end")

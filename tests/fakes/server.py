@@ -1,10 +1,11 @@
 """Serves an ASGI app on a free loopback port, in a thread."""
 
 import asyncio
+import secrets
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 
@@ -85,5 +86,7 @@ def wait_until(condition, seconds=20):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """From below the range that the system hands out, so that no other socket is given it while it stands unused."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", 15_000 + secrets.randbelow(15_000))) as probe:
+            return probe.getsockname()[1]

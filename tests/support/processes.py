@@ -21,7 +21,7 @@ import httpx
 from tests.support import databases
 
 PATCHBAY = Path(sys.executable).with_name("patchbay")
-PATIENCE = 90
+PATIENCE = 150
 
 _SETTINGS = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
 

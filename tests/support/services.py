@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pytest
 import redis
 
 from tests.fakes.server import free_port
+from tests.support import databases
 from tests.support.processes import PATIENCE, wait_for
 
 
@@ -44,6 +46,20 @@ class Postgres(Service):
         # Its process may die, but never its machine, so nothing needs to reach the disk.
         options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
+
+    def copy_schema(self):
+        """From the suite's server, which costs far less than migrating."""
+        name = f"patchbay_dump_{uuid.uuid4().hex}"
+        databases.create_postgresql(name)
+        try:
+            dump = subprocess.check_output(
+                [self._programs / "pg_dump", "-Ox", databases.url_of(name)], timeout=PATIENCE
+            )
+        finally:
+            databases.drop_postgresql(name)
+        url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
+        command = [self._programs / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", url]
+        subprocess.run(command, input=dump, check=True, stdout=subprocess.DEVNULL, timeout=PATIENCE)
 
     def stop(self, mode="fast"):
         self._run("pg_ctl", "stop", "--wait", f"--mode={mode}")

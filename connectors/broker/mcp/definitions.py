@@ -2,8 +2,6 @@
 
 import json
 
-from mcp.shared.inbound import x_mcp_header_map
-
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.names import model_name
 from connectors.registry.kinds import Kind
@@ -45,6 +43,9 @@ def has_header_marks(tool: ToolFacts) -> bool:
 
 def _restore_marks(served: Json, tool: ToolFacts) -> None:
     """The served schema has none. They go back only where capping has left the property as a mark needs it."""
+    # The SDK takes a second to load, and only a web process, which has it already, comes here.
+    from mcp.shared.inbound import x_mcp_header_map
+
     for path, header in x_mcp_header_map(tool.input_schema).items():
         node = served
         for name in path:

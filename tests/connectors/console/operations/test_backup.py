@@ -11,8 +11,8 @@ from django.db.models import BinaryField
 from audit import chain
 from connectors.console.backups.archive import goes_with_the_keys, sealed_fields
 from people.errors import Problem
+from tests.cluster.stage import Cluster
 from tests.connectors.console.operations import backstage
-from tests.connectors.console.operations.stage import Installation
 from tests.connectors.console.operators.commands import patchbay
 from tests.guarantees.world import TENANT_MODELS
 from tests.support import databases
@@ -34,7 +34,7 @@ def elsewhere(folder, *, sqlite=False, **options):
     if sqlite and options.get("migrated", True):
         databases.copy_sqlite(folder / "data" / "patchbay.sqlite3")
     database = {"DATABASE_URL": ""} if sqlite else {}
-    return Installation(folder, PATCHBAY_MASTER_KEY_FILE=str(settings.MASTER_KEYS.file), **database, **options)
+    return Cluster(folder, PATCHBAY_MASTER_KEY_FILE=str(settings.MASTER_KEYS.file), **database, **options)
 
 
 @pytest.mark.slow

@@ -5,9 +5,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from people.errors import Conflict
 from tests.cluster.load import Load
-from tests.cluster.stage import Scene
+from tests.cluster.stage import Cluster, Scene
 from tests.connectors.console.operations import backstage
-from tests.connectors.console.operations.stage import Installation
 from tests.people.browsing import sign_in, submit, who
 from tests.support import databases
 from tests.support.agents import decide, waiting
@@ -29,7 +28,7 @@ call_command("rotate-master-key")
 def test_a_rotation_that_is_killed_and_resumed_under_load_costs_nobody_anything(tmp_path):
     keys, checkpoints = tmp_path / "keys", tmp_path / "checkpoints"
     keys.write_text(OLD)
-    with Installation(tmp_path, PATCHBAY_MASTER_KEY_FILE=str(keys)) as site:
+    with Cluster(tmp_path, PATCHBAY_MASTER_KEY_FILE=str(keys)) as site:
         site.one, site.two = site.start_pair()
         scene, idle = Scene(site), Scene(site)
         ids, run, alice = idle.ids, idle.run(site.one), idle.session(site.one)
@@ -80,7 +79,7 @@ def test_a_rotation_that_is_killed_and_resumed_under_load_costs_nobody_anything(
 @pytest.mark.slow
 def test_on_one_machine_the_command_makes_the_key_and_puts_the_old_one_away(tmp_path):
     databases.copy_sqlite(tmp_path / "data" / "patchbay.sqlite3")
-    with Installation(tmp_path, DATABASE_URL="") as site:
+    with Cluster(tmp_path, DATABASE_URL="") as site:
         file = site.data_dir / "master.key"
         site.inside(backstage.claim)
         used = [file.read_text()]
