@@ -1,5 +1,5 @@
-import httpx
-import pytest
+from contextlib import closing
+from http.client import HTTPConnection
 
 from tests.cluster.load import Load
 from tests.fakes.mcp import HANG
@@ -36,10 +36,11 @@ def test_a_stop_lets_calls_and_approved_writes_finish(cluster, scene):
     write = waiting(run.call("update"))
     scene.hold_upstream()
     read = scene.threads.submit(run.call, "search")
-    alice.timeout = 1
-    with pytest.raises(httpx.ReadTimeout):  # The approver leaves, so no request keeps the process alive for the write.
-        decide(alice, write)
-    wait_for(lambda: len(scene.fake.calls) == 2)
+    # The approver leaves, so no request keeps the process alive for the write.
+    with closing(HTTPConnection(alice.base_url.host, alice.base_url.port)) as approver:
+        headers = {**alice.headers, "Content-Type": "application/json"}
+        approver.request("POST", f"/api/approvals/{write['approval']['id']}/approve", "{}", headers)
+        wait_for(lambda: len(scene.fake.calls) == 2)
 
     cluster.one.popen.terminate()
     # Longer than a lease: a stopping process still renews its own.

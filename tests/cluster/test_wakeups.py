@@ -12,7 +12,7 @@ from tests.support.services import Redis
 # No such call exists, so polling never finds it: only a message can end these waits.
 LISTENER = """
 import asyncio
-from connectors.broker import wakeups
+from connectors.broker.runtime import wakeups
 
 async def listen():
     with wakeups.watching("nothing") as changed:

@@ -119,6 +119,7 @@ def test_without_its_extra_or_its_model_search_says_so_and_uses_words(extra, set
     assert (found(described(SHOP), "weather"), semantic.current_model()) == (["forecast"], None)
 
 
+@pytest.mark.slow
 def test_a_web_process_reports_a_bad_setting_as_it_starts(tmp_path):
     with Site(tmp_path, PATCHBAY_SEARCH_MODEL="./nowhere") as site:
         web = site.web()
@@ -126,6 +127,7 @@ def test_a_web_process_reports_a_bad_setting_as_it_starts(tmp_path):
         assert web.client().get("/healthz").status_code == 200
 
 
+@pytest.mark.slow
 def test_nothing_heavy_is_imported_unless_meaning_is_on():
     script = (
         "import sys, config.asgi, config.urls;"
