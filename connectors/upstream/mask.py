@@ -41,6 +41,9 @@ class Mask:
         self._named = [(name, secret) for name, secret in (*(("Bearer", it) for it in secrets), *named) if secret]
         self._secrets = {secret for _, secret in self._named}
 
+    def also(self, named: Iterable[tuple[str, str]]) -> "Mask":
+        return Mask([], [*self._named, *named])
+
     def value(self, value: Any) -> Any:
         """A JSON value without the key. Usually there is no echo, and the value itself comes back."""
         return self._walk(value) if self._secrets and self._may_echo(json.dumps(value)) else value

@@ -1,12 +1,13 @@
 """Which parts of an address or a header are secrets, and the marks that stand for them wherever they are shown."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote, unquote_plus
 
 MARK = re.compile(r"\[hidden(?::[0-9a-f]{8})?\]")
 
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|sig|cred|code|session|cookie|jwt|bearer|access", re.I)
+_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASS(WORD)?|PWD|CREDENTIALS?)$", re.I)
 _PUBLIC_PARAMETER = re.compile(
     r"(project|tenant|org|organi[sz]ation|workspace)([_-]?(id|ref|slug))?|audience|scope|access_type", re.I
 )
@@ -45,6 +46,17 @@ def secrets_in_header(value: str) -> set[str]:
     """A server may repeat the token without its scheme, or one cookie of several."""
     after_scheme = re.findall(r"^[A-Za-z-]+ +(\S+)$", value)
     return {value, *after_scheme, *re.findall(r'[\w-]="?([^\s;,"=][^\s;,"]*)', value)}
+
+
+def secrets_in_environment(variables: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Only what says that it is one. Most variables are paths and names, which a server's answers rightly hold."""
+    found = []
+    for name, value in variables:
+        if _SECRET_VARIABLE.search(name) and not value.startswith("/"):
+            found.append((name, value))
+        for user in _USER.findall(value):
+            found += [(name, form(user.partition(":")[2])) for form in (str, unquote)]
+    return found
 
 
 def with_marks(address: str, digest: Callable[[list[str]], str], *, whole: bool = False) -> str:

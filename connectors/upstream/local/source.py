@@ -21,6 +21,7 @@ from connectors.upstream.local.session import LocalSession
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.session import Session
 from connectors.upstream.mcp.source import McpSource
+from connectors.upstream.secret_parts import secrets_in_environment
 from connectors.upstream.source import Caller, Endpoint
 
 _rosters: WeakKeyDictionary[asyncio.AbstractEventLoop, Roster] = WeakKeyDictionary()
@@ -50,6 +51,7 @@ class LocalClient(Client):
             raise UpstreamError(f"The local server {server.name} no longer takes a key. Save the connector's settings.")
         if caller.acting_for and not server.acting_for_env:
             raise UpstreamError(f"The local server {server.name} can no longer be told who is asking.")
+        self.mask = self.mask.also(secrets_in_environment(server.env))
         self.given = {server.key_env: key} if key else {}
         if caller.acting_for:
             self.given[server.acting_for_env] = caller.acting_for[1]

@@ -221,29 +221,27 @@ def test_signing_in_tells_nobody(acme, ada, markers, places, entered):
 
 
 def test_what_was_stored_in_the_clear_is_sealed_and_goes_on_working(acme, ada, fake, markers, monkeypatch):
-    query, alice = f"?token={markers['token']}", acme.session(acme.alice)
+    migration = import_module("connectors.broker.migrations.0011_seal_hidden_values")
+    # Approvals have another shape today. tests/upgrade has the release's own.
+    monkeypatch.setattr(migration.Organisation, "move_approvals", lambda *arguments: None)
+    query = f"?token={markers['token']}"
     with ProtectedMcp() as protected, FakeOpenAi(key="model-key") as vendor:
         with monkeypatch.context() as released:
             released.setattr("connectors.registry.actions.connectors.hide_settings", lambda row, wanted: wanted)
             released.setattr("connectors.assistant.llm.actions.hide_address", lambda row, typed, present: typed)
-            add_connector(acme, fake.url + query, extra_headers={"X-Second": markers["header"]}, acting_for=True)
+            add_connector(acme, fake.url + query, extra_headers={"X-Second": markers["header"]})
             signing_in.draft(ada, protected.url + query, name="Signed", key_mode="company", oauth_client=ENTERED)
             signing_in.connect(ada, "company", "/api/connectors/signed")
             vendor.url += query
             connect_model(acme, vendor, agents=[acme.agent])
-        ok(decide(alice, waiting(open_run(acme.api(acme.alice)).call("write")), standing_hours=1))
-        call = waiting(open_run(acme.api(acme.ben)).call("write"))
 
         with acme.scope():
             for _ in range(2):
-                migration = import_module("connectors.broker.migrations.0011_seal_hidden_values")
                 migration.Organisation(apps, acme.organisation.pk).seal()
         shown = [ada.get(path).text for path in ("/api/connectors", "/api/models", f"{CRM}/settings")]
         assert not [marker for marker in markers.values() if marker in str(shown)]
 
-        assert open_run(acme.api(acme.alice)).call("write").status_code == 200
-        ok(decide(acme.session(acme.ben), call))
-        assert [carried(it.request) for it in fake.calls] == [(markers["token"], markers["header"])] * 3
+        assert sent(acme, fake) == (markers["token"], markers["header"])
         assert ok(ada.post("/api/connectors/signed/test"))["ok"]
         signing_in.connect(ada, "again", "/api/connectors/signed")
         assert answer(chat(open_run(acme.api(acme.alice)))) == "Hello there."

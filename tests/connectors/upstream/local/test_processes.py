@@ -88,6 +88,13 @@ def test_a_process_serves_one_person_one_key_and_one_declaration(file):
     assert "no usable local server called fake for acme" in failure(at).message
 
 
+def test_secrets_in_the_declared_environment_are_masked(file):
+    env = {"B_TOKEN": "t0ken-two", "DB": "postgres://me:s3cret@db/x", "GIT_AUTHOR": "a@b.example"}
+    declare(file, acme={"fake": fake_server(env=env)})
+    masked = env | {"B_TOKEN": "[hidden]", "DB": "postgres://me:[hidden]@db/x"}
+    assert who(endpoint(file))["env"].items() >= masked.items()
+
+
 def test_a_crash_says_why_without_the_key_and_a_write_is_not_repeated(file, caplog):
     declare(
         file, acme={"fake": fake_server(), "broken": fake_server("broken"), "gone": fake_server(command="/no/such")}
