@@ -122,7 +122,12 @@ class Delegation(TenantModel):
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(person__isnull=True) | models.Q(team__isnull=True), name="delegation_one_subject"
-            )
+            ),
+            models.UniqueConstraint(fields=["agent", "person"], name="delegation_once_for_person"),
+            models.UniqueConstraint(fields=["agent", "team"], name="delegation_once_for_team"),
+            models.UniqueConstraint(
+                fields=["agent"], condition=models.Q(person=None, team=None), name="delegation_once_for_everybody"
+            ),
         ]
 
     def __str__(self) -> str:

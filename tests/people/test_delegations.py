@@ -1,8 +1,14 @@
 """An agent has one delegation for each whom, and the closest decides."""
 
+from datetime import timedelta
+from importlib import import_module
+
+from django.apps import apps
+from django.db import connection, transaction
 from django.utils import timezone
 
 from people.models import Delegation
+from tests.connectors.console.operators.commands import patchbay
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import open_run, refusal
 from tests.support.connectors import add_connector
@@ -33,3 +39,22 @@ def test_a_new_one_takes_the_place_of_one_that_has_ended(acme):
         Delegation.objects.update(expires_at=timezone.now())
         made = delegate(acme, everybody=True).raise_for_status().json()
         assert [row.pk for row in Delegation.objects.all()] == [made["id"]]
+
+
+def test_of_several_in_a_set_up_file_the_longest_lasting_holds(acme, tmp_path):
+    terms = "{team: Sales, daily_budget: 1}, {team: sales, daily_budget: 2}, {team: Sales, expires_at: 2999-01-01}"
+    (tmp_path / "a.yaml").write_text(f"agents: [{{slug: sales-assistant, acts_for: [{terms}]}}]")
+    assert patchbay("apply", tmp_path / "a.yaml", "--organisation", acme.organisation.slug)[0] == 0
+    with acme.scope():
+        assert list(Delegation.objects.values_list("daily_budget", "expires_at")) == [(2, None)]
+
+
+def test_an_upgrade_keeps_the_longest_lasting_of_duplicates(acme):
+    with acme.scope(), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("DROP INDEX delegation_once_for_everybody")
+        newest = Delegation.objects.create(agent=acme.agent, daily_budget=1)
+        Delegation.objects.create(agent=acme.agent, expires_at=timezone.now() + timedelta(days=1))
+        other = Delegation.objects.create(agent=acme.agent, team=acme.sales)
+        import_module("people.migrations.0011_one_delegation_each").keep_the_longest_lasting(apps, None)
+        assert set(Delegation.objects.all()) == {newest, other}
+        transaction.set_rollback(True)

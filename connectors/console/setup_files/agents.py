@@ -1,6 +1,7 @@
 """Models, agents, and whom they act for."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 from connectors.assistant.llm.actions import add_model, change_model
@@ -127,10 +128,14 @@ class AgentsSection(Section[Agent]):
     def _delegate(self, agent: Agent, entries: list[Entry]) -> None:
         """The list is all of them. One for the same subject is changed in place, and so keeps its day's count."""
         spare, people, teams = _delegations(agent), sections.present_people(), sections.teams()
-        for entry in entries:
-            if self.job.has_lapsed(entry):
-                continue
-            person, team = look_up(entry, "person", people, "person"), look_up(entry, "team", teams, "team")
+        # Of several for one subject, the one that lasts longest holds, and of those the last.
+        lasting = sorted(entries, key=lambda entry: entry.get("expires_at") or datetime.max.replace(tzinfo=UTC))
+        chosen = {
+            (look_up(entry, "person", people, "person"), look_up(entry, "team", teams, "team")): entry
+            for entry in lasting
+            if not self.job.has_lapsed(entry)
+        }
+        for (person, team), entry in sorted(chosen.items(), key=lambda item: entries.index(item[1])):
             wanted: dict[str, Any] = {"person": person, "team": team, "everybody": entry.get("everybody", False)}
             wanted |= {name: entry.get(name, default) for name, default in _NO_TERMS.items()}
             same = next((each for each in spare if (each.person, each.team) == (person, team)), None)
