@@ -15,6 +15,7 @@ from connectors.broker.models import Approval, ApprovalMail, Call, Status
 from connectors.broker.runtime.db_threads import release_connection
 from people import page_urls
 from people.changes import changing
+from people.mail import can_send
 from people.models import Organisation, Person
 from people.principal import Principal
 from people.scope import all_tenants, current_tenant
@@ -42,7 +43,7 @@ def organisations_waiting() -> set[str]:
 def mail_approvers(call_id: str = "") -> None:
     """About one call, or all that wait in the active organisation."""
     organisation = Organisation.objects.filter(pk=current_tenant()).first()
-    if organisation is None:
+    if organisation is None or not can_send():
         return
     waiting = list(queue.waiting().filter(call_id=call_id) if call_id else queue.waiting())
     awaited: dict[Person, list[Approval]] = defaultdict(list)

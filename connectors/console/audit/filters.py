@@ -29,7 +29,7 @@ FILTERS = {
     "run": "A run's id.",
     "outcome": "Such as ok, tool_error or refused.",
     "since": "From this ISO 8601 date or time on. UTC unless it names an offset.",
-    "until": "Up to this ISO 8601 date or time, including the whole of its day, minute or second.",
+    "until": "Up to and including this ISO 8601 date or time.",
 }
 LONGEST = 300
 

@@ -26,14 +26,13 @@ class InviteForm(AccessForm):
 class Invite(FormPage):
     form_class = InviteForm
     title, submit_label, cancel_url = "Invite people", "Send invitations", "/people"
+    purpose = "Each person gets an email, and you get a link that you can pass on yourself."
 
     def load(self) -> None:
         self.by.require_admin("invite people")
-        self.purpose = (
-            "Each person gets an email, and you get a link that you can pass on yourself."
-            if mail.can_send()
-            else "This Patchbay has no mail server, so you get a link for each person and pass it on yourself."
-        )
+        if not mail.can_send():
+            self.purpose = "This Patchbay has no mail server, so you get a link for each person to pass on yourself."
+            self.submit_label = "Make links"
 
     def save(self, form: forms.Form) -> HttpResponse:
         terms = dict(form.cleaned_data)
