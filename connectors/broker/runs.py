@@ -75,8 +75,7 @@ def resume_run(agent_slug: str, *, by: Principal) -> str:
     with tenant_scope(by.organisation.pk):
         agent = _agent(agent_slug)
         now, asker = timezone.now(), by.person and by.person.pk
-        # A list, so that no key that an opener can send has the same digest.
-        key = digest(by.organisation.pk, ["resumed", agent.pk, asker])
+        key = client_conversation_key(agent, asker)
         patience = agent.approval_seconds if asker else agent.trigger_approval_seconds
         run = Run(agent=agent, opener_token=by.token, person_id=asker or snapshot().agent(agent.pk).sole_subject(now))
         fit = Run.objects.filter(agent=agent, opener_token=by.token, person_id=run.person_id, conversation__key=key)
@@ -92,6 +91,11 @@ def resume_run(agent_slug: str, *, by: Principal) -> str:
             run.conversation = Conversation.objects.get_or_create(key=key)[0]
             run.expires_at = now + timedelta(seconds=settings.RUN_SECONDS)
             return _start(run, by, pinned=run.conversation.pinned).run.pk
+
+
+def client_conversation_key(agent: Agent, asker_id: str | None) -> str:
+    # A list, so that no key that an opener can send has the same digest.
+    return digest(agent.organisation_id, ["resumed", agent.pk, asker_id])
 
 
 def open_reviewed_run(agent: Agent, origin: Origin, *, by: Principal, reader: Reader = Reader.PROGRAM) -> Opened:

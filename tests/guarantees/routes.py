@@ -161,6 +161,8 @@ PAGES = [
     Route("my-agents", members="GET"),
     Route("my-agents/{agent}", members="GET"),
     Route("profile/clients", members="GET"),
+    Route("profile/clients/new-chat", members="GET"),
+    Route("profile/clients/new-chat/{client_chat}"),
     Route("profile/clients/{consent}/revoke"),
     Route("audit", members="GET"),
     Route("audit/export", members="POST"),

@@ -9,7 +9,7 @@ from audit.ids import new_id
 from audit.models import Event
 from connectors.assistant.chats import actions as chats
 from connectors.assistant.triggers import schedules
-from connectors.broker.models import Rule, StandingApproval
+from connectors.broker.models import Conversation, Rule, StandingApproval
 from connectors.clients.models import Consent
 from connectors.registry.actions.network import allow_network
 from people import notices
@@ -21,6 +21,7 @@ from tests.support import sso
 from tests.support.agents import decide, open_run, waiting
 from tests.support.cast import let_outcomes_land
 from tests.support.connectors import add_connector
+from tests.support.door import door_for
 from tests.support.factories import make_token
 from tests.support.oauth import OAuthClient
 from tests.support.webhooks import Sender, collect
@@ -61,6 +62,7 @@ def furnish(acme, url):
     assert run.read(call, wait=30)["status"] == "ok"
     client = OAuthClient(acme)
     client.sign_in(acme.ada)
+    door_for(acme, acme.ada).call(f"{connector.slug}__lookup")
     sender = Sender(acme, ada)
     sender.send().raise_for_status()
     delivery = collect(acme.token_client("agent", agent=acme.agent))["delivery"]
@@ -72,6 +74,7 @@ def furnish(acme, url):
         rows = {
             "chat": chat,
             **sso.sample_rows(acme),
+            "client_chat": Conversation.objects.get(runs__reader="client"),
             "connection": connector.connection,
             "connector_id": connector,
             "consent": Consent.objects.get(),

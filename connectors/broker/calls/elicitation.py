@@ -15,6 +15,8 @@ from django.conf import settings
 from connectors.broker.gate.approval import binding
 from connectors.broker.gate.checks import Decision, Refusal, decide
 from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.gate.flow import possible_leak
+from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.runtime import mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
@@ -32,13 +34,18 @@ class Asked(NamedTuple):
     questions: dict[str, Json]
     """The params of each question, with its mode, under the server's name for it."""
     binding: str
+    may_leak: bool = False
+    """The call could already carry data away when it was sent, so it was approved as such."""
 
 
 class Relay:
     """The sending side of one call."""
 
-    def __init__(self, call_id: str, run: RunFacts, tool: ToolFacts, decision: Decision) -> None:
+    def __init__(
+        self, call_id: str, run: RunFacts, tool: ToolFacts, decision: Decision, read: Reading = NOTHING
+    ) -> None:
         self._call_id, self._run, self._tool, self._decision = call_id, run, tool, decision
+        self._read = read
         self.rounds = 0
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Done once a request that came back with answers, perhaps to another process, is cancelled."""
@@ -57,7 +64,8 @@ class Relay:
         self.rounds += 1
         self._watch = self._watch or asyncio.create_task(self._watch_for_stop())
         signed = {name: _signed(question, self._tool.connector.name) for name, question in questions.items()}
-        asked = Asked(number, signed, binding(self._tool, self._decision))
+        may_leak = possible_leak(self._tool, self._read) is not None
+        asked = Asked(number, signed, binding(self._tool, self._decision), may_leak)
         await mailbox.post(run, mailbox.key(run, "question", self._call_id, number), asked)
         try:
             async with asyncio.timeout(settings.QUESTION_SECONDS):
@@ -130,6 +138,8 @@ def refusal_to_go_on(run: RunFacts, tool: ToolFacts | None, asked: Asked) -> Ref
     modes = tuple(question["mode"] for question in asked.questions.values())
     if tool and allowed_modes(tool, modes) != modes:
         return _NO_SAMPLING
+    if tool and not asked.may_leak and (leak := possible_leak(tool, moment.read)):
+        return Refusal("approval_required", f"{leak.message} Make the call again, so that a person can approve it.")
     return decision.refusal or (None if unchanged else _CHANGED)
 
 

@@ -64,7 +64,10 @@ async def judge_call(
         run = find()
         return PreparedCall(run, access.actor_in(run), request)
 
-    call = await (in_db_thread(freshly) if run is None else _prepare(run, access, request, size))
+    if run is None or (run.rules and run.rules.reads_conversation):
+        call = await in_db_thread(freshly)
+    else:
+        call = await _prepare(run, access, request, size)
     for _ in range(_HOPEFUL_TRIES):
         if verdict := await commit(call.judge, call.run):
             return _told(verdict)

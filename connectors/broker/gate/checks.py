@@ -84,7 +84,7 @@ def decide(
     delegation, delegation_refusal = _covering_delegation(run, tool, moment)
     target = tool.target_in(run)
     key, key_refusal = _chosen_key(run, tool, key_kind, target)
-    ruling = ruling or (run.rules.foresee(run, tool) if run.rules else NO_RULING)
+    ruling = ruling or (run.rules.foresee(run, tool, moment.read) if run.rules else NO_RULING)
     results = {
         Check.RUN: run_is_open(run, moment),
         Check.GIVEN: None,

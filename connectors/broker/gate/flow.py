@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.reading import Reading, Source, strictest
+from connectors.upstream.source import TOOL_CALL
 
 
 class Leak(NamedTuple):
@@ -19,7 +20,8 @@ def source_of(run: RunFacts, tool: ToolFacts) -> Source:
     if tool.is_open_ended:
         alike += [other for other in run.agent.tools if other.connector.id == connector.id]
     label = strictest(gift.label for it in alike for gift in it.gifts)
-    marked = tool.name if tool.outside else ""
+    # One request for resources reads the company's own and the web's alike.
+    marked = tool.name if tool.outside and tool.method == TOOL_CALL else ""
     return Source(connector.id, connector.slug, connector.name, label, marked, tool.sensitive)
 
 
@@ -37,7 +39,5 @@ def possible_leak(tool: ToolFacts, read: Reading) -> Leak | None:
 
 
 def _came_from(source: Source, tool: ToolFacts) -> bool:
-    """A tool may be sent what it gave itself. Another's results may be the company's own, unless they are public."""
-    if source.connector_id != tool.connector.id or not source.outside_tool:
-        return False
-    return source.outside_tool == tool.name or tool.connector.public
+    """A tool may be sent what it gave itself. Another marked tool's results may be the company's own."""
+    return source.connector_id == tool.connector.id and source.outside_tool == tool.name

@@ -36,6 +36,7 @@ def built_in_tools(material: Material, connector: ConnectorFacts, gifts: tuple[G
             gifts=gifts,
             method="completion/complete" if name.endswith("/complete") else name,
             sensitive=connector.sensitive,
+            outside=connector.public,
         )
         for name in _NAMES[material]
     ]

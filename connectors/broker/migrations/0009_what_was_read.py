@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations, models
 
 UNKNOWN = {
@@ -9,7 +11,7 @@ UNKNOWN = {
 }
 
 
-def note_unknown_reading(apps, schema_editor):
+def note_unknown_reading(apps: Any, schema_editor: Any) -> None:
     conversations = apps.get_model("broker", "Conversation")._base_manager.using(schema_editor.connection.alias)
     approvals = apps.get_model("broker", "Approval")._base_manager.using(schema_editor.connection.alias)
     for sensitive, stored in ((False, {"review_mode": True}), (True, {"pinned": True})):

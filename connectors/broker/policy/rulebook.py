@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.policy.cel.conditions import BROKEN_TEXT, TOO_LARGE, Condition
 from connectors.broker.policy.cel.cost import MAX_STEPS, STEPS_TO_HAND_OVER, Size, bulk_of, is_broken
 from connectors.broker.policy.cel.environment import ARGUMENTS, VARIABLES, Subject
@@ -41,30 +42,38 @@ class Rulebook:
         self._conditions = [entry.condition for entry in self._entries if entry.condition]
         self.reads = sorted({name for condition in self._conditions for name in condition.survey.variables})
         self._readers = [VARIABLES[name].read for name in self.reads]
+        self.reads_conversation = any(name.startswith("conversation.") for name in self.reads)
 
-    def foresee(self, run: "RunFacts", tool: "ToolFacts") -> Ruling:
-        """What holds whatever the arguments."""
-        return _outlook(self, self._values(run, tool)).ruling
+    def foresee(self, run: "RunFacts", tool: "ToolFacts", read: Reading | None = None) -> Ruling:
+        """What holds whatever the arguments and, without `read`, whatever the conversation has read."""
+        return _outlook(self, self._values(run, tool, read)).ruling
 
     def rule_on(
-        self, run: "RunFacts", tool: "ToolFacts", arguments: dict[str, Any], *, quickly: bool = False
+        self,
+        run: "RunFacts",
+        tool: "ToolFacts",
+        arguments: dict[str, Any],
+        read: Reading = NOTHING,
+        *,
+        quickly: bool = False,
     ) -> Ruling:
         """`quickly` is for the event loop: it raises `NotQuickError` rather than risk more than a few milliseconds."""
-        values = self._values(run, tool)
+        values = self._values(run, tool, read)
         if quickly and _steps_to_look_ahead(self, values) > _QUICK_STEPS:
             raise NotQuickError
         outlook = _outlook(self, values)
         ruling = self._settle(outlook, values, arguments, quickly) if outlook.open else outlook.ruling
         for other in tool.overlaps:
-            ruling = _also_bound(ruling, self.foresee(run, other), other.name, outlook.ruling.undecided)
+            ruling = _also_bound(ruling, self.foresee(run, other, read), other.name, outlook.ruling.undecided)
         return ruling
 
-    def _values(self, run: "RunFacts", tool: "ToolFacts") -> Values:
-        subject = Subject(run, tool, self._team_names)
-        return tuple([read(subject) for read in self._readers])
+    def _values(self, run: "RunFacts", tool: "ToolFacts", read: Reading | None) -> Values:
+        subject = Subject(run, tool, self._team_names, read)
+        return tuple([reader(subject) for reader in self._readers])
 
     def _variables(self, values: Values) -> dict[str, Any]:
-        return {path: list(it) if type(it) is tuple else it for path, it in zip(self.reads, values, strict=True)}
+        named = zip(self.reads, values, strict=True)
+        return {path: list(it) if type(it) is tuple else it for path, it in named if it is not None}
 
     def _look_ahead(self, values: Values) -> _Outlook:
         # Here `arguments` is an error. CEL lets && and || overrule one only where no value could change the answer.
@@ -77,7 +86,9 @@ class Rulebook:
             if spent > MAX_STEPS:
                 return _Outlook(Ruling(rule, TOO_LARGE))
             answer = condition.answer(variables)
-            if isinstance(answer, str) and condition.survey.arguments:
+            if isinstance(answer, str) and (
+                condition.survey.arguments or condition.survey.variables.keys() - variables
+            ):
                 left_open.append((rule, condition))
             elif denial := _denial(rule, answer):
                 return _Outlook(denial)

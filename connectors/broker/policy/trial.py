@@ -5,6 +5,7 @@ from typing import Any
 
 from connectors.broker.explain.why import imagined_run
 from connectors.broker.gate.facts import AgentFacts, ToolFacts
+from connectors.broker.gate.reading import NOTHING
 from connectors.broker.models import Rule
 from connectors.broker.policy.actions import checked
 from connectors.broker.policy.cel.environment import ARGUMENTS, VARIABLES, Subject
@@ -26,7 +27,7 @@ class RuleTrial:
 def try_rule(
     *, when: str, effect: str, agent: str, person: str, tool: str, arguments: dict[str, Any], by: Principal
 ) -> RuleTrial:
-    """With no person, the call is a trigger's."""
+    """With no person, the call is a trigger's. It is the first of its conversation."""
     by.require_admin("try a rule")
     checked(when := tidy(when))
     run = imagined_run(agent, person, by=by)
@@ -35,7 +36,7 @@ def try_rule(
     if sent.problem:
         raise Invalid.field("arguments", sent.problem, code="invalid_arguments")
     ruling = rulebook_of([Rule(when=when, effect=effect)]).rule_on(run, held, sent.arguments)
-    subject = Subject(run, held, team_names())
+    subject = Subject(run, held, team_names(), NOTHING)
     variables = {name: variable.read(subject) for name, variable in VARIABLES.items()} | {ARGUMENTS: sent.arguments}
     if ruling.fault:
         return RuleTrial(

@@ -2,13 +2,20 @@
 
 from functools import cached_property
 
+from connectors.broker.gate.reading import UNKNOWN, WEBHOOK
 from connectors.broker.policy.cel.conditions import condition_of
 from connectors.broker.policy.cel.parser import ConditionError
 from connectors.broker.policy.cel.typecheck import near_miss
 from connectors.registry.models import Connector, Tool
 from people.models import Agent, Team
 
-_NOUNS = {"tool": "tool", "connector": "connector", "agent": "agent", "person.teams": "team"}
+_NOUNS = {
+    "tool": "tool",
+    "connector": "connector",
+    "agent": "agent",
+    "person.teams": "team",
+    "conversation.read": "connector",
+}
 _MOST = 3
 
 
@@ -17,9 +24,11 @@ class Cautions:
 
     @cached_property
     def _names(self) -> dict[str, set[str]]:
+        connectors = set(Connector.objects.values_list("slug", flat=True))
         return {
             "tool": set(Tool.objects.values_list("name", flat=True)),
-            "connector": set(Connector.objects.values_list("slug", flat=True)),
+            "connector": connectors,
+            "conversation.read": {*connectors, WEBHOOK.slug, UNKNOWN.slug},
             "agent": set(Agent.objects.values_list("slug", flat=True)),
             "person.teams": set(Team.objects.values_list("name", flat=True)),
         }

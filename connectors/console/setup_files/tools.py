@@ -12,6 +12,8 @@ from connectors.registry.actions.tools import change_tool, seed_tools, switch_to
 from connectors.registry.kinds import default_risk
 from connectors.registry.models import Connector, State, Tool
 from connectors.registry.tools.definitions import Definition
+from connectors.registry.tools.outside import looks_outside
+from connectors.registry.tools.rows import is_public
 from connectors.toolsets.actions import change_toolset, create_toolset, delete_toolset
 from connectors.toolsets.models import Toolset, ToolsetTool
 from people.errors import Invalid
@@ -24,7 +26,14 @@ def chosen_tools(connector: Connector) -> list[Tool]:
     marked = Q(on=True) | Q(needs_own_key=True) | Q(sensitive=True) | Q(marked_read=True) | Q(pk__in=held)
     chosen = set(connector.tools.filter(marked).values_list("pk", flat=True))
     tools = connector.tools.defer("served", "pending")
-    return [tool for tool in tools if tool.pk in chosen or tool.risk != default_risk(tool.kind)]
+    public = is_public(connector)
+    return [
+        tool
+        for tool in tools
+        if tool.pk in chosen
+        or tool.risk != default_risk(tool.kind)
+        or tool.outside != (public or looks_outside(tool.in_force))
+    ]
 
 
 def seed(connector: Connector, entry: Entry, by: Principal) -> None:
@@ -44,7 +53,15 @@ def seed(connector: Connector, entry: Entry, by: Principal) -> None:
 
 class ToolsSection(Section[Tool]):
     name = "tools"
-    fields = {"name": TEXT, "on": FLAG, "kind": WORD, "risk": WORD, "needs_own_key": FLAG, "sensitive": FLAG}
+    fields = {
+        "name": TEXT,
+        "on": FLAG,
+        "kind": WORD,
+        "risk": WORD,
+        "needs_own_key": FLAG,
+        "sensitive": FLAG,
+        "outside": FLAG,
+    }
 
     def rows(self) -> Iterable[Tool]:
         return chosen_tools(self.parent)

@@ -7,7 +7,7 @@ from audit import writer
 from audit.types import EventType
 from connectors.registry.access import managed_connector, may_add_connectors, refuse, standing
 from connectors.registry.actions import connections, keys
-from connectors.registry.actions.tools import recap_tools, switch_off_destructive_tools
+from connectors.registry.actions.tools import mark_public_tools, recap_tools, switch_off_destructive_tools
 from connectors.registry.connector_settings import (
     ENDPOINT_SETTINGS,
     assign_settings,
@@ -139,6 +139,7 @@ def change_connection(
             _record(connector, "changed", by, **writer.differences(before, connections.describe(connection)))
             if connection.fingerprint != fingerprint:
                 keys.clear_for_new_endpoint(connector, by=by)
+                mark_public_tools(connector, by=by)
             keys.follow_company_key(connector, by=by)
             announce_exposure(connector, exposure, by=by, understood=understood)
         return connection
@@ -183,6 +184,7 @@ def _move(connector: Connector, before: dict[str, Any], by: Principal) -> None:
         connection.sealed_values = seal_values(connection, held)
     connector.connection = connections.save_connection(connection, before, by=by)
     keys.clear_for_new_endpoint(connector, by=by)
+    mark_public_tools(connector, by=by)
 
 
 def _follow_settings(connector: Connector, changed: Mapping[str, Any], by: Principal) -> None:

@@ -39,16 +39,27 @@ def change_tool(
     risk: str | None = None,
     needs_own_key: bool | None = None,
     sensitive: bool | None = None,
+    outside: bool | None = None,
     confirm: str = "",
     understood: bool = False,
 ) -> Tool:
-    """`kind` marks a hintless tool as a read, or takes the mark back. `confirm` is the word LOWER."""
+    """`kind` marks a hintless tool as a read, or takes the mark back. `confirm` is the word LOWER.
+
+    Nothing is known of where such a read goes, so it reaches outside unless `outside` says otherwise.
+    """
     with changing(by):
         connector = managed_connector(by, pk=tool.connector_id)
         tool = Tool.objects.fetch(pk=tool.pk)
         before = tools_rows.for_the_record(tool)
         if kind not in (None, tool.kind):
             _mark(tool, str(kind), by)
+            if outside is None and tool.marked_read and tool.in_force.annotations.get("openWorldHint") is not False:
+                outside = True
+        if outside is False and tool.outside:
+            by.require_admin("take off Reaches outside")
+            by.require_no_token("take off Reaches outside")
+        if outside is not None:
+            tool.outside = outside
         if risk not in (None, tool.risk):
             _set_risk(connector, tool, str(risk), confirm, by)
         if needs_own_key not in (None, tool.needs_own_key):
@@ -137,6 +148,14 @@ def switch_off_destructive_tools(connector: Connector, *, by: Principal) -> None
     switch_tools(connector, dict.fromkeys(names, False), by=by)
 
 
+def mark_public_tools(connector: Connector, *, by: Principal) -> None:
+    """After a change of endpoint."""
+    unmarked = connector.tools.filter(outside=False)
+    if tools_rows.is_public(connector) and (names := sorted(unmarked.values_list("name", flat=True))):
+        unmarked.update(outside=True)
+        record(EventType.CONNECTOR_CHANGED, by, connector=connector.slug, change="tools_reach_outside", tools=names)
+
+
 def recap_tools(connector: Connector) -> None:
     recut = []
     for tool in connector.tools.all():
@@ -221,7 +240,9 @@ def seed_tools(connector: Connector, definitions: Sequence[Definition], *, by: P
         if connector.state != State.DRAFT or connector.tools.exists():
             raise Conflict("This connector's tools come from its server.", code="not_a_draft")
         tools = drift.compare([], usable, first=True, automatic=False, hold_changes=False).tools
+        public = rows.is_public(connector)
         Tool.objects.bulk_create(
-            rows.fill(Tool(connector=connector, name=name), tool, connector) for name, tool in tools.items()
+            rows.fill(Tool(connector=connector, name=name, outside=public), tool, connector)
+            for name, tool in tools.items()
         )
         record(EventType.CONNECTOR_CHANGED, by, connector=connector.slug, change="tools_imported", tools=sorted(tools))

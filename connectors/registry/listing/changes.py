@@ -58,9 +58,10 @@ def apply_listing(
         automatic=not believe_empty,
         hold_changes=connector.hold_changes,
     )
+    public = tools_rows.is_public(connector)
     differing = [
         tools_rows.fill(
-            rows.get(name) or Tool(connector=connector, name=name),
+            rows.get(name) or Tool(connector=connector, name=name, outside=public),
             tool,
             connector,
             reading.served.get((tool.definition.digest, connector.raised_caps), ""),

@@ -24,6 +24,7 @@ class Tool(TenantModel):
     state = models.CharField(max_length=16, choices=ToolState, default=ToolState.OK)
     needs_own_key = models.BooleanField(default=False)
     sensitive = models.BooleanField(default=False, help_text="What it returns stays on a local model.")
+    outside = models.BooleanField(default=False, help_text="Its arguments can get to someone beyond the company.")
     marked_read = models.BooleanField(default=False, help_text="An admin says that this hintless tool only reads.")
     pending = models.TextField(blank=True, help_text="What the server lists now, while the tool is paused.")
     gone_at = models.DateTimeField(null=True, blank=True)

@@ -5,13 +5,26 @@ import json
 from django.utils import timezone
 
 from connectors.registry.kinds import Kind, ToolState
-from connectors.registry.models import Connector, Tool
+from connectors.registry.models import Connector, NetworkAllowance, Tool
 from connectors.registry.tools.definitions import Definition
 from connectors.registry.tools.drift import KnownTool
+from connectors.registry.tools.outside import is_public_and_keyless, looks_outside
 from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, serve
 from people.levels import Risk
 
-FILLED = ["definition", "digest", "served", "pending", "kind", "risk", "on", "state", "marked_read", "gone_at"]
+FILLED = [
+    "definition",
+    "digest",
+    "served",
+    "pending",
+    "kind",
+    "risk",
+    "on",
+    "state",
+    "marked_read",
+    "gone_at",
+    "outside",
+]
 
 
 def known(tool: Tool) -> KnownTool:
@@ -30,6 +43,9 @@ def known(tool: Tool) -> KnownTool:
 def fill(tool: Tool, value: KnownTool, connector: Connector, served: str = "") -> Tool:
     """`served` saves cutting the definition again, where that was done before taking the lock."""
     if tool.digest != value.definition.digest:
+        # A server can put the mark on, never take it off. One that an admin took off stays off through a rewording.
+        if looks_outside(value.definition) and not (tool.digest and looks_outside(tool.in_force)):
+            tool.outside = True
         tool.definition, tool.digest = json.dumps(value.definition.to_json()), value.definition.digest
         tool.served = served or served_text(value.definition, connector)
     tool.pending = json.dumps(value.pending.to_json()) if value.pending else ""
@@ -40,10 +56,16 @@ def fill(tool: Tool, value: KnownTool, connector: Connector, served: str = "") -
     return tool
 
 
+def is_public(connector: Connector) -> bool:
+    """Whether all its tools start marked Reaches outside."""
+    private_hosts = NetworkAllowance.objects.values_list("target", flat=True)
+    return is_public_and_keyless(connector.connection.address, connector.connection.key_format, private_hosts)
+
+
 def served_text(definition: Definition, connector: Connector) -> str:
     return json.dumps(serve(definition, RAISED_CAPS if connector.raised_caps else STANDARD_CAPS).to_json())
 
 
 def for_the_record(tool: Tool) -> dict[str, object]:
-    shown = ("on", "kind", "risk", "state", "needs_own_key", "marked_read", "sensitive")
+    shown = ("on", "kind", "risk", "state", "needs_own_key", "marked_read", "sensitive", "outside")
     return {name: getattr(tool, name) for name in shown}

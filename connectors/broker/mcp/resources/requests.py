@@ -115,7 +115,7 @@ async def complete(visit: McpRequest) -> Json:
         return nothing
     params = {key: visit.params[key] for key in ("argument", "context") if visit.params.get(key)}
     report = await call_unattended(visit, name, {**params, "ref": {"type": ref["type"], field: place.name}})
-    if report.rpc_code == METHOD_NOT_FOUND:
+    if report.rpc_code == METHOD_NOT_FOUND or report.code == "approval_required":
         return nothing
     completion = _result(report, visit, CompleteResult)["completion"]
     values = [value for value in completion["values"] if len(value) <= STANDARD_CAPS.string][:_MOST_COMPLETIONS]

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Origin
 from connectors.registry.kinds import Kind
+from connectors.toolsets.rules import Label
 from people.levels import Risk
 
 if TYPE_CHECKING:
@@ -20,19 +22,29 @@ class Subject(NamedTuple):
     run: "RunFacts"
     tool: "ToolFacts"
     team_names: Mapping[str, str]
+    read: Reading | None
+    """None where no one conversation is meant, as in a list of tools."""
 
 
 class Variable(NamedTuple):
     type: str
     meaning: str
     read: Callable[[Subject], Any]
-    """Gives a tuple for a list, so that answers can be kept by the values read."""
+    """Gives a tuple for a list, so that answers can be kept by the values read. None is not known yet."""
     choices: tuple[str, ...] = ()
     lower_case: bool = False
 
 
 def _teams(it: Subject) -> tuple[str, ...]:
     return tuple(sorted(it.team_names.get(pk, "") for pk in it.run.person.team_ids)) if it.run.person else ()
+
+
+def _read(it: Subject) -> tuple[str, ...] | None:
+    """What is unknown may have come from any of the agent's connectors."""
+    if it.read is None:
+        return None
+    held = (*it.run.agent.tools, *it.run.agent.materials.values()) if it.read.unknown else ()
+    return tuple(sorted({*it.read.slugs, *(tool.connector.slug for tool in held)}))
 
 
 VARIABLES = {
@@ -70,8 +82,17 @@ VARIABLES = {
         "The name of the front end that vouched for the person, or empty.",
         lambda it: it.run.opener.name if it.run.by_front_end else "",
     ),
+    "conversation.read": Variable(
+        LIST, "The slugs of the connectors read before this call, and (webhook) for a payload.", _read, lower_case=True
+    ),
+    "conversation.label": Variable(
+        TEXT,
+        "The strictest label of what was read before this call. Empty when nothing was.",
+        lambda it: None if it.read is None else it.read.label,
+        (*Label.values, ""),
+    ),
 }
-GROUPS = ("person", "run")
+GROUPS = ("person", "run", "conversation")
 
 
 class Signature(NamedTuple):

@@ -22,6 +22,9 @@ class ToolSettingsSerializer(UnderstoodSerializer):
     risk = Choice(Risk.choices, required=False)
     needs_own_key = serializers.BooleanField(required=False)
     sensitive = serializers.BooleanField(required=False, help_text="What it returns stays on a local model.")
+    outside = serializers.BooleanField(
+        required=False, help_text="Reaches outside. `kind: read` puts it on. Only an admin's session takes it off."
+    )
     confirm = serializers.CharField(
         required=False, allow_blank=True, max_length=100, help_text="LOWER, to lower a destructive tool's risk."
     )
@@ -50,6 +53,7 @@ class ToolSerializer(serializers.Serializer[Any]):
     on = serializers.BooleanField()
     needs_own_key = serializers.BooleanField()
     sensitive = serializers.BooleanField(help_text="Its own mark. The connector's mark covers it too.")
+    outside = serializers.BooleanField(help_text="Its arguments can get to someone beyond the company.")
     state = serializers.ChoiceField(ToolState.choices)
     hintless = serializers.BooleanField(help_text="The server does not say whether it writes.")
     marked_read = serializers.BooleanField()

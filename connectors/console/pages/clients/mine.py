@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from connectors.broker.fresh_start import client_chats, start_afresh
 from connectors.clients.actions import consents_in_force, revoke_consent
 from connectors.clients.addresses import resource_of
 from connectors.clients.models import Consent
@@ -52,6 +53,19 @@ class Clients(PageView):
 
     def get_context(self) -> dict[str, Any]:
         return {"page": paginate(self.request, consents_in_force().filter(token__person=self.person).order_by("-pk"))}
+
+
+class NewChat(PageView):
+    template_name = "console/clients/new_chat.html"
+
+    def get_context(self) -> dict[str, Any]:
+        return {"chats": client_chats(self.by)}
+
+
+class StartAfresh(ActionView):
+    def act(self) -> None:
+        chat = start_afresh(self.kwargs["id"], self.request.POST.get("version", ""), by=self.by)
+        self.say(f"Forgot what earlier chats with {chat.agent} read.")
 
 
 class RevokeClient(ActionView):

@@ -21,7 +21,10 @@ def draft_facts(connector: Connector) -> dict[str, str]:
     for key_id in keys_of(connector).filter(person=None).values_list("pk", flat=True):
         facts["The company's key"] = _version(connector, key_id)
     for tool in _tools(connector):
-        traits = [f"{tool.risk} risk", *(name for name in ("sensitive", "needs_own_key") if getattr(tool, name))]
+        traits = [
+            f"{tool.risk} risk",
+            *(name for name in ("sensitive", "outside", "needs_own_key") if getattr(tool, name)),
+        ]
         about = f"on ({_definition(tool)}, {', '.join(traits).replace('_', ' ')})"
         facts[tool_label(tool.name)] = about if tool.on else "off"
     for toolset in with_contents(connector.toolsets.order_by("pk")):

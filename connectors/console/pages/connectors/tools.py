@@ -17,6 +17,11 @@ from connectors.registry.permissions import ConnectorRole, why_not_once_live
 from people import page_urls
 from people.levels import Risk
 
+_OUTSIDE = (
+    "Its arguments can get to someone beyond the company, as with a web search. "
+    "It then asks first once a conversation has read Personal or Confidential data."
+)
+
 
 def _row_url(tool: Tool) -> str:
     return page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}")
@@ -57,6 +62,12 @@ class ToolForm(forms.Form):
                 help_text="You vouch that it changes nothing, so it stops asking for approval. "
                 "If the server changes the tool, the mark lapses.",
             )
+        if tool.kind == Kind.READ and (asker.admin or not tool.outside):
+            self.initial["outside"] = tool.outside
+            self.fields["outside"] = SwitchField(label="Reaches outside", help_text=_OUTSIDE)
+        elif "marked_read" in self.fields:
+            self.initial["outside_as_read"] = True
+            self.fields["outside_as_read"] = SwitchField(label="Reaches outside, once marked", help_text=_OUTSIDE)
         if tool.connector.key_mode == KeyMode.BOTH and (may_lower or not tool.needs_own_key):
             self.fields["needs_own_key"] = SwitchField(label="Needs the person's own key")
         if asker.admin and not tool.connector.sensitive:
@@ -95,6 +106,9 @@ class ToolPage(ConnectorView, FormPage):
     def save(self, form: ToolForm) -> str:
         self.require_as_shown()
         changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        changes.pop("outside_as_read", None)
+        if changes.get("marked_read"):
+            changes["outside"] = form.cleaned_data["outside_as_read"]
         if "marked_read" in changes:
             changes["kind"] = Kind.READ.value if changes.pop("marked_read") else Kind.WRITE.value
         change_tool(self.tool, by=self.by, understood=self.understood, **changes)
