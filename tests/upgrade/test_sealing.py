@@ -8,14 +8,14 @@ import pytest
 
 from tests.support.agents import open_run
 from tests.upgrade.systems import ADDRESS_TOKEN, HEADER_SECRET, Systems, ok
-from tests.upgrade.test_upgrade import FORMS, Upgraded
+from tests.upgrade.test_upgrade import Upgraded
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
 
 def test_only_the_old_record_holds_a_secret_and_a_new_master_key_opens_the_rest(tmp_path):
     with Systems() as systems:
-        old = Upgraded(tmp_path, systems, restored=FORMS[0] == "backup")
+        old = Upgraded(tmp_path, systems, restored=False)
         old.command("backup", tmp_path / "backup")
         holding, table = set(), None
         for line in gzip.decompress((tmp_path / "backup").read_bytes()).decode().splitlines():

@@ -19,15 +19,15 @@ from tests.upgrade.systems import ADDRESS_TOKEN, ALICE_KEY, COMPANY_KEY, HEADER_
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
 RELEASE = Path(__file__).parent / "8a18c17"
-FORMS = ["backup"] if databases.SERVER else ["data folder", "backup"]
+THIS, OTHER = ("postgresql", "sqlite") if databases.SERVER else ("sqlite", "postgresql")
 
 
 class Upgraded:
-    """The data folder, or the backup."""
+    """The data folder of this kind of database, or the backup of the other kind."""
 
     def __init__(self, folder, systems, *, restored):
         self.systems, self.restored = systems, restored
-        self.files = RELEASE / "sqlite"
+        self.files = RELEASE / (OTHER if restored else THIS)
         self.facts = json.loads((self.files / "facts.json").read_text())
         self.site = systems.enter_context(Site(folder, migrated=False, PATCHBAY_DEV="1", EMAIL_URL="memorymail://"))
         self._unpack()
@@ -63,7 +63,7 @@ class Upgraded:
         return output
 
 
-@pytest.fixture(scope="module", params=FORMS)
+@pytest.fixture(scope="module", params=["data folder", "backup"])
 def old(request, tmp_path_factory):
     with Systems() as systems:
         yield Upgraded(tmp_path_factory.mktemp("upgrade"), systems, restored=request.param == "backup")
@@ -131,7 +131,7 @@ def test_the_set_up_file_describes_the_same_organisation(old):
     assert old.systems.crm.calls[-1].request.query["token"] == ADDRESS_TOKEN
 
 
-@pytest.mark.parametrize("old", FORMS[:-1], indirect=True)
+@pytest.mark.parametrize("old", ["data folder"], indirect=True)
 def test_queued_jobs_run(old):
     assert len({job["task"] for job in old.queued}) >= 4
     old.inside(backstage.start_worker)
