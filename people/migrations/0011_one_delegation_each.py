@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def keep_the_longest_lasting(apps, schema_editor):
+def keep_the_longest_lasting(apps: Any, schema_editor: Any) -> None:
     """Of those that last equally long, the newest."""
     delegations, seen = apps.get_model("people", "Delegation").objects, set()
     ordered = delegations.order_by(models.F("expires_at").desc(nulls_first=True), "-created_at")

@@ -79,7 +79,7 @@ def _operation(node: Node, parts: list[Program]) -> Program:
 
 def _settle(decisive: bool, items: Iterable[Any], test: Callable[[Any], Any]) -> bool:
     """One decisive answer, such as a true in a row of ||, overrules a fault on either side of it."""
-    fault = None
+    fault: Exception | None = None
     for item in items:
         try:
             if only(bool, test(item)) is decisive:
