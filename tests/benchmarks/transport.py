@@ -16,7 +16,7 @@ from tests.benchmarks.record import ROOT
 from tests.benchmarks.report import Figure, table
 from tests.support.processes import Site, wait_for
 
-CALLS, ROUNDS = 640, 7
+CALLS, ROUNDS = 320, 9
 WAYS = list(itertools.product(("direct", "httpx"), ("our framing", "h11")))
 
 
@@ -58,7 +58,7 @@ def serve():
     from config.serving import commands
     from connectors.upstream.connector_pool import ConnectorPool
     from connectors.upstream.http import http11
-    from connectors.upstream.http.transport import http_client, url_at
+    from connectors.upstream.http.transport import send
 
     class ThroughHttpx:
         def __init__(self, client):
@@ -66,8 +66,7 @@ def serve():
             vars(self).update(vars(client))
 
         async def send(self, method, target, headers, body, fate):
-            http = http_client(self.client, fate)
-            response = await http.request(method, url_at(self.client, target), headers=headers, content=body)
+            response = await send(self.client, method, target, fate, headers=headers, content=body)
             return HttpxReply(response), target
 
     ways, our_ask, plain_client = itertools.cycle(WAYS), http11.ask, ConnectorPool.client

@@ -24,12 +24,14 @@ _KNOWN_ERRORS = {
 
 
 def ask_provider(method: str, address: str, *, token: str = "", **options: Any) -> Json:
-    """The JSON object that came with status 200. Anything else raises `UpstreamError`. `options` are httpx's."""
+    """The JSON object that came with status 200. Anything else raises `UpstreamError`. `options` are `fetch`'s."""
     if not token.isprintable():
         raise UpstreamError("Its access token holds a line break or another invisible character.")
     policy = egress_policy(Organisation.objects.get(pk=current_tenant()))
     connection.close()
-    headers = {b"Accept": b"application/json"} | ({b"Authorization": f"Bearer {token}".encode()} if token else {})
+    headers = [(b"Accept", b"application/json")]
+    if token:
+        headers.append((b"Authorization", f"Bearer {token}".encode()))
 
     async def exchange() -> tuple[int, bytes]:
         async with fetch(

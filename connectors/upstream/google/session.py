@@ -16,7 +16,7 @@ from connectors.upstream.google.hosts import locate
 from connectors.upstream.google.workspace import workspace_of
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.pool import Pool
-from connectors.upstream.http.transport import http_client, url_at
+from connectors.upstream.http.transport import send
 from connectors.upstream.mask import Mask
 from connectors.upstream.source import Caller, Endpoint, Json
 from vault.secret import Secret
@@ -95,8 +95,7 @@ class GoogleSession:
                 self._deliveries.append(delivery)
                 target, data = client.target + _query(query or {}), body.data if body else b""
                 self.bytes_sent += len(data)
-                http = http_client(client, delivery)
-                response = await http.request(verb, url_at(client, target), headers=headers, content=data)
+                response = await send(client, verb, target, delivery, headers=headers, content=data)
                 self.bytes_received += len(response.content)
                 if response.is_success:
                     return Content(response.content, response.headers.get("content-type", ""))

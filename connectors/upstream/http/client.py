@@ -1,4 +1,8 @@
-"""Requests to one endpoint on behalf of one caller. There are no cookies, and nothing comes from the environment."""
+"""Requests to one endpoint on behalf of one caller: its key, the redirects it may follow, and each request's fate.
+
+`transport` puts httpx on top of this. The MCP source calls it directly, while that saves a tenth of a whole call:
+`make bench ARGS=transport` measures that.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,7 +30,7 @@ _split_endpoint = lru_cache(maxsize=1024)(split_address)
 
 @dataclass(slots=True)
 class RequestFate:
-    """What is known about one request's fate."""
+    """Whether a request left, and whether an answer says what became of it."""
 
     repeatable: bool = True
     in_doubt: bool = False

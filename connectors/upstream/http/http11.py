@@ -1,4 +1,7 @@
-"""One HTTP/1.1 request and its reply. httptools parses it, since httpcore's h11 took a fifth of a whole call."""
+"""One HTTP/1.1 request and its reply, parsed by httptools.
+
+It stays in place of httpcore's h11 while it saves a tenth of a whole call: `make bench ARGS=transport` measures that.
+"""
 
 import re
 

@@ -8,9 +8,10 @@ The transport keeps three jobs that httpx could do, because httpx does them with
 """
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
+from contextlib import aclosing
 from http.cookiejar import CookieJar
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -20,26 +21,37 @@ from connectors.upstream.http.response import Response
 
 _WRITTEN_BY_CLIENT = (b"host", b"content-length")
 
-logging.getLogger("httpx").setLevel(logging.WARNING)  # Below that it logs each address, with any secret in it.
+for _library in ("httpx", "httpx2"):
+    logging.getLogger(_library).setLevel(logging.WARNING)  # Below that they log each address, with any secret in it.
 
 
-def http_client(
-    client: Client, fate: RequestFate | None = None, *, max_bytes: int | None = None, follow: bool = True
-) -> httpx.AsyncClient:
-    """For one caller at one origin. It owns no connection, so it needs no closing. The time limit is the caller's."""
-    transport = GuardedTransport(client, fate, client.limits.reply_bytes if max_bytes is None else max_bytes, follow)
-    http = httpx.AsyncClient(transport=transport, trust_env=False, timeout=None, cookies=_NoCookies())  # noqa: S113
-    http.headers.clear()
+async def send(
+    client: Client,
+    method: str,
+    target: str,
+    fate: RequestFate | None = None,
+    *,
+    max_bytes: int | None = None,
+    follow: bool = True,
+    stream: bool = False,
+    auth: tuple[str, str] | None = None,
+    headers: Iterable[tuple[bytes, bytes]] = (),
+    **body: Any,
+) -> httpx.Response:
+    """One request at the client's origin. `body` is httpx's `content`, `data` or `files`. The caller limits the time.
+
+    With `stream`, the reply's body is still to read, and the caller closes the response.
+    """
+    terms = _Terms(client, fate, client.limits.reply_bytes if max_bytes is None else max_bytes, follow)
     # Given a Host, httpx does not decode the name, which it cannot do for some that DNS accepts.
-    http.headers["Host"] = client.origin.authority
-    return http
-
-
-def url_at(client: Client, target: str) -> httpx.URL:
+    headers = [(b"Host", client.origin.authority.encode()), *headers]
     try:
-        return httpx.URL(f"{client.origin}{target}")
+        request = httpx.Request(
+            method, f"{client.origin}{target}", headers=headers, extensions={"terms": terms}, **body
+        )
     except httpx.InvalidURL:
         raise AddressRefused("The request's address is too long, or holds a character that cannot be sent.") from None
+    return await _http.send(request, stream=stream, auth=auth)
 
 
 def is_event_stream(response: httpx.Response) -> bool:
@@ -49,13 +61,11 @@ def is_event_stream(response: httpx.Response) -> bool:
 async def read_start(response: httpx.Response, size: int) -> bytes:
     """The whole body, or at least `size` bytes of it."""
     body = bytearray()
-    try:
+    async with aclosing(response):
         async for piece in response.aiter_bytes():
             body += piece
             if len(body) >= size:
                 break
-    finally:
-        await response.aclose()
     return bytes(body)
 
 
@@ -66,26 +76,28 @@ async def read_whole(response: httpx.Response, limit: int) -> bytes:
     return body
 
 
-class GuardedTransport(httpx.AsyncBaseTransport):
-    """Dials only addresses that the egress guard has passed, and notes in `fate` whether the request left."""
+class _Terms(NamedTuple):
+    client: Client
+    fate: RequestFate | None
+    max_bytes: int
+    follow: bool
 
-    def __init__(self, client: Client, fate: RequestFate | None, max_bytes: int, follow: bool) -> None:
-        self._client, self._fate, self._max_bytes, self._follow = client, fate, max_bytes, follow
+
+class GuardedTransport(httpx.AsyncBaseTransport):
+    """Dials only the client's origin, at an address that passed the egress guard. Notes whether the request left."""
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        url, origin = request.url, self._client.origin
-        if (url.scheme, url.netloc.decode()) != (origin.scheme, origin.authority):
-            raise AddressRefused(f"This connector's requests go only to {origin}.")
-        target, body = url.raw_path.decode(), await request.aread()
+        client, fate, max_bytes, follow = request.extensions["terms"]
+        target, body = request.url.raw_path.decode(), await request.aread()
         headers = [(name, value) for name, value in request.headers.raw if name.lower() not in _WRITTEN_BY_CLIENT]
         if not body and "content-length" in request.headers:
             headers.append((b"Content-Length", b"0"))
-        response, last = await self._client.send(request.method, target, headers, body, self._fate, follow=self._follow)
+        response, last = await client.send(request.method, target, headers, body, fate, follow=follow)
         return _FinalResponse(
             response.status,
             headers=[(name, value) for name, value in response.headers if name != b"content-encoding"],
-            stream=_LimitedBody(response, self._max_bytes),
-            extensions={"redirected": last != target, "mask": self._client.mask},
+            stream=_LimitedBody(response, max_bytes),
+            extensions={"redirected": last != target, "mask": client.mask},
         )
 
 
@@ -119,3 +131,7 @@ class _LimitedBody(httpx.AsyncByteStream):
 class _NoCookies(CookieJar):
     def extract_cookies(self, response: Any, request: Any) -> None:
         """A server's cookie would make one call depend on another."""
+
+
+# It keeps nothing between requests, so all callers share it. Making one would nearly double what httpx costs a call.
+_http = httpx.AsyncClient(transport=GuardedTransport(), trust_env=False, cookies=_NoCookies())

@@ -15,7 +15,7 @@ from connectors.upstream.http.address import normalise_address
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import KEEP_SECONDS, Pool
 from connectors.upstream.http.sse import EventParser
-from connectors.upstream.http.transport import http_client, is_event_stream, read_whole, url_at
+from connectors.upstream.http.transport import is_event_stream, read_whole, send
 from connectors.upstream.llm import anthropic_reply, anthropic_request
 from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
 from connectors.upstream.llm.errors import Busy, Garbled, http_failure, reported
@@ -84,12 +84,10 @@ async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) ->
     translator, checker = anthropic_reply.Translator(), ChunkNormaliser()
     with pool_for(endpoint) as pool:
         client = Client(pool, _chat_route(endpoint), caller)
-        # In a stream, each token comes in an envelope many times its size.
-        http = http_client(client, max_bytes=8 * client.limits.reply_bytes)
-        asked = http.build_request(
-            "POST", url_at(client, client.target), headers=_HEADERS, content=payload.encode(body)
-        )
-        response = await time_limits.wait(http.send(asked, stream=True))
+        most = 8 * client.limits.reply_bytes  # In a stream, each token comes in an envelope many times its size.
+        content = payload.encode(body)
+        sending = send(client, "POST", client.target, max_bytes=most, stream=True, headers=_HEADERS, content=content)
+        response = await time_limits.wait(sending)
         try:
             if response.status_code != 200:
                 raise await http_failure(response, client)

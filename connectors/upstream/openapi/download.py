@@ -12,7 +12,7 @@ from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.parser import DocumentError
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint
 
-_ACCEPT = {"Accept": "application/json, application/yaml;q=0.9, */*;q=0.8"}
+_ACCEPT = [(b"Accept", b"application/json, application/yaml;q=0.9, */*;q=0.8")]
 _DENIED = (401, 403)
 
 

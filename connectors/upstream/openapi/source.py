@@ -7,7 +7,7 @@ from contextlib import suppress
 from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
-from connectors.upstream.http.transport import http_client, read_start, url_at
+from connectors.upstream.http.transport import read_start, send
 from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
 from connectors.upstream.openapi.download import fetch_document
 from connectors.upstream.openapi.importer import Imported, import_document
@@ -85,9 +85,16 @@ class OpenApiSource(PooledSource):
 async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:
     async def attempt() -> ApiAnswer:
         # A redirected write would be another request than the one that was approved.
-        http = http_client(client, delivery, follow=request.method == "GET")
-        url = url_at(client, request.target)
-        response = await http.request(request.method, url, headers=request.headers, content=request.body)
+        follow = request.method == "GET"
+        response = await send(
+            client,
+            request.method,
+            request.target,
+            delivery,
+            follow=follow,
+            headers=request.headers,
+            content=request.body,
+        )
         return ApiAnswer(response, response.content, client.mask)
 
     if delivery.repeatable:
@@ -102,9 +109,16 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     request = ApiRequest("HEAD", client.target, [], b"")
     if imported.trial:
         request = build_request(imported.trial, {}, client.target, wanted.paths, taken_by(endpoint))
-    http = http_client(client, max_bytes=4 * _TRIAL_BYTES, follow=False)  # A long reply is cut before that limit.
-    async with http.stream(request.method, url_at(client, request.target), headers=request.headers) as response:
-        answer = ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
+    response = await send(
+        client,
+        request.method,
+        request.target,
+        follow=False,
+        stream=True,
+        headers=request.headers,
+        max_bytes=4 * _TRIAL_BYTES,
+    )
+    answer = ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
     status = response.status_code
     if not imported.trial:
         return _NOT_TRIED if client.credentials.has_key else ""

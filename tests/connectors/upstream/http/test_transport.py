@@ -10,10 +10,10 @@ import pytest
 
 from connectors.upstream import loop
 from connectors.upstream.errors import AddressRefused, Dropped, ReplyTooLarge, Unreachable, UpstreamError
+from connectors.upstream.http import transport
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.fetch import fetch_json
 from connectors.upstream.http.pool import Pool
-from connectors.upstream.http.transport import http_client, url_at
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint
 from tests.fakes import network
 from tests.fakes.rest import DROP, FakeRest
@@ -31,17 +31,16 @@ def rest():
     network.reset()
 
 
-def send(address, *urls, method="GET", options=None, key_format="raw", **limits):
-    """Sends each request through one httpx client, and returns the last response."""
+def send(address, *targets, method="GET", key_format="raw", **limits):
+    """Sends each request as one caller, and returns the last response."""
 
     async def work():
         pool = Pool(POLICY)
         endpoint = Endpoint("crm", "openapi", address, header="x-api-key", key_format=key_format, egress=POLICY)
         client = Client(pool, endpoint, Caller("alice", Secret(KEY)))
-        http = http_client(client, **limits)
         try:
-            for url in urls:
-                response = await http.request(method, url_at(client, url) if url[0] == "/" else url, **options or {})
+            for target in targets:
+                response = await transport.send(client, method, target, **limits)
             return response
         finally:
             pool.close()
@@ -75,17 +74,15 @@ def test_a_cookie_is_never_sent_back(rest):
 def test_a_key_goes_to_no_other_origin(rest):
     with FakeRest() as other:
         rest.answers["/away"] = (307, {}, {"location": other.url})
-        with pytest.raises(AddressRefused):
-            send(rest.url, other.url)
         with pytest.raises(UpstreamError, match="has moved"):
-            send(rest.url, "/away", options={"follow_redirects": True})
+            send(rest.url, "/away")
     assert not other.requests
 
 
 @pytest.mark.parametrize("location", ["/next", "http://[", "http://xn--a:port/", "mailto:"])
 def test_a_redirect_that_is_not_to_be_followed_is_the_answer(rest, location):
     rest.answers["/"] = (303, {}, {"location": location})
-    response = send(rest.url, "/", method="POST", options={"follow_redirects": True}, follow=False)
+    response = send(rest.url, "/", method="POST", follow=False)
     assert (response.status_code, response.headers["location"], len(rest.requests)) == (303, location, 1)
 
 
@@ -101,6 +98,12 @@ def test_httpx_never_sees_a_key(rest, caplog):
     response = send(rest.url, "/leads", key_format="query")
     assert (rest.last.target, "/leads" in caplog.text) == (f"/leads?x-api-key={KEY}", True)
     assert KEY not in f"{caplog.text} {response.url}"
+
+
+def test_no_address_is_logged(rest, caplog):
+    caplog.set_level(logging.DEBUG)
+    send(rest.url, "/leads?name=Ada")
+    assert not [record for record in caplog.records if record.name.startswith("httpx")]
 
 
 def test_a_compressed_reply_is_counted_as_it_inflates(rest):
@@ -119,7 +122,7 @@ def test_a_compressed_reply_is_counted_as_it_inflates(rest):
 def test_a_reply_is_freed_without_the_garbage_collector(rest):
     async def work():
         client = Client(pool := Pool(POLICY), Endpoint("crm", "openapi", rest.url, egress=POLICY), Caller(""))
-        response = weakref.ref(await http_client(client).get(rest.url))
+        response = weakref.ref(await transport.send(client, "GET", "/"))
         pool.close()
         return response()
 
