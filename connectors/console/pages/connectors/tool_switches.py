@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from django import forms
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString
 
 from connectors.console.pages import SwitchField
 from connectors.console.pages.connectors.review import tool_label
@@ -19,11 +21,35 @@ from connectors.registry.permissions import why_not_once_live
 from connectors.registry.tools.drift import differences
 from people.principal import Principal
 
+_ABOUT_LENGTH = 300
 _KIND_TONES: dict[str, str] = {Kind.READ: "neutral", Kind.WRITE: "warning", Kind.DESTRUCTIVE: "danger"}
+_SWITCH = (
+    '<div class="form-check form-switch"><input class="form-check-input" type="checkbox" role="switch" name="on" '
+    'value="{name}" aria-label="{name}"{flags}></div>'
+)
+_WAS_ON = '<input type="hidden" name="was_on" value="{name}">'
+
+
+@cache
+def _filter_attributes(kind: str, state: str) -> SafeString:
+    return format_html('data-kind="{}" data-state="{}"', kind, state)
+
+
+@cache
+def _kind_and_risk(kind: str, risk: str) -> SafeString:
+    return format_html(
+        '<td><span class="pb-badge pb-tone-{}">{}</span></td>'
+        '<td class="text-secondary">{}<span class="pb-on-phone"> risk</span></td>',
+        _KIND_TONES[kind],
+        kind.capitalize(),
+        risk.capitalize(),
+    )
 
 
 @dataclass
 class ToolRow:
+    """The markup that every row has is written here: as template tags, 500 rows took most of the page's time."""
+
     tool: Tool
     on: bool = False
     own: bool = False
@@ -35,6 +61,36 @@ class ToolRow:
     @cached_property
     def shown(self) -> dict[str, Any]:
         return self.tool.shown
+
+    @cached_property
+    def name(self) -> SafeString:
+        return escape(self.tool.name)
+
+    @property
+    def attributes(self) -> SafeString:
+        return format_html('id="tool-{}" {}', self.name, _filter_attributes(self.tool.kind, self.tool.state))
+
+    @property
+    def switch(self) -> SafeString:
+        off_limits = " data-barred disabled" if self.barred else "" if self.may_turn_on else " disabled"
+        markup = _SWITCH + _WAS_ON if self.tool.on else _SWITCH
+        return format_html(markup, name=self.name, flags=SafeString((" checked" if self.on else "") + off_limits))
+
+    @property
+    def kind_and_risk(self) -> SafeString:
+        return _kind_and_risk(self.tool.kind, self.tool.risk)
+
+    @property
+    def about(self) -> str:
+        description: str = self.shown["description"]
+        return description if len(description) <= _ABOUT_LENGTH else f"{description[:_ABOUT_LENGTH]}…"
+
+    @property
+    def is_plain(self) -> bool:
+        """It has no badge and no note."""
+        tool = self.tool
+        marked = tool.sensitive or tool.outside or tool.marked_read or tool.pending or self.barred
+        return tool.state == ToolState.OK and not (marked or self.shown.get("cuts") or self.hintless)
 
     @property
     def tone(self) -> str:
