@@ -6,20 +6,20 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from django.conf import settings
 from django.dispatch import Signal
 
 from audit.ids import ID_LENGTH, new_id
+from audit.keys import in_force
 
 _MARK_BYTES = 5
 _UNMARKED = ID_LENGTH - 2 * _MARK_BYTES
 
 keys_wanted = Signal()
-"""Asks for the keys in the settings to be brought up to date, since another process may have rotated them."""
+"""Asks for the keys to be brought up to date, since another process may have rotated them."""
 
 
 def sign(*facts: Any) -> str:
-    return _signature(settings.AUDIT_SIGNING_KEYS[0], facts)
+    return _signature(in_force().signing[0], facts)
 
 
 def is_signed(signature: str, *facts: Any, by_retired_keys: bool = True) -> bool:
@@ -29,7 +29,7 @@ def is_signed(signature: str, *facts: Any, by_retired_keys: bool = True) -> bool
 
 def new_event_id(organisation_id: str, type: str, actor: str) -> str:
     """An id that ends in a keyed mark, so that the chain never takes in a row that somebody else inserted."""
-    return _marked(settings.AUDIT_SIGNING_KEYS[0], new_id(), organisation_id, type, actor)
+    return _marked(in_force().signing[0], new_id(), organisation_id, type, actor)
 
 
 def is_our_event(id: str, organisation_id: str, type: str, actor: str) -> bool:
@@ -38,7 +38,8 @@ def is_our_event(id: str, organisation_id: str, type: str, actor: str) -> bool:
 
 def _by_any_key(made_by: Callable[[bytes], bool], retired_too: bool) -> bool:
     def found() -> bool:
-        return any(map(made_by, [*settings.AUDIT_SIGNING_KEYS, *(settings.AUDIT_RETIRED_KEYS if retired_too else [])]))
+        keys = in_force()
+        return any(map(made_by, [*keys.signing, *(keys.retired if retired_too else [])]))
 
     if found():
         return True

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import connection
 
+from audit.keys import in_force
 from audit.models import Event
 from audit.rows import Row, insert_rows
 from audit.signatures import new_event_id
@@ -69,4 +69,4 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str
 def digest(organisation_id: str, value: Any) -> str:
     """A keyed digest: it shows that two values are the same, and cannot be guessed back."""
     text = json.dumps([organisation_id, value], sort_keys=True, separators=(",", ":"))
-    return hmac.digest(settings.AUDIT_DIGEST_KEY, text.encode(), hashlib.sha256).hex()
+    return hmac.digest(in_force().digest, text.encode(), hashlib.sha256).hex()

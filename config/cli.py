@@ -59,6 +59,8 @@ def _overview() -> str:
 
 
 def _manage(arguments: list[str]) -> None:
+    if arguments[0] in ("backup", "restore"):  # One statement may read or commit a whole table.
+        os.environ["PATCHBAY_DATABASE_TIMEOUT_SECONDS"] = str(6 * 3600)
     if not any(argument.startswith("--settings") for argument in arguments):
         # Django would hide a bad setting behind "Unknown command".
         settings.INSTALLED_APPS  # noqa: B018

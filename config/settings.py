@@ -98,14 +98,10 @@ REDIS_URL = environment.redis_url()
 # Secrets
 
 MASTER_KEYS = MasterKeys.find(env.str("PATCHBAY_MASTER_KEY", ""), env.str("PATCHBAY_MASTER_KEY_FILE", ""), DATA_DIR)
-# After a rotation, `vault.installation` replaces these with what the database holds, at the first connection.
-_secrets = Generation.first(MASTER_KEYS.read()[0]).as_settings(DATABASES["default"]["NAME"], redis=bool(REDIS_URL))
+# Until the first connection. After a rotation the database holds a later generation: see `vault.installation`.
+FIRST_GENERATION = Generation.first(MASTER_KEYS.read()[0])
+_secrets = FIRST_GENERATION.lasting_settings(DATABASES["default"]["NAME"], redis=bool(REDIS_URL))
 SECRET_KEY: str = _secrets["SECRET_KEY"]
-RESET_LINK_KEY: str = _secrets["RESET_LINK_KEY"]
-VAULT_WRAPPING_KEYS: list[bytes] = _secrets["VAULT_WRAPPING_KEYS"]
-AUDIT_DIGEST_KEY: bytes = _secrets["AUDIT_DIGEST_KEY"]
-AUDIT_SIGNING_KEYS: list[bytes] = _secrets["AUDIT_SIGNING_KEYS"]
-AUDIT_RETIRED_KEYS: list[bytes] = _secrets["AUDIT_RETIRED_KEYS"]
 REDIS_PREFIX: str = _secrets["REDIS_PREFIX"]
 
 # Jobs
@@ -168,7 +164,6 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "people.middleware.TenantMiddleware",
     "people.presses.PressMiddleware",
-    "config.stack.roomy_stack",
 ]
 ROOT_URLCONF = "config.urls"
 APPEND_SLASH = False
@@ -220,7 +215,6 @@ ACCOUNT_FORMS = {"reset_password": "people.password_reset.QueuedResetForm"}
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "Patchbay: "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
-SOCIALACCOUNT_ADAPTER = "connectors.console.sso.http.GuardedAdapter"
 ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "vault.reset_links.ResetTokens"
 PASSWORD_RESET_TIMEOUT = 3600
 MFA_ADAPTER = "vault.mfa.MfaAdapter"

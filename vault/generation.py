@@ -4,7 +4,9 @@ import hashlib
 import hmac
 import json
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from functools import cached_property
+
+from audit.keys import AuditKeys
 
 
 def _derive(key: bytes, purpose: str) -> str:
@@ -55,20 +57,20 @@ class Generation:
         key = wrapping_key(master_key).hex()
         return self.wrapping.index(key) if key in self.wrapping else None
 
-    def as_settings(self, database_name: str, *, redis: bool) -> dict[str, Any]:
+    @cached_property
+    def wrapping_keys(self) -> list[bytes]:
+        return [bytes.fromhex(key) for key in self.wrapping]
+
+    def audit_keys(self) -> AuditKeys:
         signing, in_use = [bytes.fromhex(key) for key in self.signing], 2 if self.rotating else 1
+        return AuditKeys(bytes.fromhex(self.digests), signing[:in_use], signing[in_use:])
+
+    def lasting_settings(self, database_name: str, *, redis: bool) -> dict[str, str]:
+        """The same in every generation of one installation."""
         # Installations that share a Redis, such as a demo and the real one, must not take each other's jobs.
         prefix = "patchbay-" + _derive(bytes.fromhex(self.redis), database_name)[:12]
-        return {
-            "SECRET_KEY": self.django,
-            "RESET_LINK_KEY": self.reset_links,
-            "VAULT_WRAPPING_KEYS": [bytes.fromhex(key) for key in self.wrapping],
-            "AUDIT_DIGEST_KEY": bytes.fromhex(self.digests),
-            "AUDIT_RETIRED_KEYS": signing[in_use:],
-            "AUDIT_SIGNING_KEYS": signing[:in_use],
-            "REDIS_PREFIX": prefix,
-            "CELERY_TASK_DEFAULT_QUEUE": prefix if redis else "patchbay",
-        }
+        queue = prefix if redis else "patchbay"
+        return {"SECRET_KEY": self.django, "REDIS_PREFIX": prefix, "CELERY_TASK_DEFAULT_QUEUE": queue}
 
     def to_bytes(self) -> bytes:
         return json.dumps(asdict(self)).encode()

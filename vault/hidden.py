@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from vault.sealing import CannotUnseal, Keyring, load_keyring
 
 
-class Holder(Protocol):
+class RowWithHiddenValues(Protocol):
     @property
     def id(self) -> str: ...
 
@@ -15,7 +15,7 @@ class Holder(Protocol):
     def sealed_values(self) -> Any: ...
 
 
-def open_values(row: Holder, keyring: Keyring | None = None) -> dict[str, str]:
+def open_values(row: RowWithHiddenValues, keyring: Keyring | None = None) -> dict[str, str]:
     """Each by a text that says where it goes. What does not open is left out, and must be entered again."""
     if not row.sealed_values:
         return {}
@@ -25,5 +25,5 @@ def open_values(row: Holder, keyring: Keyring | None = None) -> dict[str, str]:
         return {}
 
 
-def seal_values(row: Holder, values: Mapping[str, str], keyring: Keyring | None = None) -> bytes:
+def seal_values(row: RowWithHiddenValues, values: Mapping[str, str], keyring: Keyring | None = None) -> bytes:
     return (keyring or load_keyring()).seal(json.dumps(values).encode(), "hidden values", row.id) if values else b""

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Model
 
+from audit import keys as audit_keys
 from people.errors import Conflict, Unavailable
 from people.models import Organisation, User
 from vault.cipher import decrypt, encrypt, fits
@@ -22,6 +23,7 @@ _CHECK, _GENERATION = "master key check", "generation"
 _following = threading.Lock()
 _followed: dict[bytes, Generation] = {}
 """By their sealed form, so that the master key is read again only when that changes."""
+_in_force: Generation
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,17 @@ logger = logging.getLogger(__name__)
 class WrongMasterKey(Unavailable):
     def __init__(self) -> None:
         super().__init__("The master key is not the one that this database is sealed under. Run: patchbay doctor")
+
+
+def in_force() -> Generation:
+    """As this process last saw it. `follow_master_key` looks again."""
+    return _in_force
+
+
+def use(generation: Generation) -> None:
+    global _in_force
+    _in_force = generation
+    audit_keys.use(generation.audit_keys())
 
 
 def is_demo() -> bool | None:
@@ -51,7 +64,7 @@ def master_key_for(check: bytes) -> bytes | None:
 
 def claim(*, demo: bool) -> None:
     """Only the first claim counts."""
-    check = encrypt(settings.VAULT_WRAPPING_KEYS[0], b"patchbay", _CHECK)
+    check = encrypt(_in_force.wrapping_keys[0], b"patchbay", _CHECK)
     Installation.objects.get_or_create(pk=1, defaults={"key_check": check, "is_demo": demo})
 
 
@@ -66,9 +79,9 @@ def follow_master_key() -> Generation | None:
             generation = _open_generation(check, sealed)
             # Another thread may have read a later row.
             if all(generation.progress > earlier.progress for earlier in _followed.values()):
-                database = str(settings.DATABASES["default"]["NAME"])
-                for name, value in generation.as_settings(database, redis=bool(settings.REDIS_URL)).items():
-                    setattr(settings, name, value)
+                if generation.django != _in_force.django:
+                    _inherit_settings(generation)
+                use(generation)
             _followed[check + sealed] = generation
         return _followed[check + sealed]
 
@@ -84,6 +97,13 @@ def advance(present: Generation, following: Generation) -> Generation:
         installation.save()
     follow_master_key()
     return following
+
+
+def _inherit_settings(generation: Generation) -> None:
+    """Once, as a process starts after a rotation. Django and Celery take their secret and queue only from settings."""
+    database = str(settings.DATABASES["default"]["NAME"])
+    for name, value in generation.lasting_settings(database, redis=bool(settings.REDIS_URL)).items():
+        setattr(settings, name, value)
 
 
 def _open_generation(check: bytes, sealed: bytes) -> Generation:

@@ -154,7 +154,7 @@ def _reseal_revocation(revocation: Revocation) -> None:
 
 
 def _is_stale(sealed: bytes, *context: str) -> bool:
-    return not fits(settings.VAULT_WRAPPING_KEYS[:1], sealed, *context)
+    return not fits(installation.in_force().wrapping_keys[:1], sealed, *context)
 
 
 def _resealed(sealed: bytes, *context: str) -> bytes:

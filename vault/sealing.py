@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from django.conf import settings
 from django.db import connection, transaction
 
 from people.models import Revision
 from people.scope import current_tenant, tenant_scope
 from vault.cipher import CannotUnseal, decrypt, encrypt, fits
-from vault.installation import follow_master_key
+from vault.installation import follow_master_key, in_force
 from vault.models import DataKey, data_key_context
 
 __all__ = ["CannotUnseal", "Keyring", "add_data_key", "load_keyring", "open_for_installation", "seal_for_installation"]
@@ -46,7 +45,7 @@ class Keyring:
             with ThreadPoolExecutor(1) as apart:
                 wrapped = apart.submit(_load_apart, self.organisation_id).result().wrapped
         context = data_key_context(self.organisation_id, version)
-        return decrypt(settings.VAULT_WRAPPING_KEYS, wrapped.get(version, b""), *context)
+        return decrypt(in_force().wrapping_keys, wrapped.get(version, b""), *context)
 
 
 def load_keyring() -> Keyring:
@@ -70,16 +69,16 @@ def add_data_key(version: int) -> None:
 def seal_for_installation(plain: bytes, *context: str) -> bytes:
     """Seals straight under the master key, for what belongs to no organisation. `rotation` must know each use."""
     follow_master_key()
-    return encrypt(settings.VAULT_WRAPPING_KEYS[0], plain, *context)
+    return encrypt(in_force().wrapping_keys[0], plain, *context)
 
 
 def open_for_installation(sealed: bytes, *context: str) -> bytes:
     _follow_unless_known(sealed, *context)
-    return decrypt(settings.VAULT_WRAPPING_KEYS, sealed, *context)
+    return decrypt(in_force().wrapping_keys, sealed, *context)
 
 
 def _follow_unless_known(sealed: bytes, *context: str) -> None:
-    if not fits(settings.VAULT_WRAPPING_KEYS, sealed, *context):
+    if not fits(in_force().wrapping_keys, sealed, *context):
         follow_master_key()
 
 

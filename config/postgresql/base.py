@@ -8,15 +8,16 @@ from django.db.backends.postgresql import base
 
 from config.postgresql.timeouts import ImpatientConnection, limit_idle_transactions
 
-_borrowers: dict[Any, threading.Thread] = {}
+_borrowers: dict[Any, tuple[threading.Thread, Any]] = {}
+"""Each borrowed connection's thread and pool."""
 
 
 def _take_back_from_ended_threads() -> None:
     """Django returns a connection only when a request ends, so any other thread could shrink the pool for good."""
-    for connection, thread in _borrowers.copy().items():
-        if not thread.is_alive() and _borrowers.pop(connection, None) is thread:
+    for connection, loan in _borrowers.copy().items():
+        thread, pool = loan
+        if not thread.is_alive() and _borrowers.pop(connection, None) is loan:
             # Closed first, so that the pool replaces it and nobody else can be handed this one.
-            pool = connection._pool
             connection.close()
             pool.putconn(connection)
 
@@ -27,7 +28,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return super().get_new_connection(conn_params)
         _take_back_from_ended_threads()
         connection = self._borrow(conn_params)
-        _borrowers[connection] = threading.current_thread()
+        _borrowers[connection] = threading.current_thread(), self.pool
         return connection
 
     def _close(self) -> None:

@@ -39,7 +39,7 @@ class Target:
         return () if self.scopes is None else self.accounts
 
 
-class ConnectorView(Protocol):
+class TargetConnector(Protocol):
     @property
     def name(self) -> str: ...
     @property
@@ -53,16 +53,16 @@ class ConnectorView(Protocol):
 class Targets(Protocol):
     """All but `call` are pure, since the gate asks them. `accounts` are those that the asker has connected."""
 
-    def foresee(self, connector: ConnectorView, tool: str, accounts: Accounts) -> Target:
+    def foresee(self, connector: TargetConnector, tool: str, accounts: Accounts) -> Target:
         """What holds whatever the arguments."""
 
-    def resolve(self, connector: ConnectorView, tool: str, kind: str, accounts: Accounts, arguments: Json) -> Target:
+    def resolve(self, connector: TargetConnector, tool: str, kind: str, accounts: Accounts, arguments: Json) -> Target:
         """`kind` is the one that the tool was switched on as."""
 
     def is_open_ended(self, tool: str) -> bool:
         """Whether the tool calls any method that its arguments name."""
 
     async def call(
-        self, connector: ConnectorView, organisation_id: str, target: Target, caller: Caller, call: ToolCall
+        self, connector: TargetConnector, organisation_id: str, target: Target, caller: Caller, call: ToolCall
     ) -> tuple[Reply, Accounts]:
         """The reply, and the accounts whose sign-in turned out to have ended."""

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.utils import display_for_field, quote, unquote
 from django.db import models
@@ -152,7 +153,8 @@ class RowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return str(display_for_field(value, field, self.get_empty_value_display()))
 
     def _related(self, row: models.Model) -> Iterator[tuple[str, str]]:
-        for model, other in self.admin_site._registry.items():
+        for model in filter(self.admin_site.is_registered, apps.get_models()):
+            other = self.admin_site.get_model_admin(model)
             names = [name for name, to in other.references().items() if to is self.model]  # type: ignore[attr-defined]
             for name in names:
                 label = str(capfirst(model._meta.verbose_name_plural))

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from audit import chain, verifier, writer
+from audit import chain, keys, verifier, writer
 from audit.models import Event, Link, Unchained
 from audit.types import EventType
 from connectors.console import tasks
@@ -197,13 +198,15 @@ def test_a_bad_file_of_checkpoints_is_refused(acme, tmp_path):
         assert (passed, said in printed) == (False, True), printed
 
 
-def test_what_a_former_key_signed_verifies_only_while_it_is_listed(acme, settings):
+def test_what_a_former_key_signed_verifies_only_while_it_is_listed(acme, request):
+    usual = keys.in_force()
+    request.addfinalizer(lambda: keys.use(usual))
     chained(acme)
     audit("checkpoint", acme)
-    settings.AUDIT_SIGNING_KEYS = [b"n" * 32, *settings.AUDIT_SIGNING_KEYS]
+    keys.use(dataclasses.replace(usual, signing=[b"n" * 32, *usual.signing]))
     chained(acme)
     assert audit("verify", acme)[0]
-    settings.AUDIT_SIGNING_KEYS = [b"n" * 32]
+    keys.use(dataclasses.replace(usual, signing=[b"n" * 32]))
     assert first_fault(acme) == "row 10: its stored checkpoint has a wrong signature."
 
 

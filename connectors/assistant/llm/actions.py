@@ -40,7 +40,7 @@ class ConnectionChanges(ModelChanges, total=False):
     pin_target: bool
 
 
-class ModelTest(NamedTuple):
+class ModelTestResult(NamedTuple):
     ok: bool
     message: str
 
@@ -59,7 +59,7 @@ def change_model(row: LanguageModel, /, *, by: Principal, **changes: Unpack[Conn
         return _save(row, changes, by)
 
 
-def run_test(row: LanguageModel, /, *, by: Principal) -> ModelTest:
+def run_test(row: LanguageModel, /, *, by: Principal) -> ModelTestResult:
     """Sends a greeting, and hangs up once the model begins to answer."""
     with changing(by):
         row = fresh(row)
@@ -74,15 +74,15 @@ def run_test(row: LanguageModel, /, *, by: Principal) -> ModelTest:
     return outcome
 
 
-async def _greet(model: ModelFacts, keyring: Keyring) -> ModelTest:
+async def _greet(model: ModelFacts, keyring: Keyring) -> ModelTestResult:
     try:
         async with aclosing(send_chat(model, keyring, "test", _GREETING)) as chunks:
             async for chunk in chunks:
                 if chunk["choices"]:
                     break
     except UpstreamError as error:
-        return ModelTest(False, error.message)
-    return ModelTest(True, f"{model.name} answered.")
+        return ModelTestResult(False, error.message)
+    return ModelTestResult(True, f"{model.name} answered.")
 
 
 def _save(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> LanguageModel:

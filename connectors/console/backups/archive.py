@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import BinaryField, ForeignKey, Model
 from django.utils import timezone
 
-from connectors.console.backups.tables import latest, models_at, patiently
+from connectors.console.backups.tables import latest, models_at
 from people.errors import Conflict
 
 FORMAT = "patchbay-backup-1"
@@ -33,7 +33,7 @@ _MORE_THAN_A_KEY = {
 
 def write_backup(file: IO[bytes], *, keys: bool) -> int:
     """Of one moment, while Patchbay goes on. Returns the number of rows."""
-    with patiently(), _one_moment(), gzip.open(file, "wt", encoding="ascii", compresslevel=4) as out:
+    with _one_moment(), gzip.open(file, "wt", encoding="ascii", compresslevel=4) as out:
         loader = MigrationLoader(connection)
         if unknown := sorted(_unknown(loader)):
             raise Conflict(f"The database is newer than this Patchbay, which lacks {'.'.join(unknown[0])}.")

@@ -22,7 +22,7 @@ from connectors.broker.models import Call, Status
 from connectors.broker.webhooks.actions import rotate_secret
 from connectors.broker.webhooks.models import Webhook
 from connectors.console.backups.archive import FORMAT
-from connectors.console.backups.tables import Migration, models_at, patiently
+from connectors.console.backups.tables import Migration, models_at
 from connectors.console.sso.actions import save_provider
 from connectors.console.sso.models import Provider
 from connectors.registry.actions.keys import follow_company_key, keys_of
@@ -41,7 +41,7 @@ _BATCH = 500
 
 def restore(file: IO[bytes], *, operator: str) -> int:
     """Returns the number of rows."""
-    with patiently(), gzip.open(file, "rt", encoding="ascii") as text:
+    with gzip.open(file, "rt", encoding="ascii") as text:
         lines = map(json.loads, text)
         migrations, check, has_keys = _read_header(lines)
         if check and not installation.master_key_for(check):

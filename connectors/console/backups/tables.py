@@ -1,15 +1,11 @@
 """The models as the database's own migrations describe them: no tenant scope, no checks on saving, none listed here."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
-from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 Migration = tuple[str, str]
-
-_PATIENCE_SECONDS = 6 * 3600
 
 
 def latest(loader: MigrationLoader, applied: Iterable[Migration]) -> list[Migration]:
@@ -25,13 +21,3 @@ def latest(loader: MigrationLoader, applied: Iterable[Migration]) -> list[Migrat
 def models_at(loader: MigrationLoader, migrations: list[Migration]) -> dict[str, type[Model]]:
     models = loader.project_state(migrations).apps.get_models(include_auto_created=True)
     return {model._meta.label: model for model in models if model._meta.managed and not model._meta.proxy}
-
-
-@contextmanager
-def patiently() -> Iterator[None]:
-    """One statement may read or commit a whole table."""
-    usual, settings.DATABASE_TIMEOUT_SECONDS = settings.DATABASE_TIMEOUT_SECONDS, _PATIENCE_SECONDS
-    try:
-        yield
-    finally:
-        settings.DATABASE_TIMEOUT_SECONDS = usual

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from connectors.registry.google.accounts import accounts_from
 from connectors.registry.kinds import KIND_RANK, Kind
-from connectors.registry.targets import Accounts, ConnectorView, Objection, Target
+from connectors.registry.targets import Accounts, Objection, Target, TargetConnector
 from connectors.upstream.google.accounts import GoogleCaller, choose_accounts
 from connectors.upstream.google.classify import judge, tool_named, unavailable
 from connectors.upstream.google.discovery import escape_hatch
@@ -16,7 +16,7 @@ from vault.keys import SealedKey
 
 
 class GoogleTargets:
-    def foresee(self, connector: ConnectorView, tool: str, accounts: Accounts) -> Target:
+    def foresee(self, connector: TargetConnector, tool: str, accounts: Accounts) -> Target:
         workspace = connector.endpoint.configuration
         try:
             known = tool_named(workspace, tool)
@@ -26,7 +26,7 @@ class GoogleTargets:
             return Target(objection=_objection(connector, error))
         return Target(accounts, known.scopes if known else None)
 
-    def resolve(self, connector: ConnectorView, tool: str, kind: str, accounts: Accounts, arguments: Json) -> Target:
+    def resolve(self, connector: TargetConnector, tool: str, kind: str, accounts: Accounts, arguments: Json) -> Target:
         try:
             judged = judge(connector.endpoint.configuration, tool, arguments)
             if judged.tool is None:
@@ -45,7 +45,7 @@ class GoogleTargets:
         return tool == escape_hatch.CALL
 
     async def call(
-        self, connector: ConnectorView, organisation_id: str, target: Target, caller: Caller, call: ToolCall
+        self, connector: TargetConnector, organisation_id: str, target: Target, caller: Caller, call: ToolCall
     ) -> tuple[Reply, Accounts]:
         egress = connector.endpoint.egress
         accounts = accounts_from(target.accounts, organisation_id, connector.slot, egress)
@@ -68,7 +68,7 @@ def _named(accounts: Accounts, wanted: Json, *, write: bool) -> Accounts:
     return tuple(name.key for name in choose_accounts(names, wanted, write=write)) if names else ()
 
 
-def _objection(connector: ConnectorView, error: GoogleError) -> Objection:
+def _objection(connector: TargetConnector, error: GoogleError) -> Objection:
     settings = page_urls.connector(connector.slug, "google")
     if error.code == NotOffered.code:
         return Objection("tool_off", error.message, settings)

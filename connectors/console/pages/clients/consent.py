@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from csp.decorators import csp_update
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -62,16 +63,18 @@ class ConsentPage(PageView):
             self.agent = agent_to_ask(member, agent)
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        # Browsers apply form-action to each redirect after the form: ours to the client, and the client's onwards.
+        onwards = csp_update({"form-action": ["https:", f"{urlsplit(self.redirect_uri).scheme}:"]})
+        return onwards(self._page)(request)
+
+    def _page(self, request: HttpRequest) -> HttpResponseBase:
         with tenant_scope(self.member.organisation_id):
-            response = self.render(
+            return self.render(
                 reach=reach_of(self.agent, self.member),
                 destination=destination_of(self.redirect_uri),
                 on_device=is_on_device(self.redirect_uri),
                 publisher=urlsplit(self.client.client_id).hostname,
             )
-        # Browsers apply form-action to each redirect after the form: ours to the client, and the client's onwards.
-        response._csp_update = {"form-action": ["https:", f"{urlsplit(self.redirect_uri).scheme}:"]}  # type: ignore[attr-defined]
-        return response
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.POST.get("answer") == "allow":

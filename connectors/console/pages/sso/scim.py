@@ -27,7 +27,7 @@ class ScimPage(PageView):
         return {"tokens": ScimToken.objects.order_by("pk"), "address": base_url(), "has_sso": Provider.objects.exists()}
 
 
-class NewScimToken(FormPage):
+class NewScimTokenPage(FormPage):
     template_name = "console/sso/scim_token.html"
     form_class = ScimTokenForm
     needs_recent_sign_in = True

@@ -5,6 +5,7 @@
 
 import secrets
 from datetime import timedelta
+from functools import partial
 
 from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
@@ -46,7 +47,9 @@ def start(request: PageRequest, slug: str) -> HttpResponseBase:
     """A link alone starts nothing: it could connect an account, or swap the session, without the person meaning to."""
     confirming = "confirm" in request.GET
     if request.method != "POST":
-        return _start_page(request, slug, confirming)
+        page = partial(render, template_name="console/sso/start.html", context={"slug": slug, "confirming": confirming})
+        # Browsers apply form-action to each redirect after the form: ours to the provider, and its own onwards.
+        return csp_update({"form-action": ["https:", "http:"]})(page)(request)
     from connectors.console.sso import oidc
 
     try:
@@ -62,12 +65,6 @@ def start(request: PageRequest, slug: str) -> HttpResponseBase:
     state = secrets.token_urlsafe(24)
     statekit.stash_state(request, provider_id=_version(provider), state=attempt, state_id=state)
     return HttpResponseRedirect(oidc.authorization_url(provider, attempt, state))
-
-
-# Browsers apply form-action to each redirect after the form: ours to the provider, and its own onwards.
-@csp_update({"form-action": ["https:", "http:"]})
-def _start_page(request: HttpRequest, slug: str, confirming: bool) -> HttpResponse:
-    return render(request, "console/sso/start.html", {"slug": slug, "confirming": confirming})
 
 
 @never_cache

@@ -13,6 +13,6 @@ urlpatterns = [
     path("organisation/sso/groups/new", settings.MapGroup.as_view(), name="sso-group-new"),
     path("organisation/sso/groups/<str:id>/remove", settings.UnmapGroup.as_view(), name="sso-group-remove"),
     path("organisation/scim", scim.ScimPage.as_view()),
-    path("organisation/scim/tokens/new", scim.NewScimToken.as_view(), name="scim-token-new"),
+    path("organisation/scim/tokens/new", scim.NewScimTokenPage.as_view(), name="scim-token-new"),
     path("organisation/scim/tokens/<str:id>/revoke", scim.RevokeScimToken.as_view(), name="scim-token-revoke"),
 ]
