@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from connectors.registry.actions.connectors import create_connector
-from connectors.registry.models import Connection, Connector
+from connectors.registry.models import Connection, Connector, Tool
 from connectors.toolsets.actions import create_toolset
 from connectors.toolsets.models import Gift
 from people import page_urls
@@ -221,3 +221,32 @@ def test_lists_use_a_fixed_number_of_queries(acme, fake_crm):
     for number in range(1, 4):
         add(number)
     assert {path: queries(path) for path in paths} == few
+
+
+def test_a_tick_answers_only_the_warning_that_was_shown(acme, fake_crm):
+    connector = add_connector(acme, fake_crm.url, label="personal", acting_for=True)
+    ada = acme.session(acme.ada)
+    warned = visit(ada, f"{CRM}/settings").send(ada, "_baseline", acting_for=[])
+    [tick] = [has["value"] for _, has in warned.tags if has.get("name") == "understood"]
+    with acme.scope():
+        Gift.objects.create(toolset=connector.toolset, agent=AgentFactory(name="Scout"))
+    again = warned.send(ada, "_baseline", understood=tick)
+    assert (again.status, "Scout" in again.text) == (409, True)
+
+
+def test_a_key_is_not_replaced_by_a_save_that_is_refused(acme, fake_crm):
+    add_connector(acme, fake_crm.url, label="personal", acting_for=True)
+    ada, before = acme.session(acme.ada), len(acme.events())
+    warned = visit(ada, f"{CRM}/settings").send(ada, "_baseline", acting_for=[], company_key="company-key")
+    assert (warned.status, len(acme.events())) == (409, before)
+
+
+def test_a_switch_turns_on_only_the_tool_that_was_shown(acme, fake_crm):
+    add_connector(acme, fake_crm.url, tools=["get_report"])
+    ada = acme.session(acme.ada)
+    stale = visit(ada, f"{CRM}/tools")
+    with acme.scope():
+        Tool.objects.filter(name="search_leads").update(kind="write")
+    refused = stale.send(ada, "on", on=["get_report", "search_leads"])
+    assert (refused.status, "Tool search_leads: was read" in refused.text) == (409, True)
+    assert stale.send(ada, "on", on=["get_report", "whisper"]).status == 200

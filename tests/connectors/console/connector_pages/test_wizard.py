@@ -156,3 +156,29 @@ def test_only_an_admin_takes_over_a_connection(acme, fake_crm):
     assert visit(acme.session(acme.max), address).status == 403
     visit(ada, address).send(ada, "name", name="Second")
     assert count(acme, Connector, Connection) == [2, 1]
+
+
+@pytest.mark.parametrize("key", ["", "mistyped"])
+def test_a_refused_choice_of_each_person_keeps_the_company_key(acme, fake_crm, key):
+    ada = acme.session(acme.ada)
+    to_step_five(ada, fake_crm)
+    assert visit(ada, f"{CRM}/setup/3").send(ada, "key", key_mode="each_person", key=key).status == 400
+    step = visit(ada, f"{CRM}/setup/3")
+    assert step.form("key")["fields"]["key_mode"] == ["company"]
+    assert step.send(ada, "key").path == f"{CRM}/setup/4"
+
+
+@pytest.mark.parametrize("page", ["", "/setup/5"])
+def test_making_it_live_approves_only_what_was_shown(acme, fake_crm, page):
+    manager, ada = acme.session(acme.max), acme.session(acme.ada)
+    last = to_step_five(manager, fake_crm, acting_for="on")
+    last.send(manager, agents_field(last))
+    stale = visit(ada, CRM + page)
+    visit(manager, f"{CRM}/setup/4").send(manager, "on", on=["search_leads", "update_lead"])
+    visit(manager, f"{CRM}/setup/toolsets").send(manager, "label", label="internal")
+    visit(manager, f"{CRM}/setup/3").send(manager, "key", acting_for=[], understood="on")
+    refused = stale.send(ada, "as_shown", understood="on")
+    for change in ("update_lead: was off, now on", "label: was Personal, now Internal", "asking: was on, now off"):
+        assert change in refused.text
+    assert ada.get(f"/api{CRM}").json()["state"] == "draft"
+    assert "is live" in refused.send(ada, "as_shown", understood="on").text
