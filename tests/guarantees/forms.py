@@ -18,7 +18,7 @@ class Form:
 
 
 NAMED = {"name": "Typed"}
-PLAN = {"name": "Typed", "question": "What is new?"}
+PLAN = {"name": "Typed", "question": "What is new?", "weekday": "2"}
 LAST_DAY = {"expires_at": "2999-01-01"}
 
 FORMS = [
@@ -35,14 +35,14 @@ FORMS = [
     Form("agents/new", {**NAMED, "instructions": "Be brief."}),
     Form("agents/{agent}/copy", {"name": "Copied"}),
     Form("agents/{agent}/schedules/new", PLAN),
-    Form("agents/{agent}/delegations/new", {"daily_budget": "5"}),
+    Form("agents/{agent}/delegations/new", {"daily_budget": "5", "risk_limit": "high"}),
     Form("agents/{agent}/delegations/{delegation}", {"daily_budget": "6"}, {"risk_limit": "low"}),
     Form("agents/{agent}/tokens/new", NAMED),
     Form("agents/{agent}/toolsets/give", {"toolset": "{spare_toolset}"}),
     Form("agents/{agent}/webhooks/new", {**NAMED, "instructions": "File it."}),
     Form("agents/{agent}/webhooks/{webhook}/settings", {"name": "Renamed"}, {"instructions": "Theirs"}),
     Form("agents/{agent}/webhooks/{webhook}/secret", {"overlap_hours": "1"}),
-    Form("ask/repeats/new", PLAN),
+    Form("ask/repeats/new", {**PLAN, "agent": "{agent}"}),
     Form("ask/schedules/{schedule}", {"name": "Renamed"}, {"question": "Theirs", "at": "10:30"}),
     Form("ask/{chat}/rename", {"title": "Typed"}, {"title": "Theirs"}),
     Form("agents/{agent}/settings", {"approval_seconds": "300"}, {"approve_from_risk": "low"}),

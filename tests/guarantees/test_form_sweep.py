@@ -7,17 +7,18 @@ from django.apps import apps
 from django.contrib import admin
 from django.urls import resolve
 
+from audit.models import Event
 from connectors.console.pages import ActionView
 from connectors.toolsets.actions import create_toolset
 from connectors.toolsets.models import Toolset
 from people.admin_site.operations import AddingAdmin
 from people.admin_site.rows import address
-from people.models import User
+from people.models import Revision, User
 from tests.connectors.console.connector_pages.browsing import Page, visit
 from tests.connectors.console.connector_pages.test_wizard import to_step_five
 from tests.guarantees.forms import ADMIN_FORMS, DRAFT_FORMS, FORMS, NOT_WALKED
 from tests.guarantees.routes import PAGES
-from tests.guarantees.world import everything_in
+from tests.support.cast import let_outcomes_land
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -37,12 +38,19 @@ def filled(fields, names):
     return {name: value and value.format(**names) for name, value in fields.items()}
 
 
+def state_of(tenant):
+    """Every change writes an event, and one that the gate reads replaces the revision."""
+    return Event.objects.of(tenant.organisation.pk).count(), Revision.current(tenant.organisation.pk)
+
+
 def differences(page, holding, wanted):
     """The fields that do not show what is wanted. A key counts as shown when it is kept, and is not in the page."""
     fields = page.form(holding)["fields"]
     shown = {name: [value.strip() for value in values] for name, values in fields.items()}
     if "typed-key" not in page.reply.text:
-        shown |= {name.removesuffix("-kept"): ["typed-key"] for name in fields if name.endswith("-kept") and fields[name]}
+        shown |= {
+            name.removesuffix("-kept"): ["typed-key"] for name in fields if name.endswith("-kept") and fields[name]
+        }
     return {name: shown.get(name) for name, value in wanted.items() if shown.get(name) != ([value] if value else [])}
 
 
@@ -53,7 +61,7 @@ def walk(tenant, client, form, names):
     holding = first if any(first in it["fields"] for it in page.forms) else "_baseline"
     if theirs:
         assert visit(client, path).send(client, holding, **theirs, **ACCEPTED).status == 200
-    before = everything_in(tenant)
+    before = state_of(tenant)
 
     if first in theirs:
         page = page.send(client, holding, **typed)
@@ -66,15 +74,15 @@ def walk(tenant, client, form, names):
     page = page.send(client, holding, **{first: typed[first]}, **OUTDATED)
     assert not differences(page, holding, typed), "A new sign-in loses input."
     assert "data-unsaved" in page.reply.text, "Leaving would not warn."
-    assert everything_in(tenant) == before, "A refused save changes something."
+    assert state_of(tenant) == before, "A refused save changes something."
     if not form.saves:
         return
 
     saved = page.send(client, holding, **ACCEPTED)
     assert saved.status == 200, saved.text
-    events = len(tenant.events())
+    once = state_of(tenant)
     assert REPEAT in page.send(client, holding, **ACCEPTED).text
-    assert len(tenant.events()) == events, "A reload does it again."
+    assert state_of(tenant) == once, "A reload does it again."
     if theirs:
         assert not differences(visit(client, path), holding, theirs | typed), "A stale page undoes a change."
 
@@ -97,6 +105,7 @@ def test_the_table_knows_every_form():
 
 
 def test_every_form(acme, fake, names):
+    let_outcomes_land()
     with acme.scope():
         connector = Toolset.objects.get().connector
         spare = create_toolset(connector, by=acme.principal(acme.ada), name="Spare", tools=["lookup"])
@@ -110,17 +119,18 @@ def test_every_form_of_a_draft(acme, fake_crm):
 
 
 def test_no_button_acts_twice(acme, names):
+    let_outcomes_land()
     client, acted = acme.session(acme.ada), 0
     press = {"csrfmiddlewaretoken": visit(client, "/profile").form("name")["fields"]["csrfmiddlewaretoken"]}
     # What removes a row comes last, and the parts of a thing before the thing.
     last = re.compile(r"/(delete|remove|revoke|take|discard)$")
     for route in sorted(posted_to(buttons=True), key=lambda it: (bool(last.search(it.pattern)), -len(it.pattern))):
-        before = len(acme.events())
+        before = state_of(acme)
         client.post(route.path(names), data=press)
-        once = len(acme.events())
+        once = state_of(acme)
         client.post(route.path(names), data=press)
-        assert len(acme.events()) == once, route.pattern
-        acted += once > before
+        assert state_of(acme) == once, route.pattern
+        acted += once != before
     assert acted > 20
 
 

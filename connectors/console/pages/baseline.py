@@ -102,8 +102,7 @@ def _as_posted(field: forms.BoundField, value: Any) -> Value:
     text: Any = widget.format_value(field.field.prepare_value(value))
     if isinstance(field.field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
         return sorted(set(text or ()))
-    text = "".join(text) if isinstance(text, list) else str(text or "")
-    return text.replace("\r\n", "\n")
+    return ("".join(text) if isinstance(text, list) else str(text or "")).replace("\r\n", "\n")
 
 
 def _digest(text: str) -> str:

@@ -117,6 +117,11 @@ def test_past_500_operations_are_picked_by_tag_and_search(ada, rest):
     pick("tag=tag7&q=thing_207", picked=[])
     assert tool_names(ada) == {"thing_7", "thing_307", "thing_407", "thing_500"}
 
+    stale = visit(ada, f"{SHOP}/operations?tag=tag7")
+    pick("tag=tag7&q=thing_307", picked=[])
+    stale.send(ada, "picked", picked=["thing_7", "thing_107", "thing_307", "thing_407"])
+    assert tool_names(ada) == {"thing_7", "thing_107", "thing_407", "thing_500"}
+
 
 def test_a_document_is_imported_again_by_an_admin_and_moves_nothing(acme, rest):
     ada, manager = acme.session(acme.ada), acme.session(acme.max)
