@@ -76,6 +76,7 @@ def line(reply):
     return f"{reply.request.method} {reply.request.url.path} → {reply.status_code} {reply.text[:150]!r}"
 
 
+@pytest.mark.slow
 def test_the_ids_are_real(acme, fake, names):
     """The owner finds every one. When an earlier request has removed a row, a new organisation takes over."""
     owner, faults, reached = acme.session(acme.ada), [], set()
@@ -97,6 +98,7 @@ def test_the_ids_are_real(acme, fake, names):
     assert reached == {route.pattern for route in PRIVATE}
 
 
+@pytest.mark.slow
 def test_the_admin_is_for_operators_only(acme, names):
     signed_in, token = acme.session(acme.ada), past_csrf(acme.api(acme.ada))
     before, paths = everything_in(acme), list(admin_paths(acme, rows_each=1))
@@ -109,6 +111,7 @@ def test_the_admin_is_for_operators_only(acme, names):
     assert everything_in(acme) == before
 
 
+@pytest.mark.slow
 def test_an_outsider_finds_nothing(acme, globex, names):
     before, faults = everything_in(acme), []
     browser, token = globex.session(globex.gus), globex.api(globex.gus)
@@ -127,6 +130,7 @@ def test_an_outsider_finds_nothing(acme, globex, names):
     assert everything_in(acme) == before
 
 
+@pytest.mark.slow
 def test_a_member_gets_only_what_is_open_to_members(acme, names):
     before, faults, member = everything_in(acme), [], acme.session(acme.sam)
     for route in PRIVATE:
@@ -147,6 +151,7 @@ def test_a_member_gets_only_what_is_open_to_members(acme, names):
 
 
 @pytest.mark.parametrize("kind", ["ask", "agent", "front end", "run"])
+@pytest.mark.slow
 def test_a_narrow_token_gets_only_what_is_open_to_agents(acme, names, kind):
     client = {
         "ask": lambda: acme.api(acme.ada, scopes=["ask"]),
@@ -169,6 +174,7 @@ def test_a_narrow_token_gets_only_what_is_open_to_agents(acme, names, kind):
     assert everything_in(acme) == before
 
 
+@pytest.mark.slow
 def test_nobody_is_asked_to_sign_in(acme, names):
     before, faults, nobody = everything_in(acme), [], past_csrf(acme.client())
     for route in ROUTES + accounts_routes():
