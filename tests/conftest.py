@@ -27,6 +27,8 @@ providers._get_local_constants = lambda: providers._local_constants
 def pytest_configure(config):
     # From the independent Swagger validator that the tests consult.
     config.addinivalue_line("filterwarnings", "ignore:jsonschema.RefResolver is deprecated:DeprecationWarning")
+    # A web process ignores this too: WhiteNoise's files are small.
+    config.addinivalue_line("filterwarnings", "ignore:StreamingHttpResponse must consume synchronous iterators")
 
 
 def pytest_collection_finish():

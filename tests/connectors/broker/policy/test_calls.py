@@ -77,7 +77,7 @@ def test_a_standing_approval_does_not_cover_what_a_rule_holds(acme, ada, run):
 
 
 def test_the_offer_why_and_reach_agree_with_calls(acme, ada, run):
-    add_rule(ada, "No exports for Sales", 'tool == "export" && "Sales" in person.teams')
+    rule = add_rule(ada, "No exports for Sales", 'tool == "export" && "Sales" in person.teams')
     add_rule(ada, "Not Ada", f'tool == "export" && person.email == "{acme.ada.email}"')
     add_rule(ada, "Small pages", 'tool == "search" && arguments.limit > 100')
     add_rule(ada, "Exports wait", 'tool == "export"', "approve")
@@ -97,6 +97,8 @@ def test_the_offer_why_and_reach_agree_with_calls(acme, ada, run):
         assert is_listed == (open_run(acme.api(person)).call("export").status_code == 202) == (person == acme.sam)
 
     ada.patch(f"/api/teams/{acme.sales.pk}", json={"name": "Sales EU"}).raise_for_status()
+    assert "export" not in run.offered()
+    ada.patch(f"/api/rules/{rule['id']}", json={"when": rule["when"]}).raise_for_status()  # The old name again.
     assert "export" in run.offered()
     cautions = [text for rule in ada.get("/api/rules").json()["results"] for text in rule["cautions"]]
     assert cautions == ["No team is called “Sales”. Did you mean Sales EU?"]
