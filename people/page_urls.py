@@ -44,6 +44,10 @@ def approval(approval_id: str) -> str:
     return f"/approvals/{approval_id}"
 
 
+def standing_approval(standing_id: str) -> str:
+    return f"/standing-approvals/{standing_id}"
+
+
 def chat(chat_id: str) -> str:
     return f"/ask/{chat_id}"
 

@@ -14,6 +14,12 @@ renamed = Signal()
 Sent inside the change's transaction. A receiver raises `Conflict` to undo it.
 """
 
+authority_changed = Signal()
+"""`by`, and `person_id` or `agent_id` if only one is concerned: someone may have lost a say in approving calls.
+
+Sent inside the change's transaction, after the change.
+"""
+
 reach_changed = Signal()
 """`by`, `understood` and one of `agent_id` or `connector_id`: more people, or fewer, may now reach a company key.
 

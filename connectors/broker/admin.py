@@ -63,8 +63,8 @@ class PayloadAdmin(LargeRowsAdmin):
 
 @admin.register(models.StandingApproval)
 class StandingApprovalAdmin(RowsAdmin):
-    columns = ("id", "person", "agent", "tool", "expires_at")
-    search_fields = ("person__email", "agent__slug", "tool__name")
+    columns = ("id", "person", "agent", "connector", "covers", "calls_per_day", "expires_at")
+    search_fields = ("person__email", "agent__slug", "connector__slug")
 
 
 @admin.register(models.Rule)

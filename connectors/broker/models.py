@@ -1,8 +1,9 @@
 from django.db import models
+from django.utils import timezone
 
 from audit.ids import ID_LENGTH
 from connectors.broker.gate.reading import Reading
-from connectors.registry.models import Tool
+from connectors.registry.models import Connector
 from people.models import Agent, Person, TenantModel, Token
 
 
@@ -200,6 +201,8 @@ class Approval(TenantModel):
     approved_by = models.JSONField(default=list, blank=True, help_text="The ids of those who have approved so far.")
     read = models.JSONField(default=list, blank=True, help_text="What its conversation had read by then.")
     leak = models.TextField(blank=True, help_text="How the call could carry that away, if it could.")
+    covered = models.JSONField(default=list, blank=True, help_text="The places that standing approvals fill.")
+    not_covered = models.TextField(blank=True, help_text="Which bound of a standing approval the call is outside.")
 
     def __str__(self) -> str:
         return f"Approval of {self.call}"
@@ -247,17 +250,40 @@ class Rule(TenantModel):
         return self.name
 
 
+class Covers(models.TextChoices):
+    """Whose word a standing approval stands for."""
+
+    ME = "me", "What its giver asks for"
+    APPROVER = "approver", "The approver's part of what others ask for"
+    TRIGGERS = "triggers", "The agent's triggers"
+
+
 class StandingApproval(TenantModel):
-    """A person's approval, given ahead, of one write tool for one agent."""
+    """A person's approval, given ahead and within bounds. Calls count themselves in it without a new revision."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="standing_approvals")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
-    tool = models.ForeignKey(Tool, models.CASCADE, related_name="+")
-    binding = models.CharField(max_length=64, help_text="A digest of the tool's definition, endpoint and kind of key.")
+    connector = models.ForeignKey(Connector, models.CASCADE, related_name="+")
+    covers = models.CharField(max_length=16, choices=Covers, default=Covers.ME)
+    tools = models.JSONField(default=dict, help_text="By name, digests of the definition, endpoint, key and account.")
+    sealed_limits = models.BinaryField(default=b"", help_text="On each argument. They hold values from a call.")
+    when = models.TextField(blank=True, help_text="In CEL.")
+    after_reading = models.JSONField(default=list, blank=True, help_text="The ids of connectors.")
+    after_webhooks = models.BooleanField(default=False)
+    calls_per_day = models.PositiveIntegerField(null=True, blank=True, help_text="Empty if it was given by the hour.")
+    used = models.PositiveIntegerField(default=0)
+    used_on = models.DateField(null=True, blank=True)
+    given_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
-
-    class Meta(TenantModel.Meta):
-        constraints = [models.UniqueConstraint(fields=["person", "agent", "tool"], name="standing_once")]
+    warned = models.BooleanField(default=False, help_text="Its giver has heard that it ends soon.")
 
     def __str__(self) -> str:
-        return f"{self.person} lets {self.agent} use {self.tool}"
+        return f"{self.person} lets {self.agent} use {', '.join(self.tool_names)}"
+
+    @property
+    def tool_names(self) -> list[str]:
+        return sorted(self.tools)
+
+    @property
+    def used_today(self) -> int:
+        return self.used if self.used_on == timezone.now().date() else 0

@@ -6,6 +6,7 @@ from django.contrib.auth.signals import user_logged_out
 from django.dispatch import receiver
 from django.http import HttpRequest
 
+from connectors.broker.approvals import standing
 from connectors.broker.models import Payload, Run, StandingApproval
 from connectors.broker.policy import names
 from connectors.broker.policy.actions import follow_rename
@@ -14,13 +15,14 @@ from people.changes import changing
 from people.credentials import memberships
 from people.models import Person, Team
 from people.principal import Principal
-from people.signals import person_offboarded, renamed
+from people.signals import authority_changed, person_offboarded, reach_changed, renamed
 
 
 @receiver(person_offboarded)
 def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
     with changing(by):
         end_runs(Run.objects.filter(person=person), by=by)
+        standing.end_those_that_cannot_stand(standing.in_force().filter(person=person), by=by)
         StandingApproval.objects.filter(person=person).delete()
         Payload.objects.filter(person_id=person.pk).delete()
 
@@ -28,6 +30,12 @@ def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
 @receiver(renamed)
 def keep_rules_binding(row: Person | Team, old: str, new: str | None, by: Principal, **_: Any) -> None:
     follow_rename(names.TEAMS if isinstance(row, Team) else names.EMAIL, old, new, by)
+
+
+@receiver([authority_changed, reach_changed])
+def review_standing_approvals(by: Principal, **about: Any) -> None:
+    concerned = {name: about[name] for name in ("person_id", "agent_id", "connector_id") if about.get(name)}
+    standing.end_those_that_cannot_stand(standing.in_force().filter(**concerned), by=by)
 
 
 @receiver(user_logged_out)

@@ -1,13 +1,27 @@
 from celery import shared_task
 
-from connectors.broker.approvals import mail
+from connectors.broker.approvals import mail, standing
 from connectors.broker.calls import expiry
+from people.models import Organisation
+from people.principal import Principal
 from people.tasks import queue, tenant_task
 
 
 @shared_task
 def sweep_calls() -> None:
     expiry.sweep()
+
+
+@shared_task
+def sweep_standing_approvals() -> None:
+    for organisation_id in standing.organisations_with_any():
+        queue(review_standing_approvals, organisation_id)
+
+
+@tenant_task
+def review_standing_approvals(organisation_id: str) -> None:
+    if organisation := Organisation.objects.filter(pk=organisation_id).first():
+        standing.sweep(by=Principal.of_system(organisation))
 
 
 @tenant_task

@@ -11,6 +11,7 @@ from people.errors import Invalid
 from people.levels import RISK_RANK, Risk
 from people.models import Agent, Delegation, Discovery, LanguageModel, Person, Team, unexpired
 from people.principal import Principal
+from people.signals import authority_changed
 from people.validators import make_slug
 
 LONGEST_INSTRUCTIONS = 50_000
@@ -161,6 +162,7 @@ def _set_approvers(agent: Agent, approvers: set[Person], by: Principal) -> None:
             return
         by.require_admin("change an agent's approvers once it has some")
     agent.approvers.set(person if person in named else present(person) for person in approvers)
+    authority_changed.send(Agent, by=by, agent_id=agent.pk)
 
 
 def _describe(agent: Agent) -> dict[str, Any]:

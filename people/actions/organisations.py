@@ -10,8 +10,9 @@ from people.actions.offboarding import offboard_everybody
 from people.changes import changing, record_change
 from people.errors import Forbidden
 from people.models import Organisation, Role
+from people.models.organisation import LONGEST_STANDING_DAYS
 from people.principal import Principal
-from people.signals import owners_leaving
+from people.signals import authority_changed, owners_leaving
 from people.validators import make_slug
 
 LONGEST_KEEPING_DAYS = 3650
@@ -20,6 +21,7 @@ LONGEST_KEEPING_DAYS = 3650
 class OrganisationChanges(TypedDict, total=False):
     name: str
     keep_arguments_days: int | None
+    standing_days: int
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,12 @@ def change_organisation(*, by: Principal, **changes: Unpack[OrganisationChanges]
         days = changes.get("keep_arguments_days", organisation.keep_arguments_days)
         validators.within("keep_arguments_days", days, 0, LONGEST_KEEPING_DAYS)
         organisation.keep_arguments_days = days or None
+        organisation.standing_days = changes.get("standing_days", organisation.standing_days)
+        validators.within("standing_days", organisation.standing_days, 0, LONGEST_STANDING_DAYS)
         if _describe(organisation) != before:
             organisation.save()
             record_change(EventType.ORGANISATION_CHANGED, by, before, _describe(organisation))
+            authority_changed.send(Organisation, by=by)
     return organisation
 
 
@@ -80,4 +85,5 @@ def _describe(organisation: Organisation) -> dict[str, Any]:
         "name": organisation.name,
         "slug": organisation.slug,
         "keep_arguments_days": organisation.keep_arguments_days,
+        "standing_days": organisation.standing_days,
     }

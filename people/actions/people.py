@@ -10,6 +10,7 @@ from people.errors import Conflict, Forbidden
 from people.models import Person, Role, Team, User
 from people.notices import admins
 from people.principal import Principal
+from people.signals import authority_changed
 
 
 class PersonChanges(TypedDict, total=False):
@@ -55,6 +56,7 @@ def change_person(
         if person.is_admin > was_admin or person.auditor > was_auditor:
             by.require_no_token("promote people")
         record_change(EventType.PERSON_CHANGED, by, before, describe_person(person), person=person.email)
+        authority_changed.send(Person, by=by, person_id=person.pk)
         if person.is_admin != was_admin:
             revoke_invitations_from(person, by)
             for agent_id in set(person.delegations.values_list("agent_id", flat=True)):

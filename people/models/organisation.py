@@ -7,6 +7,8 @@ from audit.ids import ID_LENGTH, new_id
 from people import signals
 from people.scope import all_tenants
 
+LONGEST_STANDING_DAYS = 90
+
 
 class OrganisationQuerySet(models.QuerySet["Organisation"]):
     @transaction.atomic
@@ -27,6 +29,9 @@ class Organisation(models.Model):
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     keep_arguments_days = models.PositiveIntegerField(
         null=True, blank=True, help_text="How long auditors can read the arguments of writes. Empty: not at all."
+    )
+    standing_days = models.PositiveSmallIntegerField(
+        default=LONGEST_STANDING_DAYS, help_text="The longest life of a standing approval. 0 switches them off."
     )
     sso_required = models.BooleanField("SSO required", default=False)
     created_at = models.DateTimeField(auto_now_add=True)

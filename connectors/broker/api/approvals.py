@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -61,7 +62,8 @@ class Approve(ApiView):
     )
     def post(self, request: Request, approval_id: str) -> Response:
         hours = self.parse(serializers.ApproveSerializer).get("standing_hours")
-        approval = actions.approve(approval_id, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
+        ahead = standing.Terms(timezone.now() + timedelta(hours=hours)) if hours else None
+        approval = actions.approve(approval_id, by=self.by, ahead=ahead)
         return self.show(serializers.ApprovalCardSerializer, queue.cards([approval])[0])
 
 
@@ -94,18 +96,3 @@ class Decide(ApiView):
         approving, reason = asked["decision"] == "approve", asked.get("reason", "")
         decided = actions.decide_many(asked["ids"], approving=approving, by=self.by, reason=reason)
         return self.show_all(DecidedSerializer, decided)
-
-
-@extend_schema(tags=["approvals"])
-class StandingApprovals(ApiView):
-    @extend_schema(summary="List your standing approvals", responses=serializers.StandingSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.show_page(serializers.StandingSerializer, standing.standing_approvals_of(self.by))
-
-
-@extend_schema(tags=["approvals"])
-class OneStandingApproval(ApiView):
-    @extend_schema(summary="Withdraw a standing approval", responses={204: None})
-    def delete(self, request: Request, standing_id: str) -> Response:
-        standing.withdraw_standing_approval(standing_id, by=self.by)
-        return Response(status=204)

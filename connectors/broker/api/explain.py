@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from connectors.broker.explain import who_can_reach, why
+from connectors.broker.models import Covers
 from connectors.registry.models import Connector
 from people import page_urls
 from people.api.views import ApiView
@@ -42,6 +43,14 @@ class FindingSerializer(RefusedSerializer):
     result = serializers.CharField(help_text="passed, failed or not_checked.")
 
 
+class CoveringSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    person = serializers.EmailField(source="giver_email")
+    covers = serializers.ChoiceField(Covers.choices)
+    calls_per_day = serializers.IntegerField(allow_null=True)
+    expires_at = serializers.DateTimeField()
+
+
 class ExplanationSerializer(RefusedSerializer):
     agent = serializers.CharField(source="agent.slug")
     person = serializers.CharField(source="person.email", allow_null=True)
@@ -49,7 +58,9 @@ class ExplanationSerializer(RefusedSerializer):
     verdict = serializers.CharField(help_text="allowed, waiting_approval or refused, if the arguments fit.")
     key_kind = serializers.CharField(allow_null=True)
     approvers = serializers.SerializerMethodField(help_text="One person from each list would have to approve.")
-    standing_approval = serializers.BooleanField(source="standing", help_text="It applies outside review mode.")
+    standing_approval = serializers.BooleanField(source="standing", help_text="Within their bounds, they cover it.")
+    covered_by = CoveringSerializer(many=True, help_text="The standing approvals that would fill a seat.")
+    not_covered = serializers.CharField(allow_blank=True, help_text="Why others that name the tool would not.")
     held_by_rules = serializers.SerializerMethodField(help_text="Rules that ask for approval whatever the arguments.")
     undecided_rules = serializers.SerializerMethodField(help_text="Rules whose answer turns on the arguments.")
     checks = FindingSerializer(source="findings", many=True)
@@ -80,12 +91,17 @@ class ReacherSerializer(serializers.Serializer[Any]):
     through = WaySerializer(source="ways", many=True)
 
 
+class NamingSerializer(CoveringSerializer):
+    person = serializers.EmailField(source="person.email")
+
+
 class HolderSerializer(serializers.Serializer[Any]):
     agent = serializers.CharField(source="agent.slug")
     toolsets = serializers.ListField(child=serializers.CharField())
     people = serializers.IntegerField(help_text="How many people have a way through this agent.")
     code = serializers.CharField(source="refusal.code", allow_null=True, help_text="Why nobody has, if nobody has.")
     rules = serializers.ListField(child=serializers.CharField(), help_text="Those that may hold or deny a call.")
+    standing_approvals = NamingSerializer(source="standing", many=True, help_text="Those that name the tool.")
     triggers = serializers.SerializerMethodField(help_text="Whether its triggers have a way.")
 
     def get_triggers(self, holder: who_can_reach.Holder) -> bool:

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from connectors.broker.approvals.queue import Card
-from connectors.broker.approvals.standing import LONGEST
+from connectors.broker.approvals.standing import LONGEST_BY_THE_HOUR
 from connectors.broker.models import Origin, Status
 from connectors.registry.kinds import Kind
 from people import page_urls
@@ -123,6 +123,9 @@ class ApprovalCardSerializer(serializers.Serializer[Any]):
     rules = serializers.ListField(
         source="approval.call.about.rules", default=list, child=serializers.CharField(), help_text="Those that held it."
     )
+    not_covered = serializers.CharField(
+        source="approval.not_covered", allow_blank=True, help_text="Which bound of a standing approval it is outside."
+    )
     approvers = serializers.SerializerMethodField(help_text="Those whose word is still awaited.")
     expires_at = serializers.DateTimeField(source="approval.expires_at")
 
@@ -137,7 +140,7 @@ class ApproveSerializer(Strict):
     standing_hours = serializers.IntegerField(
         required=False,
         min_value=1,
-        max_value=LONGEST.days * 24,
+        max_value=LONGEST_BY_THE_HOUR.days * 24,
         help_text="Also approve this tool for this agent for so long, outside review mode.",
     )
 
@@ -146,11 +149,3 @@ class RejectSerializer(Strict):
     reason = serializers.CharField(
         required=False, allow_blank=True, max_length=400, help_text="The agent is told this."
     )
-
-
-class StandingSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField()
-    agent = serializers.CharField(source="agent.slug")
-    connector = serializers.CharField(source="tool.connector.slug")
-    tool = serializers.CharField(source="tool.name")
-    expires_at = serializers.DateTimeField()

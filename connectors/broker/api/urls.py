@@ -1,6 +1,6 @@
 from django.urls import path
 
-from connectors.broker.api import approvals, explain, rules, runs
+from connectors.broker.api import approvals, explain, rules, runs, standing
 
 urlpatterns = [
     path("runs", runs.Runs.as_view()),
@@ -13,8 +13,10 @@ urlpatterns = [
     path("approvals/decide", approvals.Decide.as_view()),
     path("approvals/<str:approval_id>/approve", approvals.Approve.as_view()),
     path("approvals/<str:approval_id>/reject", approvals.Reject.as_view()),
-    path("me/standing-approvals", approvals.StandingApprovals.as_view()),
-    path("me/standing-approvals/<str:standing_id>", approvals.OneStandingApproval.as_view()),
+    path("me/standing-approvals", standing.OwnStandingApprovals.as_view()),
+    path("me/standing-approvals/<str:standing_id>", standing.OneOwnStandingApproval.as_view()),
+    path("standing-approvals", standing.StandingApprovals.as_view()),
+    path("standing-approvals/<str:standing_id>", standing.OneStandingApproval.as_view()),
     path("rules", rules.Rules.as_view()),
     path("rules/try", rules.Trials.as_view()),
     path("rules/<str:id>", rules.OneRule.as_view()),

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
 
@@ -11,9 +10,9 @@ from django.utils import timezone
 
 from audit.types import Actor, EventType
 from connectors.broker.access import fix_url
-from connectors.broker.approvals.approvers import Seat, unfilled
+from connectors.broker.approvals.approvers import Seat, open_places
 from connectors.broker.approvals.queue import approval_for, approvals
-from connectors.broker.approvals.standing import give_standing_approval
+from connectors.broker.approvals.standing import Terms, give_from_call
 from connectors.broker.calls import elicitation, events, payloads
 from connectors.broker.calls.dispatch import Dispatch, send
 from connectors.broker.calls.events import record_about, rules_behind
@@ -23,7 +22,8 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding
 from connectors.broker.gate.checks import Refusal
 from connectors.broker.gate.snapshot import snapshot
-from connectors.broker.models import Approval, Call, Payload, Status
+from connectors.broker.gate.standing import Cover
+from connectors.broker.models import Approval, Call, Covers, Payload, Status
 from connectors.broker.names import full_name
 from connectors.broker.runtime import background
 from connectors.broker.runtime.db_threads import release_connection
@@ -53,11 +53,11 @@ class Decided(NamedTuple):
     problem: Problem | None = None
 
 
-def approve(approval_id: str, *, by: Principal, standing_for: timedelta | None = None) -> Approval:
-    """With `standing_for`, later calls of this tool by this agent are approved for that long too."""
+def approve(approval_id: str, *, by: Principal, ahead: Terms | None = None) -> Approval:
+    """With `ahead`, later calls of this tool by this agent are approved too, on those terms."""
     person = by.require_session("give an approval")
     _lapse_if_due(approval_id, person, by)
-    if sending := _approve(approval_id, person, by, standing_for):
+    if sending := _approve(approval_id, person, by, ahead):
         _linger([sending])
     return approval_for(person, approval_id)[0]
 
@@ -84,7 +84,7 @@ def decide_many(approval_ids: Sequence[str], *, approving: bool, by: Principal, 
 
 
 def _approve(
-    approval_id: str, person: Person, by: Principal, standing_for: timedelta | None = None
+    approval_id: str, person: Person, by: Principal, ahead: Terms | None = None
 ) -> "asyncio.Task[Report | None] | None":
     """Starts to send the call, if this was the last word that it waited for."""
     dispatch, witness = None, ""
@@ -95,10 +95,11 @@ def _approve(
                 approval.approved_by.append(person.pk)
                 approval.save(update_fields=["approved_by"])
                 record_about(approval.call, EventType.APPROVAL_GIVEN, by.actor, approver=person.email)
-            if not unfilled(seats, approval):
-                dispatch, witness = _claim(approval)
-            if dispatch and standing_for:
-                give_standing_approval(dispatch, standing_for, by=by)
+            if ahead:
+                _give_ahead(approval, ahead, by)
+            places = list(open_places(seats, approval))
+            if set(places) <= set(approval.covered):
+                dispatch, witness = _claim(approval, places)
     except OUTAGE:
         # If only the commit's answer was lost, the call is claimed and nobody else will send it.
         release_connection(broken=True)
@@ -140,16 +141,30 @@ def _still_waiting(approval_id: str, person: Person) -> tuple[Approval, list[Sea
     return approval, seats
 
 
-def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
-    """What to send, if anything, and the id of the event that says so."""
+def _prepare(approval: Approval) -> tuple[PreparedCall, object]:
+    """Against the present facts, with its arguments as they were kept."""
     call, run = approval.call, snapshot().run(approval.run_id)
     name = full_name(call.about["connector"], call.about["tool"])
     kept = payloads.fetch(run.tenant.keyring, [call.pk], Payload.Part.ARGUMENTS).get(call.pk)
     modes = elicitation.remembered_modes(run, call.pk)
     request = CallRequest(name, kept or {}, question_modes=modes, material=name in run.agent.materials)
-    prepared = PreparedCall(run, Actor(*call.about["actor"]), request, call_id=call.pk)
-    books, tool = CallBatch([run]), prepared.tool
-    decision, _ = prepared.decide(books)
+    return PreparedCall(run, Actor(*call.about["actor"]), request, call_id=call.pk), kept
+
+
+def _give_ahead(approval: Approval, terms: Terms, by: Principal) -> None:
+    """Nothing is given for a call that is about to be refused: what its card showed no longer holds."""
+    prepared, _ = _prepare(approval)
+    decision, _ = prepared.decide(CallBatch([prepared.run]))
+    if prepared.tool and not decision.refusal and binding(prepared.tool, decision) == approval.binding:
+        give_from_call(prepared.run, prepared.tool, decision, terms, by=by)
+
+
+def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, str]:
+    """What to send, if anything, and the id of the event that says so. Standing approvals must still fill `places`."""
+    prepared, kept = _prepare(approval)
+    call, run, tool = approval.call, prepared.run, prepared.tool
+    books = CallBatch([run])
+    decision, moment = prepared.decide(books)
     if rules := rules_behind(decision):
         call.about = {**call.about, "rules": rules}
     refusal = decision.refusal
@@ -160,8 +175,18 @@ def _claim(approval: Approval) -> tuple[Dispatch | None, str]:
         record_about(call, EventType.CALL_REFUSED, outcome="refused", code=refusal.code)
         transaction.on_commit(partial(events.tell, events.Ended(call.pk, Status.REFUSED, refusal.code)))
         return None, ""
+    covered = prepared.cover(books, decision, moment, places) if places else Cover({}, is_whole=True)
+    if not covered.is_whole:
+        approval.covered, approval.not_covered = list(covered.by), covered.misses
+        approval.save(update_fields=["covered", "not_covered"])
+        books.flush()
+        return None, ""
     emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
-    about = {**call.about, "risk": tool.risk, "approver": ", ".join(emails[pk] for pk in approval.approved_by)}
+    about = {
+        **call.about,
+        "risk": tool.risk,
+        **prepared.use(books, covered, [emails[pk] for pk in approval.approved_by]),
+    }
     dispatch, columns = prepared.start(books, decision, about, call.details)
     if not Call.objects.filter(pk=call.pk, status=Status.WAITING).update(**columns):
         raise Conflict("This call has already been decided.", code="already_decided")

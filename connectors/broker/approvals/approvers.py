@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from connectors.broker.models import Approval
+from connectors.broker.models import Approval, Covers
 from people.models import AgentApprover, Grant, Person, unexpired
 from people.notices import admins
 
@@ -47,8 +47,17 @@ def all_seats(approvals: Sequence[Approval]) -> list[list[Seat]]:
     ]
 
 
+def open_places(seats: list[Seat], approval: Approval) -> dict[Covers, Seat]:
+    """The seats that nobody has filled in person."""
+    places = (Covers.ME, Covers.APPROVER) if approval.run.asked else (Covers.TRIGGERS,)
+    pairs = zip(places, seats, strict=False)
+    return {place: seat for place, seat in pairs if not any(person.pk in approval.approved_by for person in seat)}
+
+
 def unfilled(seats: list[Seat], approval: Approval) -> list[Seat]:
-    return [seat for seat in seats if not any(person.pk in approval.approved_by for person in seat)]
+    """A call always waits for somebody: if only covered seats are left, the others having gone, it waits for those."""
+    places = open_places(seats, approval)
+    return [seat for place, seat in places.items() if place not in approval.covered] or list(places.values())
 
 
 def open_seats(approvals: Sequence[Approval]) -> list[list[Seat]]:

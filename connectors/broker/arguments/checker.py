@@ -37,7 +37,7 @@ class ArgumentChecker:
         compiled = compile_schema(schema)
         self._validator = compiled.validator
         outline = SchemaOutline(compiled.schema)
-        self._shape = outline.top
+        self.shape = outline.top
         self._effort = Effort(outline)
 
     @property
@@ -59,14 +59,14 @@ class ArgumentChecker:
     def _fits(self, arguments: Json, visits: float) -> bool:
         if visits > MAX_VISITS:
             raise _TooCostlyError
-        return self._validator.is_valid(arguments) and not any(self._shape.undeclared(arguments))
+        return self._validator.is_valid(arguments) and not any(self.shape.undeclared(arguments))
 
     def _mend_or_refuse(self, arguments: Json, visits: float) -> CheckedArguments:
         if visits > _VISITS_FOR_FULL_HELP:
             return _refusal(arguments, self._fields(arguments, visits))
         attempts = []
         for eager in (False, True):
-            mended = repaired(arguments, self._shape, eager=eager)
+            mended = repaired(arguments, self.shape, eager=eager)
             visits = self._effort.visits(mended)
             if self._fits(mended, 0 if self._effort.always_small else visits):
                 return CheckedArguments(mended, "", {})
@@ -81,16 +81,16 @@ class ArgumentChecker:
         return dict(islice(fields.items(), MAX_FIELDS)) or {"arguments": "They do not fit."}
 
     def _faults(self, arguments: Json, visits: float) -> Iterator[tuple[Path, str]]:
-        for path, shape in islice(self._shape.undeclared(arguments), MAX_FIELDS - 2):
+        for path, shape in islice(self.shape.undeclared(arguments), MAX_FIELDS - 2):
             yield messages.undeclared(path, shape)
         if visits <= _VISITS_FOR_FULL_HELP:
             for error in self._validator.iter_errors(arguments):
-                yield from messages.explain(error, self._shape)
+                yield from messages.explain(error, self.shape)
             return
         try:
             self._validator.validate(arguments)
         except ValidationError as first:
-            yield from messages.explain(first, self._shape)
+            yield from messages.explain(first, self.shape)
 
 
 def _refusal(arguments: Json, fields: dict[str, str]) -> CheckedArguments:

@@ -50,6 +50,7 @@ OUTCOME_UNKNOWN = (
     "The call may or may not have been carried out, and will not be sent again. Check before repeating it."
 )
 _FAILED = "The connected system did not give a result."
+_SMALL_RESULT = 16 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +85,13 @@ async def send(
     listener: Listener = _NOBODY,
     cancelled: "asyncio.Future[Any] | None" = None,
     answer_first: bool = False,
+    collects: Callable[[], str | None] = lambda: None,
 ) -> Report:
     """To stop the call, give `cancelled` a result. Cancelling the task would leave the record without its outcome.
 
     With `answer_first`, a plain read's outcome is written just after this returns. Only a web process may ask for
-    that, since only it lets background work finish when it stops.
+    that, since only it lets background work finish when it stops. `collects` gives the ending's
+    `collected_unless`, for a caller whose next such call is to be a new one.
     """
     tool = dispatch.tool
     report = Report(dispatch.call_id, Status.OK, dispatch.details, tool.connector.slug, tool.name, dispatch.read)
@@ -115,7 +118,9 @@ async def send(
     keep = dispatch.keep_result or relay.rounds > 0
     seconds = time.perf_counter() - started
     trails = answer_first and tool.kind == Kind.READ and not keep
-    recording = _record_outcome(dispatch, report, keep, trails, duration_ms=round(seconds * 1000, 1), **measures)
+    recording = _record_outcome(
+        dispatch, report, keep, trails, collects(), duration_ms=round(seconds * 1000, 1), **measures
+    )
     if trails:
         outcome_queue.start(recording)
     else:
@@ -206,21 +211,28 @@ def _mark_key_refused(dispatch: Dispatch, key_id: str) -> None:
         key_was_refused(dispatch.tool.connector.id, key_id, by=Principal.of_system(organisation))
 
 
-async def _record_outcome(dispatch: Dispatch, report: Report, keep: bool, trails: bool, **measures: Any) -> None:
+async def _record_outcome(
+    dispatch: Dispatch, report: Report, keep: bool, trails: bool, collected_unless: str | None, **measures: Any
+) -> None:
     # A server's sentence may quote the arguments, so it is kept only where the result would be.
     stored = OUTCOME_UNKNOWN if report.code == "outcome_unknown" else _FAILED if report.code else ""
-    ending = Ending(report.status, report.code, stored)
+    ending = Ending(report.status, report.code, stored, collected_unless)
     outcome = report.code or str(report.status)
     event = call_event(EventType.CALLED, dispatch.run.tenant.id, report.id, dispatch.about, outcome=outcome, **measures)
     kept = {"result": report.result, "message": report.message, "fix_url": report.fix_url}
-    unkept = keep
+    # A small result shares the outcome's commit. A large one would hold up the event loop, and other calls.
+    is_small = keep and (measures["bytes_received"] or 0) <= _SMALL_RESULT
+    result = payloads.sealed_row(dispatch.run, report.id, Payload.Part.RESULT, kept) if is_small else None
+    unkept = keep and not is_small
 
     async def record() -> None:
         nonlocal unkept
         if unkept:
             await in_db_thread(payloads.keep, dispatch.run, report.id, Payload.Part.RESULT, kept)
             unkept = False
-        await (commit_with_next if trails else commit)(lambda books: books.finish_call(report.id, ending, event))
+        await (commit_with_next if trails else commit)(
+            lambda books: books.finish_call(report.id, ending, event, result)
+        )
         # Only a call that was approved, or can be repeated, has waiters elsewhere. Those are the ones that are kept.
         (wakeups.announce if dispatch.keep_result else wakeups.wake)(report.id)
 

@@ -96,7 +96,8 @@ def _prune() -> None:
     with all_tenants():
         delete_in_batches(Payload.objects.filter(expires_at__lte=now))
         delete_in_batches(Message.objects.filter(expires_at__lte=now))
-        delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now))
+        # For a day, a call that waits can still be told that its standing approval has ended.
+        delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now - timedelta(days=1)))
         delete_in_batches(Call.objects.filter(pk__lt=first_id_at(long_ago), deadline=None))
         delete_in_batches(Run.objects.filter(expires_at__lte=long_ago))
         # One with a key stays, so that its review mode and its pin hold for good.

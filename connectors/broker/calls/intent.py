@@ -1,5 +1,6 @@
 """Prepares a call, puts it to the gate and records the answer in one transaction under the organisation's lock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -12,18 +13,20 @@ from audit.text import printable
 from audit.types import Actor, EventType
 from audit.writer import digest
 from connectors.broker.access import fix_url
+from connectors.broker.approvals.standing import bounds_of, tell_it_ran_out
 from connectors.broker.arguments.checker import CheckedArguments
 from connectors.broker.calls import elicitation, payloads, pin
 from connectors.broker.calls.dispatch import Dispatch
 from connectors.broker.calls.events import About, about_call, call_event, details_of
 from connectors.broker.calls.reports import Report
-from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
+from connectors.broker.gate.approval import binding, needs_approval
 from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, decide, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak, source_of
 from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.standing import Cover, bearing_on, cover
 from connectors.broker.gate.target import resolve_target
-from connectors.broker.models import Approval, Call, Payload, Repeat, Status
+from connectors.broker.models import Approval, Call, Covers, Payload, Repeat, Status
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
@@ -77,12 +80,16 @@ class PreparedCall:
         self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
         self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
         self.ruling = NO_RULING
+        self._unmet: dict[str, str] = {}
         if tool and not self.checked.problem:
             if tool.connector.targets:
                 tool = resolve_target(run, tool, self.checked.arguments)
             if run.rules:
                 ruling = run.rules.rule_on(run, tool, self.checked.arguments, quickly=quickly)
                 self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
+            for standing in bearing_on(run, tool):
+                bounds = bounds_of(standing, run.tenant.keyring)
+                self._unmet[standing.id] = bounds.unmet(self.checked.arguments, quickly=quickly)
         self.tool = tool
         self.request = request
         self.idempotency = self._key_digest(request.idempotency_key) if request.idempotency_key else ""
@@ -93,6 +100,22 @@ class PreparedCall:
     def decide(self, books: CallBatch) -> tuple[Decision, Moment]:
         moment = books.moment(self.run, [self.tool.connector] if self.tool else [])
         return decide(self.run, self.tool, moment, self.checked.problem, self.ruling), moment
+
+    def cover(self, books: CallBatch, decision: Decision, moment: Moment, places: Sequence[Covers] = ()) -> Cover:
+        """Flush the batch afterwards, whatever the answer."""
+        if self.tool is None or not self._unmet:
+            return Cover({}, is_whole=False)
+        return cover(self.run, self.tool, decision, moment, self._unmet, books.used_today, places)
+
+    def use(self, books: CallBatch, covered: Cover, approvers: Sequence[str] = ()) -> About:
+        """Counts the call under its standing approvals. Returns what the record says of all who approved it."""
+        givers = {}
+        for standing in {it.id: it for it in covered.by.values()}.values():
+            givers[standing.id] = standing.giver_email
+            if books.use(standing.id) == standing.calls_per_day:
+                tell_it_ran_out(self.run, standing.id)
+        ahead = {"standing_approval": True, "approved_ahead": givers} if givers else {}
+        return {"approver": ", ".join(dict.fromkeys([*approvers, *givers.values()])), **ahead}
 
     def start(self, books: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
         """Records that the call is about to be sent. Returns what to send, and what its row must now say."""
@@ -143,9 +166,10 @@ class PreparedCall:
                 if self.request.unattended:
                     message = f"{leak.message} That needs approval, which this request cannot wait for."
                     return self._refuse(books, Refusal("approval_required", message), about, details)
-            if not has_standing_approval(run, tool, decision, moment):
-                return self._hold(books, tool, decision, about, details)
-            about.update(approver=about["person"], standing_approval=True)
+            covered = self.cover(books, decision, moment)
+            if not covered.is_whole:
+                return self._hold(books, tool, decision, covered, about, details)
+            about.update(self.use(books, covered))
         dispatch, columns = self.start(books, decision, about, details)
         books.add_call(self._row(books, about, details) | columns)
         return dispatch
@@ -157,7 +181,7 @@ class PreparedCall:
         return {"pinned": True, "local_only": can_be_pinned(self.run) or bool(self.tool and self.tool.sensitive)}
 
     def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | Refusal | Problem | None:
-        if run_is_open(self.run, moment) or acts_for_asker(self.run):
+        if run_is_open(self.run, moment) or acts_for_asker(self.run) or not books.has_call_with(self.idempotency):
             return None
         with tenant_scope(self.run.tenant.id):
             # The second condition is the partial index's own, which SQLite needs to see spelled out.
@@ -206,7 +230,9 @@ class PreparedCall:
             pinned=books.is_pinned(self.run),
         )
 
-    def _hold(self, books: CallBatch, tool: ToolFacts, decision: Decision, about: About, details: str) -> Recorded:
+    def _hold(
+        self, books: CallBatch, tool: ToolFacts, decision: Decision, covered: Cover, about: About, details: str
+    ) -> Recorded:
         run, read = self.run, books.read_by(self.run)
         leak = possible_leak(tool, read)
         patience = timedelta(seconds=run.agent.approval_seconds if run.asked else run.agent.trigger_approval_seconds)
@@ -222,6 +248,8 @@ class PreparedCall:
                 expires_at=expires_at,
                 read=read.to_json(),
                 leak=leak.message if leak else "",
+                covered=list(covered.by),
+                not_covered=covered.misses,
             )
         kept_for = max(payloads.KEPT_FOR, patience)
         payloads.keep(run, self.call_id, Payload.Part.ARGUMENTS, self.checked.arguments, kept_for)

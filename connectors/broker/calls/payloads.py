@@ -6,6 +6,8 @@ from typing import Any
 
 from django.utils import timezone
 
+from audit.ids import new_id
+from audit.rows import Row
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.models import Payload
 from people.scope import tenant_scope
@@ -14,11 +16,16 @@ from vault.sealing import Keyring
 KEPT_FOR = timedelta(hours=24)
 
 
-def keep(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> None:
+def sealed_row(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> Row:
     sealed = run.tenant.keyring.seal(json.dumps(value).encode(), "payload", call_id, part)
     # What is kept for auditors belongs to the organisation, and so outlives the person.
     owner = run.person.id if run.person and part != Payload.Part.FOR_AUDITORS else ""
-    payload = Payload(call_id=call_id, part=part, person_id=owner, sealed=sealed, expires_at=timezone.now() + kept_for)
+    whose = {"id": new_id(), "organisation_id": run.tenant.id, "call_id": call_id, "person_id": owner}
+    return {**whose, "part": part.value, "sealed": sealed, "expires_at": timezone.now() + kept_for}
+
+
+def keep(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> None:
+    payload = Payload(**sealed_row(run, call_id, part, value, kept_for))
     with tenant_scope(run.tenant.id):
         # It is there already when an earlier try lost only the answer to its commit.
         Payload.objects.bulk_create([payload], ignore_conflicts=True)

@@ -102,8 +102,8 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
         # To its agent an approved call is still waiting, until there is an outcome to tell.
         report.status = Status.WAITING
         report.message = "Approved, and being carried out." if running else f"This call waits for approval by {names}."
-        if approval.leak and not running:
-            report.message += f" {approval.leak}"
+        if not running:
+            report.message = " ".join(filter(None, (report.message, approval.leak, approval.not_covered)))
         report.approval = {
             "id": approval.pk,
             "url": page_urls.absolute(page_urls.approval(approval.pk), run.tenant.slug),

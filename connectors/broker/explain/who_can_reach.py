@@ -9,11 +9,12 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
+from connectors.broker.approvals.standing import in_force
 from connectors.broker.gate.checks import Decision, Refusal, decide
 from connectors.broker.gate.facts import AgentFacts, Moment, Opener, PersonFacts, RunFacts, ToolFacts
 from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import Snapshot, snapshot
-from connectors.broker.models import Origin
+from connectors.broker.models import Origin, StandingApproval
 from connectors.broker.policy.queries import foresight
 from connectors.registry.access import managed_connectors
 from connectors.registry.kinds import Kind
@@ -51,6 +52,7 @@ class Holder:
     """Why nobody gets through, when nobody does."""
     rules: list[str] = field(default_factory=list)
     """Those that hold some of its calls for approval, or turn on their arguments."""
+    standing: list[StandingApproval] = field(default_factory=list)
 
     @property
     def toolsets(self) -> list[str]:
@@ -100,7 +102,6 @@ class _Likeness(NamedTuple):
             password_digest="",
             keys=keys,
             allowed_front_ends=frozenset(),
-            standing={},
         )
 
 
@@ -141,6 +142,7 @@ def reach(tool: Tool, *, by: Principal) -> Reached:
     ways: dict[_Likeness, list[Way]] = defaultdict(list)
     holders = []
     foresee = foresight()
+    given = [it for it in in_force().filter(connector_id=tool.connector_id).order_by("pk") if tool.name in it.tools]
 
     def ask(agent: AgentFacts, person: _Likeness | None, *, asked: bool) -> Decision:
         run, held = _run(facts, agent, person, asked=asked), _held_by(agent)
@@ -150,7 +152,7 @@ def reach(tool: Tool, *, by: Principal) -> Reached:
         subject_id = agent.sole_subject(moment.now)
         subject = next((likeness for likeness in alike if likeness.id == subject_id), None)
         trigger = ask(agent, subject, asked=False)
-        holder = Holder(agent, trigger.refusal)
+        holder = Holder(agent, trigger.refusal, standing=[it for it in given if it.agent_id == agent.id])
         decisions: dict[_Likeness, Decision] = {}
         for likeness, count in alike.items():
             seen = likeness.seen_by(named[agent.id])

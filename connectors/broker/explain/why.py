@@ -5,13 +5,14 @@ from typing import Literal
 
 from django.utils import timezone
 
-from connectors.broker.approvals.approvers import Seat, all_seats
+from connectors.broker.approvals.approvers import Seat, all_seats, unfilled
 from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
-from connectors.broker.gate.approval import has_standing_approval, needs_approval
+from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import Check, Decision, Refusal, decide
-from connectors.broker.gate.facts import AgentFacts, RunFacts, ToolFacts
+from connectors.broker.gate.facts import AgentFacts, RunFacts, StandingFacts, ToolFacts
 from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.gate.standing import bearing_on, cover
 from connectors.broker.models import Approval, Origin, Run
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.broker.store.batch import CallBatch
@@ -46,13 +47,18 @@ class Explanation:
     key_kind: KeyKind | None = None
     seats: list[Seat] | None = None
     """Who would have to approve, when the call would wait."""
-    standing: bool = False
-    """Whether a standing approval would spare it the wait, outside review mode."""
+    covered_by: tuple[StandingFacts, ...] = ()
+    """The standing approvals that would fill a seat, if the arguments are within their bounds."""
+    not_covered: str = ""
     ruling: Ruling = NO_RULING
 
     @property
     def refusal(self) -> Refusal | None:
         return next((finding.refusal for finding in self.findings if finding.refusal), None)
+
+    @property
+    def standing(self) -> bool:
+        return bool(self.covered_by) and self.seats is None
 
     @property
     def verdict(self) -> str:
@@ -68,7 +74,8 @@ def explain(agent_slug: str, email: str, tool_name: str, *, by: Principal) -> Ex
     run = snapshot().describe_run(row)
     tool = run.agent.tools_by_name.get(tool_name) or run.agent.materials.get(tool_name)
     # The books know only runs that were opened, and take any other for ended.
-    moment = replace(CallBatch([run], lock=False).moment(run, [tool.connector] if tool else []), run_ended=False)
+    books = CallBatch([run], lock=False)
+    moment = replace(books.moment(run, [tool.connector] if tool else []), run_ended=False)
     decision = decide(run, tool, moment)
     in_full = by.manages(agent.team_id)
     explanation = Explanation(agent, asker, tool_name, _findings(decision, in_full))
@@ -77,9 +84,11 @@ def explain(agent_slug: str, email: str, tool_name: str, *, by: Principal) -> Ex
     explanation = replace(explanation, tool=tool, key_kind=decision.key_kind, ruling=decision.ruling)
     if decision.refusal or not needs_approval(run, tool, decision.ruling):
         return explanation
-    if has_standing_approval(run, tool, decision, moment):
-        return replace(explanation, standing=True)
-    return replace(explanation, seats=all_seats([Approval(run=row)])[0])
+    covered = cover(run, tool, decision, moment, {it.id: "" for it in bearing_on(run, tool)}, books.used_today)
+    approval = Approval(run=row, covered=list(covered.by))
+    seats = None if covered.is_whole else unfilled(all_seats([approval])[0], approval)
+    covered_by = tuple({it.id: it for it in covered.by.values()}.values())
+    return replace(explanation, seats=seats, covered_by=covered_by, not_covered=covered.misses)
 
 
 def tools_to_ask_about(agent: Agent, *, by: Principal) -> list[ToolFacts]:

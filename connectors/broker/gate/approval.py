@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from connectors.broker.gate.checks import Decision
-from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
+from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak
 from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
@@ -17,18 +17,6 @@ def needs_approval(run: RunFacts, tool: ToolFacts, ruling: Ruling = NO_RULING, r
         return True
     threshold = run.agent.approve_from_risk
     return tool.kind != Kind.READ or (bool(threshold) and RISK_RANK[tool.risk] >= RISK_RANK[threshold])
-
-
-def may_stand(run: RunFacts, tool: ToolFacts) -> bool:
-    """A standing approval is one person's word, so it cannot stand in for an agent's named approvers."""
-    return run.asked and tool.kind == Kind.WRITE and not (run.agent.names_approvers or tool.is_open_ended)
-
-
-def has_standing_approval(run: RunFacts, tool: ToolFacts, decision: Decision, moment: Moment) -> bool:
-    if run.person is None or moment.review_mode or decision.ruling.held_by or not may_stand(run, tool):
-        return False
-    standing = run.person.standing.get((run.agent.id, tool.id))
-    return standing is not None and standing.expires_at > moment.now and standing.binding == binding(tool, decision)
 
 
 def binding(tool: ToolFacts, decision: Decision) -> str:

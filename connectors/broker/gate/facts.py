@@ -1,7 +1,7 @@
 """What the gate knows. Plain values: nothing here reaches the database or holds an open key."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cached_property
@@ -73,6 +73,8 @@ class ToolFacts:
     """By its own mark or its connector's."""
     outside: bool = False
     """Its arguments can get to someone beyond the company."""
+    approvable_ahead: bool = False
+    """An admin lets standing approvals cover it, destructive though it is."""
     target: Target | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
     overlaps: tuple["ToolFacts", ...] = ()
@@ -158,8 +160,22 @@ class DelegationFacts:
 
 @dataclass(frozen=True, slots=True)
 class StandingFacts:
-    binding: str
+    id: str
+    giver_id: str
+    giver_email: str
+    giver_name: str
+    giver_is_admin: bool
+    agent_id: str
+    connector_id: str
+    covers: str
+    bindings: Mapping[str, Sequence[str]]
+    """By tool name."""
     expires_at: datetime
+    calls_per_day: int | None
+    after_reading: frozenset[str] = frozenset()
+    after_webhooks: bool = False
+    sealed_limits: bytes = field(default=b"", repr=False)
+    when: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,8 +191,8 @@ class PersonFacts:
     keys: Mapping[str, SealedKey]
     """By connector id."""
     allowed_front_ends: frozenset[str]
-    standing: Mapping[tuple[str, str], StandingFacts]
-    """By agent id and tool id."""
+    standing: tuple[StandingFacts, ...] = ()
+    """Those that cover what they ask for."""
     accounts: Mapping[str, tuple[SealedKey, ...]] = field(default_factory=dict)
     """The keys that have an alias, by connector id."""
 
@@ -202,6 +218,10 @@ class AgentFacts:
     discovery: str = "automatic"
     routes: Routes = field(default_factory=Routes)
     instructions: str = field(default="", repr=False)
+    approver_ids: frozenset[str] = frozenset()
+    """Of the named approvers who are still here."""
+    standing: tuple[StandingFacts, ...] = ()
+    """Those that cover its triggers, or an approver's part."""
 
     def delegations_for(self, person: PersonFacts | None) -> list[DelegationFacts]:
         """Those that cover the person, expired ones too. A trigger that acts for no one person may use any."""
@@ -230,6 +250,7 @@ class TenantFacts:
     revision: str
     keyring: Keyring
     keep_arguments_days: int | None
+    standing_days: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from audit.types import SYSTEM
 from connectors.broker.gate import facts
 from connectors.broker.gate.model_facts import Routes, describe_routes
 from connectors.broker.gate.resource_tools import FETCHES, built_in_tools
-from connectors.broker.models import Run, StandingApproval
+from connectors.broker.models import Covers, Run, StandingApproval
 from connectors.broker.names import model_name
 from connectors.broker.policy.queries import load_rulebook
 from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
@@ -81,7 +81,12 @@ class Snapshot:
         if organisation is None:
             raise NotFound("There is no such organisation.")
         self.tenant = facts.TenantFacts(
-            organisation_id, organisation.slug, revision, load_keyring(), organisation.keep_arguments_days
+            organisation_id,
+            organisation.slug,
+            revision,
+            load_keyring(),
+            organisation.keep_arguments_days,
+            organisation.standing_days,
         )
         self.rules = load_rulebook()
         self._egress = egress_policy(organisation)
@@ -242,16 +247,27 @@ def _describe_agents(
     delegations = defaultdict(list)
     for delegation in Delegation.objects.including("person").filter(agent__in=list(tools)).order_by("pk"):
         delegations[delegation.agent_id].append(delegation)
-    with_approvers = set(AgentApprover.objects.filter(agent__in=list(tools)).values_list("agent_id", flat=True))
+    approvers, standing = defaultdict(list), defaultdict(list)
+    for approver in AgentApprover.objects.including("person__user").filter(agent__in=list(tools)):
+        approvers[approver.agent_id].append(approver.person)
+    for given in _standing(~Q(covers=Covers.ME), agent__in=list(tools)):
+        standing[given.agent_id].append(given)
     routes = describe_routes(tools, egress)
     return [
-        _describe_agent(agent, tools[agent], delegations[agent.pk], agent.pk in with_approvers, routes[agent.pk])
+        _describe_agent(
+            agent, tools[agent], delegations[agent.pk], approvers[agent.pk], standing[agent.pk], routes[agent.pk]
+        )
         for agent in tools
     ]
 
 
 def _describe_agent(
-    agent: Agent, held: tuple[facts.ToolFacts, ...], rows: list[Delegation], names_approvers: bool, routes: Routes
+    agent: Agent,
+    held: tuple[facts.ToolFacts, ...],
+    rows: list[Delegation],
+    approvers: list[Person],
+    standing: list[facts.StandingFacts],
+    routes: Routes,
 ) -> facts.AgentFacts:
     tools = tuple(tool for tool in held if tool.method == TOOL_CALL)
     delegations = tuple(
@@ -275,7 +291,9 @@ def _describe_agent(
         open_to_anyone=agent.open_to_anyone and not delegations,
         delegations=delegations,
         approve_from_risk=agent.approve_from_risk,
-        names_approvers=names_approvers,
+        names_approvers=bool(approvers),
+        approver_ids=frozenset(person.pk for person in approvers if person.is_active),
+        standing=tuple(standing),
         approval_seconds=agent.approval_seconds,
         trigger_approval_seconds=agent.trigger_approval_seconds,
         discovery=agent.discovery,
@@ -305,8 +323,30 @@ def _describe_person(person: Person) -> facts.PersonFacts:
         keys={connector_id: max(its, key=lambda key: key.works) for connector_id, its in keys.items()},
         accounts={connector_id: tuple(its) for connector_id, its in keys.items() if its[0].alias},
         allowed_front_ends=frozenset(FrontEndConsent.objects.filter(person=person).values_list("token_id", flat=True)),
-        standing={
-            (standing.agent_id, standing.tool_id): facts.StandingFacts(standing.binding, standing.expires_at)
-            for standing in StandingApproval.objects.filter(person=person)
-        },
+        standing=_standing(Q(covers=Covers.ME), person=person),
+    )
+
+
+def _standing(kind: Q, **whose: object) -> tuple[facts.StandingFacts, ...]:
+    rows = StandingApproval.objects.including("person__user").filter(kind, **whose).order_by("pk")
+    return tuple(describe_standing(row) for row in rows if row.person.is_active)
+
+
+def describe_standing(row: StandingApproval) -> facts.StandingFacts:
+    return facts.StandingFacts(
+        id=row.pk,
+        giver_id=row.person_id,
+        giver_email=row.person.email,
+        giver_name=str(row.person),
+        giver_is_admin=row.person.is_admin,
+        agent_id=row.agent_id,
+        connector_id=row.connector_id,
+        covers=row.covers,
+        bindings=row.tools,
+        expires_at=row.expires_at,
+        calls_per_day=row.calls_per_day,
+        after_reading=frozenset(row.after_reading),
+        after_webhooks=row.after_webhooks,
+        sealed_limits=bytes(row.sealed_limits),
+        when=row.when,
     )

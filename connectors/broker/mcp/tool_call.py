@@ -1,6 +1,7 @@
 """One tool call through the door, with all that may hold it up: a key, an approval, the server's questions."""
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from connectors.broker.gate.target import resolve_target
 from connectors.broker.mcp import links
 from connectors.broker.mcp.elicitation import InputRequired, SavedCall, answers_sent_with, ask_on_stream, first
 from connectors.broker.mcp.logs import Log
-from connectors.broker.mcp.request import McpRequest
+from connectors.broker.mcp.request import McpRequest, cancellation_key
 from connectors.broker.mcp.results import result_of
 from connectors.broker.models import UNFINISHED, Status
 from connectors.broker.runtime import background
@@ -40,6 +41,7 @@ _KEY_POLL_SECONDS = 0.5
 
 class ToolCallHandler:
     _cancelled: "asyncio.Future[Any]"
+    _collected = False
     _may_have_waited = False
     """A rule, or what was read, can hold a call of a tool whose other calls go straight through."""
 
@@ -79,7 +81,8 @@ class ToolCallHandler:
         with visit.cancellation() as self._cancelled:
             state = SavedCall.sent_with(visit)
             report = await (self._resume(state) if state else self._place())
-        if (state or self._may_be_joined) and report.status not in UNFINISHED and not await visit.has_given_up():
+        uncollected = (state or self._may_be_joined) and not self._collected
+        if uncollected and report.status not in UNFINISHED and not await visit.has_given_up():
             await in_db_thread(mark_collected, visit.run, report.id)
         await links.remember(visit.run, report)
         return report
@@ -92,10 +95,10 @@ class ToolCallHandler:
             self._may_have_waited |= verdict.keep_result
             log = Log(self._visit, verdict.tool.connector.name)
             listener = Listener(self._visit.pass_on_progress, log.pass_on, log.level)
-            sending = send(verdict, listener=listener, cancelled=self._cancelled, answer_first=True)
-            if not elicitation.allowed_modes(verdict.tool, verdict.question_modes):
-                return await sending
-            return await self._follow(verdict.call_id, background.start_task(sending))
+            sending = partial(send, verdict, listener=listener, cancelled=self._cancelled, answer_first=True)
+            if elicitation.allowed_modes(verdict.tool, verdict.question_modes):
+                return await self._follow(verdict.call_id, background.start_task(sending()))
+            return await (sending(collects=self._collect) if verdict.keep_result else sending())
         if isinstance(verdict, Recorded):
             self._may_have_waited = True
             return await self._await_approval(verdict)
@@ -103,6 +106,12 @@ class ToolCallHandler:
             return verdict
         willing = await self._offer_link(verdict.message, verdict.fix_url, SavedCall(_KEY), unless=self._key_added())
         return await self._await_key(SavedCall(_KEY)) if willing else verdict
+
+    def _collect(self) -> str | None:
+        """Lets the outcome's own commit mark the call as collected, unless the client has given up."""
+        visit = self._visit
+        self._collected = not (self._cancelled.done() or visit.reply.hung_up.done())
+        return cancellation_key(visit.run, visit.client, visit.id) if self._collected else None
 
     async def _judged(self) -> Verdict:
         admission = self._visit.admission

@@ -17,7 +17,7 @@ from audit import writer
 from audit.rows import Row, insert_rows
 from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
 from connectors.broker.gate.reading import NOTHING, Reading, Source
-from connectors.broker.models import Call, Status
+from connectors.broker.models import Call, Payload, Status
 
 _REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({}) ORDER BY organisation_id"
 _RUNS = (
@@ -34,12 +34,27 @@ _FINISH = (
     "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL"
     " WHERE status = %s AND id IN ({}) RETURNING id"
 )
+_FINISH_COLLECTED = (
+    "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL,"
+    " idempotency = CASE WHEN EXISTS (SELECT 1 FROM broker_message m WHERE m.key = %s) THEN idempotency ELSE '' END"
+    " WHERE status = %s AND id IN ({}) RETURNING id"
+)
+# The second condition is the partial index's own, which SQLite needs to see spelled out.
+_HAS_KEY = "SELECT 1 FROM broker_call WHERE idempotency = %s AND idempotency > ''"
+_USED = "SELECT CASE WHEN used_on = %s THEN used ELSE 0 END FROM broker_standingapproval WHERE id = %s"
+_USE_ONE = (
+    "UPDATE broker_standingapproval SET used = CASE WHEN used_on >= %s THEN used + 1 ELSE 1 END,"
+    " used_on = CASE WHEN used_on >= %s THEN used_on ELSE %s END WHERE id = %s RETURNING used"
+)
+_SET_USED = "UPDATE broker_standingapproval SET used = %s WHERE id = %s"
 
 
 class Ending(NamedTuple):
     status: str
     code: str = ""
     message: str = ""
+    collected_unless: str | None = None
+    """Set when its caller is there to take the outcome: the key of the message that would say they have given up."""
 
 
 def _execute(sql: str, parameters: Sequence[Any], ids: Collection[str] = ()) -> list[Any]:
@@ -66,6 +81,10 @@ class CallBatch:
         self._counted: dict[tuple[str, str], int] = {}
         self._added: dict[tuple[str, str], int] = defaultdict(int)
         self._read_more: set[str] = set()
+        self._locked = lock
+        self._used: dict[str, int] = {}
+        self._used_as_stored: dict[str, int] = {}
+        self._results: dict[str, Row] = {}
         self._calls: list[Row] = []
         self._events: list[Row] = []
         self._endings: dict[Ending, dict[str, Row]] = defaultdict(dict)
@@ -123,6 +142,27 @@ class CallBatch:
             self._counted[period, counter] = _execute(_SENT[period], (counter, since))[0][0]
         return self._counted[period, counter] + self._added[period, counter]
 
+    def used_today(self, standing_id: str) -> int:
+        """Under the lock, reading the count also stores one more, so that a lone call costs one statement.
+
+        `flush` puts it right where that was not so.
+        """
+        if standing_id not in self._used:
+            today = connection.ops.adapt_datefield_value(self.now.date())
+            if not self._locked:
+                return sum(used for (used,) in _execute(_USED, (today, standing_id)))
+            [(stored,)] = _execute(_USE_ONE, (today, today, today, standing_id))
+            self._used_as_stored[standing_id], self._used[standing_id] = stored, stored - 1
+        return self._used[standing_id]
+
+    def use(self, standing_id: str) -> int:
+        """Counts a call under a standing approval, and returns today's count."""
+        self._used[standing_id] = self.used_today(standing_id) + 1
+        return self._used[standing_id]
+
+    def has_call_with(self, idempotency: str) -> bool:
+        return bool(self.pending_call(idempotency) or _execute(_HAS_KEY, (idempotency,)))
+
     def pending_call(self, idempotency: str) -> Row | None:
         return next((call for call in self._calls if call["idempotency"] == idempotency), None)
 
@@ -144,9 +184,11 @@ class CallBatch:
         self._pinned.add(run.conversation_id)
         self._pinning.add(run.conversation_id)
 
-    def finish_call(self, call_id: str, ending: Ending, event: Row) -> None:
+    def finish_call(self, call_id: str, ending: Ending, event: Row, result: Row | None = None) -> None:
         """The event is written only if this is what ends the call, so that a call never has two outcomes."""
         self._endings[ending][call_id] = event
+        if result:
+            self._results[call_id] = result
 
     def flush(self) -> None:
         insert_rows(Call, self._calls)
@@ -158,9 +200,20 @@ class CallBatch:
         if self._pinning:
             _execute(_PIN, (True,), self._pinning)
             self._pinning.clear()
+        for standing_id, used in self._used.items():
+            if used != self._used_as_stored[standing_id]:
+                _execute(_SET_USED, (used, standing_id))
+                self._used_as_stored[standing_id] = used
+        results = []
         for ending, events in self._endings.items():
-            ended = _execute(_FINISH, (*map(str, ending), Status.RUNNING.value), events)
-            self._events.extend(events[call_id] for (call_id,) in ended)
+            sql = _FINISH if ending.collected_unless is None else _FINISH_COLLECTED
+            for (call_id,) in _execute(
+                sql, (*(str(it) for it in ending if it is not None), Status.RUNNING.value), events
+            ):
+                self._events.append(events[call_id])
+                results += [self._results.pop(call_id)] if call_id in self._results else []
+        if results:
+            insert_rows(Payload, results)
         writer.write(self._events)
         if self._events:
             self.witness = self._events[0]["id"]

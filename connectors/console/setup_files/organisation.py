@@ -8,7 +8,7 @@ from connectors.broker.models import Rule
 from connectors.broker.policy.actions import change_rule, create_rule, delete_rule
 from connectors.console.audit.retention import change_retention
 from connectors.console.setup_files import sections
-from connectors.console.setup_files.reader import FLAG, TEXT, WHOLE_OR_NONE, WORD, Entry, Many, Record
+from connectors.console.setup_files.reader import FLAG, TEXT, WHOLE, WHOLE_OR_NONE, WORD, Entry, Many, Record
 from connectors.console.setup_files.sections import Fields, Job, Section, differing, look_up
 from connectors.console.sso.actions import checked_issuer, map_group, store_provider, unmap_group
 from connectors.console.sso.models import GroupTeam, Provider
@@ -23,6 +23,7 @@ ORGANISATION = Record(
         "slug": WORD,
         "name": TEXT,
         "keep_arguments_days": WHOLE_OR_NONE,
+        "standing_days": WHOLE,
         "retention_days": WHOLE_OR_NONE,
         "networks": Many(TEXT),
     }
@@ -43,7 +44,7 @@ SSO = Record(
 def describe_organisation(job: Job) -> Fields:
     organisation = Organisation.objects.get(pk=job.by.organisation.pk)
     return {
-        **{name: getattr(organisation, name) for name in ("slug", "name", "keep_arguments_days")},
+        **{name: getattr(organisation, name) for name in ("slug", "name", "keep_arguments_days", "standing_days")},
         "retention_days": chain_of(organisation.pk).retention_days,
         "networks": sorted(NetworkAllowance.objects.values_list("target", flat=True)),
     }

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from people.actions import organisations
 from people.api.serializers import Strict
 from people.api.views import ApiView
+from people.models.organisation import LONGEST_STANDING_DAYS
 
 
 class OrganisationSerializer(Strict):
@@ -14,6 +15,11 @@ class OrganisationSerializer(Strict):
     name = serializers.CharField(max_length=80)
     keep_arguments_days = serializers.IntegerField(
         allow_null=True, min_value=0, max_value=organisations.LONGEST_KEEPING_DAYS
+    )
+    standing_days = serializers.IntegerField(
+        min_value=0,
+        max_value=LONGEST_STANDING_DAYS,
+        help_text="The longest life of a standing approval. 0 switches them off.",
     )
 
 

@@ -89,12 +89,12 @@ class StandingApprovals(PageView):
     template_name = "console/approvals/standing.html"
 
     def get_context(self) -> dict[str, Any]:
-        page = paginate(self.request, standing.standing_approvals_of(self.by).order_by("expires_at", "pk"))
-        return {"page": page, "rows": [(given, standing.still_covers(given)) for given in page]}
+        page = paginate(self.request, standing.in_force().filter(person=self.person).order_by("expires_at", "pk"))
+        return {"page": page, "rows": [(it.standing, not it.suspended) for it in standing.shown(page.rows)]}
 
 
 class Withdraw(ActionView):
     def act(self) -> str:
-        standing.withdraw_standing_approval(self.kwargs["standing_id"], by=self.by)
+        standing.withdraw(self.kwargs["standing_id"], by=self.by)
         self.say("Withdrawn. You will be asked before each call.")
         return "/profile/approvals"

@@ -9,6 +9,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
+from django.utils import timezone
 
 from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Status
@@ -19,7 +20,7 @@ from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person
 
-_STANDING = [(1, "1 hour"), (8, "8 hours"), (24, "1 day"), (7 * 24, "7 days"), (standing.LONGEST.days * 24, "30 days")]
+_STANDING = [(1, "1 hour"), (8, "8 hours"), (24, "1 day"), (7 * 24, "7 days"), (30 * 24, "30 days")]
 
 
 class ApproveForm(forms.Form):
@@ -67,7 +68,7 @@ class ApprovalPage(PageView):
             "mine": mine,
             "others": [seat for seat in card.waits_for if self.person not in seat] if is_open else [],
             "approved_by": Person.objects.filter(pk__in=approval.approved_by),
-            "may_stand": mine and standing.is_on_offer(approval),
+            "may_stand": mine and approval.call.about["kind"] == "write" and "rules" not in approval.call.about,
             "outcome": None if is_open else outcome_of(approval, state),
             "state": state,
             "arguments": None if card.arguments is None else drawn_arguments(card.arguments, part_number),
@@ -86,7 +87,11 @@ class ApprovalPage(PageView):
     def _approve(self, form: ApproveForm) -> str:
         hours = form.cleaned_data["standing_hours"]
         with self._unless_too_late():
-            actions.approve(self.approval.pk, by=self.by, standing_for=timedelta(hours=hours) if hours else None)
+            actions.approve(
+                self.approval.pk,
+                by=self.by,
+                ahead=standing.Terms(timezone.now() + timedelta(hours=hours)) if hours else None,
+            )
         return page_urls.approval(self.approval.pk)
 
     def _reject(self, form: RejectForm) -> str:

@@ -6,6 +6,7 @@ from connectors.console.pages import FormPage
 from connectors.console.pages.people.fields import name_field
 from connectors.registry.models import NetworkAllowance
 from people.actions.organisations import LONGEST_KEEPING_DAYS, change_organisation
+from people.models.organisation import LONGEST_STANDING_DAYS
 
 
 class OrganisationForm(forms.Form):
@@ -17,6 +18,12 @@ class OrganisationForm(forms.Form):
         max_value=LONGEST_KEEPING_DAYS,
         help_text="Auditors can read the exact arguments of each write for this long. They may hold personal data. "
         "Leave it empty to keep none for auditors.",
+    )
+    standing_days = forms.IntegerField(
+        label="Days that a standing approval may last",
+        min_value=0,
+        max_value=LONGEST_STANDING_DAYS,
+        help_text="A lower number also shortens those already given. 0 ends them all, so that every write waits.",
     )
 
 

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.broker.gate import facts
-from connectors.broker.gate.approval import binding, has_standing_approval, needs_approval
+from connectors.broker.gate.approval import binding, needs_approval
 from connectors.broker.gate.checks import Check, decide
 from connectors.broker.gate.reading import NOTHING, WEBHOOK
+from connectors.broker.gate.standing import cover
 from connectors.toolsets.rules import Exposure, Limit
 from connectors.upstream.source import Endpoint
 from vault.keys import SealedKey, Slot
@@ -83,7 +84,6 @@ def _run(random):
         password_digest="",
         keys=mostly(random, {"crm": own_key}, {}),
         allowed_front_ends=frozenset(random.choice([(), ("opener",)])),
-        standing={},
     )
     delegations = tuple(
         facts.DelegationFacts(
@@ -180,11 +180,13 @@ def test_the_offer_is_what_could_be_called_but_for_a_key(batch):
 def test_only_an_asked_write_outside_review_mode_goes_by_standing_approval(batch):
     for run, tool, moment in batch:
         decision = decide(run, tool, moment)
-        standing = {("agent", "tool"): facts.StandingFacts(binding(tool, decision), LATER)}
+        whose = ("alice", "alice@acme.example", "Alice", False, "agent", "crm", "me")
+        standing = (facts.StandingFacts("given", *whose, {tool.name: [binding(tool, decision)]}, LATER, None),)
         run = replace(run, person=run.person and replace(run.person, standing=standing))
         assert needs_approval(run, tool) == (tool.kind != "read")
-        expected = run.asked and tool.kind == "write" and not moment.review_mode
-        assert has_standing_approval(run, tool, decision, moment) == expected
+        if decision.refusal is None and needs_approval(run, tool):
+            expected = run.may_use_own_keys and tool.kind == "write" and not moment.review_mode
+            assert cover(run, tool, decision, moment, {"given": ""}, lambda _: 0).is_whole == expected
 
 
 def test_the_cases_reach_both_answers_and_every_code():

@@ -212,6 +212,6 @@ def test_models_and_the_organisation_are_saved(acme, admin):
     admin.post(f"/models/{LanguageModel.objects.get(name='Own').pk}", data={"name": "Own", "clearance": "restricted"})
     assert LanguageModel.objects.get(name="Own").clearance == "restricted"
     assert "already a model" in admin.post("/models/new", data={"name": " own", "clearance": "internal"}).text
-    admin.post("/organisation", data={"name": "Acme Ltd", "keep_arguments_days": "30"})
+    admin.post("/organisation", data={"name": "Acme Ltd", "keep_arguments_days": "30", "standing_days": "90"})
     acme.organisation.refresh_from_db()
     assert (acme.organisation.name, acme.organisation.keep_arguments_days) == ("Acme Ltd", 30)
