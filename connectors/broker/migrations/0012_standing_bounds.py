@@ -48,7 +48,7 @@ def name_the_tool(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("broker", "0010_review_mode_follows_reading")]
+    dependencies = [("broker", "0011_seal_hidden_values")]
 
     operations = [
         *(migrations.AddField(model, name, field) for model, its in ADDED.items() for name, field in its.items()),

@@ -68,7 +68,11 @@ class ApprovalPage(PageView):
             "mine": mine,
             "others": [seat for seat in card.waits_for if self.person not in seat] if is_open else [],
             "approved_by": Person.objects.filter(pk__in=approval.approved_by),
-            "may_stand": mine and approval.call.about["kind"] == "write" and "rules" not in approval.call.about,
+            "may_stand": mine
+            and approval.call.about["kind"] == "write"
+            and "rules" not in approval.call.about
+            and len(card.waits_for) == 1
+            and "mcp" not in approval.call.about["actor"],
             "outcome": None if is_open else outcome_of(approval, state),
             "state": state,
             "arguments": None if card.arguments is None else drawn_arguments(card.arguments, part_number),
