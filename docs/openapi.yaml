@@ -2337,7 +2337,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/PaginatedStandingList'
+                $ref: '#/components/schemas/PaginatedOwnStandingApprovalList'
           description: ''
         default:
           $ref: '#/components/responses/Error'
@@ -3288,6 +3288,80 @@ paths:
               schema:
                 $ref: '#/components/schemas/SsoRequirement'
           description: ''
+        default:
+          $ref: '#/components/responses/Error'
+  /api/standing-approvals:
+    get:
+      operationId: standing_approvals_list
+      summary: List your standing approvals or, as an admin, everyone's
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - approvals
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedStandingApprovalList'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+    post:
+      operationId: standing_approvals_create
+      summary: Give a standing approval, in a session
+      tags:
+      - approvals
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewStandingApprovalRequest'
+        required: true
+      security:
+      - token: []
+      - session: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StandingApproval'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+  /api/standing-approvals/{standing_id}:
+    delete:
+      operationId: standing_approvals_destroy
+      summary: 'Withdraw a standing approval: your own or, as an admin, anyone''s'
+      parameters:
+      - in: path
+        name: standing_id
+        schema:
+          type: string
+        required: true
+      tags:
+      - approvals
+      security:
+      - token: []
+      - session: []
+      responses:
+        '204':
+          description: No response body
         default:
           $ref: '#/components/responses/Error'
   /api/teams:
@@ -4312,6 +4386,9 @@ components:
           items:
             type: string
           description: Those that held it.
+        not_covered:
+          type: string
+          description: Which bound of a standing approval it is outside.
         approvers:
           type: array
           items:
@@ -4333,6 +4410,7 @@ components:
       - id
       - kind
       - message
+      - not_covered
       - person
       - status
       - tool
@@ -4732,6 +4810,37 @@ components:
       - name
       - slug
       - state
+    Covering:
+      type: object
+      properties:
+        id:
+          type: string
+        person:
+          type: string
+          format: email
+        covers:
+          enum:
+          - me
+          - approver
+          - triggers
+          type: string
+          description: |-
+            * `me` - What its giver asks for
+            * `approver` - The approver's part of what others ask for
+            * `triggers` - The agent's triggers
+          x-spec-enum-id: 9d483a67e1930ac6
+        calls_per_day:
+          type: integer
+          nullable: true
+        expires_at:
+          type: string
+          format: date-time
+      required:
+      - calls_per_day
+      - covers
+      - expires_at
+      - id
+      - person
     DecideRequest:
       type: object
       properties:
@@ -5035,7 +5144,15 @@ components:
           description: One person from each list would have to approve.
         standing_approval:
           type: boolean
-          description: It applies outside review mode.
+          description: Within their bounds, they cover it.
+        covered_by:
+          type: array
+          items:
+            $ref: '#/components/schemas/Covering'
+          description: The standing approvals that would fill a seat.
+        not_covered:
+          type: string
+          description: Why others that name the tool would not.
         held_by_rules:
           type: array
           items:
@@ -5057,10 +5174,12 @@ components:
       - approvers
       - checks
       - code
+      - covered_by
       - fix_url
       - held_by_rules
       - key_kind
       - message
+      - not_covered
       - person
       - standing_approval
       - tool
@@ -5237,6 +5356,11 @@ components:
           items:
             type: string
           description: Those that may hold or deny a call.
+        standing_approvals:
+          type: array
+          items:
+            $ref: '#/components/schemas/Naming'
+          description: Those that name the tool.
         triggers:
           type: boolean
           readOnly: true
@@ -5246,6 +5370,7 @@ components:
       - code
       - people
       - rules
+      - standing_approvals
       - toolsets
       - triggers
     Invitation:
@@ -5531,6 +5656,37 @@ components:
       required:
       - message
       - ok
+    Naming:
+      type: object
+      properties:
+        id:
+          type: string
+        person:
+          type: string
+          format: email
+        covers:
+          enum:
+          - me
+          - approver
+          - triggers
+          type: string
+          description: |-
+            * `me` - What its giver asks for
+            * `approver` - The approver's part of what others ask for
+            * `triggers` - The agent's triggers
+          x-spec-enum-id: 9d483a67e1930ac6
+        calls_per_day:
+          type: integer
+          nullable: true
+        expires_at:
+          type: string
+          format: date-time
+      required:
+      - calls_per_day
+      - covers
+      - expires_at
+      - id
+      - person
     NewCallRequest:
       type: object
       properties:
@@ -5775,6 +5931,67 @@ components:
       - name
       - token
       - used_at
+    NewStandingApprovalRequest:
+      type: object
+      properties:
+        agent:
+          type: string
+        connector:
+          type: string
+        tools:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 128
+          maxItems: 500
+          minItems: 1
+        covers:
+          enum:
+          - me
+          - approver
+          - triggers
+          type: string
+          description: |-
+            * `me` - What its giver asks for
+            * `approver` - The approver's part of what others ask for
+            * `triggers` - The agent's triggers
+          x-spec-enum-id: 9d483a67e1930ac6
+        arguments:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: 'By name: `{"is": value}`, `{"at_most": number}` or `"anything"`.
+            A call with any other argument waits.'
+        when:
+          type: string
+          nullable: true
+          description: CEL, on `arguments`.
+        calls_per_day:
+          type: integer
+          maximum: 1000000
+          minimum: 1
+        expires_at:
+          type: string
+          format: date-time
+        after_reading:
+          type: array
+          items:
+            type: string
+          description: The connectors that the conversation may have read. A write's
+            own result counts as read.
+          maxItems: 500
+        after_webhooks:
+          type: boolean
+          description: It may have read a webhook's payload.
+      required:
+      - agent
+      - calls_per_day
+      - connector
+      - covers
+      - expires_at
+      - tools
+      additionalProperties: false
     NewToken:
       type: object
       properties:
@@ -6113,11 +6330,17 @@ components:
           maximum: 3650
           minimum: 0
           nullable: true
+        standing_days:
+          type: integer
+          maximum: 90
+          minimum: 0
+          description: The longest life of a standing approval. 0 switches them off.
       required:
       - id
       - keep_arguments_days
       - name
       - slug
+      - standing_days
     OwnKey:
       type: object
       properties:
@@ -6183,6 +6406,86 @@ components:
       - slug
       - state
       - status
+    OwnStandingApproval:
+      type: object
+      properties:
+        id:
+          type: string
+        person:
+          type: string
+          format: email
+          description: Who gave it.
+        agent:
+          type: string
+        connector:
+          type: string
+        tools:
+          type: array
+          items:
+            type: string
+        covers:
+          enum:
+          - me
+          - approver
+          - triggers
+          type: string
+          description: |-
+            * `me` - What its giver asks for
+            * `approver` - The approver's part of what others ask for
+            * `triggers` - The agent's triggers
+          x-spec-enum-id: 9d483a67e1930ac6
+        arguments:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: 'By name: `{"is": value}`, `{"at_most": number}` or `"anything"`.
+            A call with any other argument waits.'
+        when:
+          type: string
+        sentence:
+          type: string
+          description: '`arguments` and `when`, in words.'
+        calls_per_day:
+          type: integer
+          nullable: true
+        used_today:
+          type: integer
+          description: Since midnight UTC.
+        expires_at:
+          type: string
+          format: date-time
+        after_reading:
+          type: array
+          items:
+            type: string
+        after_webhooks:
+          type: boolean
+        suspended:
+          type: array
+          items:
+            type: string
+          description: Why, for each tool not covered now.
+        tool:
+          type: string
+          readOnly: true
+          description: The first of `tools`.
+      required:
+      - after_reading
+      - after_webhooks
+      - agent
+      - arguments
+      - calls_per_day
+      - connector
+      - covers
+      - expires_at
+      - id
+      - person
+      - sentence
+      - suspended
+      - tool
+      - tools
+      - used_today
+      - when
     PaginatedAgentList:
       type: object
       required:
@@ -6435,6 +6738,20 @@ components:
           type: string
           format: uri
           nullable: true
+    PaginatedOwnStandingApprovalList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/OwnStandingApproval'
+        next:
+          type: string
+          format: uri
+          nullable: true
     PaginatedPersonList:
       type: object
       required:
@@ -6491,7 +6808,7 @@ components:
           type: string
           format: uri
           nullable: true
-    PaginatedStandingList:
+    PaginatedStandingApprovalList:
       type: object
       required:
       - results
@@ -6500,7 +6817,7 @@ components:
         results:
           type: array
           items:
-            $ref: '#/components/schemas/Standing'
+            $ref: '#/components/schemas/StandingApproval'
         next:
           type: string
           format: uri
@@ -6947,6 +7264,11 @@ components:
           maximum: 3650
           minimum: 0
           nullable: true
+        standing_days:
+          type: integer
+          maximum: 90
+          minimum: 0
+          description: The longest life of a standing approval. 0 switches them off.
       additionalProperties: false
     PatchedOwnNameRequest:
       type: object
@@ -7144,6 +7466,14 @@ components:
         sensitive:
           type: boolean
           description: What it returns stays on a local model.
+        outside:
+          type: boolean
+          description: 'Reaches outside. `kind: read` puts it on. Only an admin''s
+            session takes it off.'
+        approvable_ahead:
+          type: boolean
+          description: Standing approvals may cover it, though destructive. A token
+            cannot turn this on.
         confirm:
           type: string
           description: LOWER, to lower a destructive tool's risk.
@@ -7712,26 +8042,81 @@ components:
       required:
       - required
       additionalProperties: false
-    Standing:
+    StandingApproval:
       type: object
       properties:
         id:
           type: string
+        person:
+          type: string
+          format: email
+          description: Who gave it.
         agent:
           type: string
         connector:
           type: string
-        tool:
+        tools:
+          type: array
+          items:
+            type: string
+        covers:
+          enum:
+          - me
+          - approver
+          - triggers
           type: string
+          description: |-
+            * `me` - What its giver asks for
+            * `approver` - The approver's part of what others ask for
+            * `triggers` - The agent's triggers
+          x-spec-enum-id: 9d483a67e1930ac6
+        arguments:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: 'By name: `{"is": value}`, `{"at_most": number}` or `"anything"`.
+            A call with any other argument waits.'
+        when:
+          type: string
+        sentence:
+          type: string
+          description: '`arguments` and `when`, in words.'
+        calls_per_day:
+          type: integer
+          nullable: true
+        used_today:
+          type: integer
+          description: Since midnight UTC.
         expires_at:
           type: string
           format: date-time
+        after_reading:
+          type: array
+          items:
+            type: string
+        after_webhooks:
+          type: boolean
+        suspended:
+          type: array
+          items:
+            type: string
+          description: Why, for each tool not covered now.
       required:
+      - after_reading
+      - after_webhooks
       - agent
+      - arguments
+      - calls_per_day
       - connector
+      - covers
       - expires_at
       - id
-      - tool
+      - person
+      - sentence
+      - suspended
+      - tools
+      - used_today
+      - when
     Standings:
       type: object
       properties:
@@ -7984,6 +8369,9 @@ components:
         sensitive:
           type: boolean
           description: Its own mark. The connector's mark covers it too.
+        outside:
+          type: boolean
+          description: Its arguments can get to someone beyond the company.
         state:
           enum:
           - ok
@@ -8000,6 +8388,8 @@ components:
         hintless:
           type: boolean
           description: The server does not say whether it writes.
+        approvable_ahead:
+          type: boolean
         marked_read:
           type: boolean
         input_schema: {}
@@ -8017,6 +8407,7 @@ components:
           nullable: true
       required:
       - annotations
+      - approvable_ahead
       - cuts
       - description
       - hintless
@@ -8027,6 +8418,7 @@ components:
       - needs_own_key
       - 'on'
       - output_schema
+      - outside
       - pending
       - risk
       - sensitive

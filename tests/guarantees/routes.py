@@ -102,6 +102,8 @@ API = [
     Route("api/me/front-ends/{front_end}", members="PUT DELETE"),
     Route("api/me/standing-approvals", members="GET"),
     Route("api/me/standing-approvals/{standing}"),
+    Route("api/standing-approvals", members="GET POST"),
+    Route("api/standing-approvals/{standing}"),
     Route("api/models", body={"name": "New"}),
     Route("api/models/{model}"),
     Route("api/models/{model}/test"),

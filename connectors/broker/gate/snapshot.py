@@ -223,6 +223,7 @@ def _describe_tool(tool: Tool, connector: facts.ConnectorFacts, gifts: tuple[fac
         digest=tool.digest,
         definition=tool.definition,
         served=tool.served,
+        approvable_ahead=tool.approvable_ahead,
         sensitive=tool.sensitive or connector.sensitive,
         gifts=gifts,
     )

@@ -40,6 +40,7 @@ def change_tool(
     needs_own_key: bool | None = None,
     sensitive: bool | None = None,
     outside: bool | None = None,
+    approvable_ahead: bool | None = None,
     confirm: str = "",
     understood: bool = False,
 ) -> Tool:
@@ -67,6 +68,8 @@ def change_tool(
         if sensitive not in (None, tool.sensitive):
             by.require_admin("change whether a tool is Sensitive")
             tool.sensitive = bool(sensitive)
+        if approvable_ahead not in (None, tool.approvable_ahead):
+            _set_approvable_ahead(tool, bool(approvable_ahead), by)
         if on is not None:
             _switch(connector, tool, on, by)
         if change := writer.differences(before, tools_rows.for_the_record(tool)):
@@ -204,6 +207,13 @@ def _set_risk(connector: Connector, tool: Tool, risk: str, confirm: str, by: Pri
             advice = "To lower the risk of a destructive tool, confirm with the word LOWER."
             raise Invalid.field("confirm", advice, code="confirmation_required")
     tool.risk = risk
+
+
+def _set_approvable_ahead(tool: Tool, allowed: bool, by: Principal) -> None:
+    by.require_admin("say whether a destructive tool can be approved ahead")
+    if allowed:
+        by.require_no_token("let a destructive tool be approved ahead")
+    tool.approvable_ahead = allowed
 
 
 def _set_needs_own_key(connector: Connector, tool: Tool, needed: bool, by: Principal) -> None:

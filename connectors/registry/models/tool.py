@@ -25,6 +25,9 @@ class Tool(TenantModel):
     needs_own_key = models.BooleanField(default=False)
     sensitive = models.BooleanField(default=False, help_text="What it returns stays on a local model.")
     outside = models.BooleanField(default=False, help_text="Its arguments can get to someone beyond the company.")
+    approvable_ahead = models.BooleanField(
+        default=False, help_text="Standing approvals may cover it, though destructive."
+    )
     marked_read = models.BooleanField(default=False, help_text="An admin says that this hintless tool only reads.")
     pending = models.TextField(blank=True, help_text="What the server lists now, while the tool is paused.")
     gone_at = models.DateTimeField(null=True, blank=True)

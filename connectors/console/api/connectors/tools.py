@@ -25,6 +25,9 @@ class ToolSettingsSerializer(UnderstoodSerializer):
     outside = serializers.BooleanField(
         required=False, help_text="Reaches outside. `kind: read` puts it on. Only an admin's session takes it off."
     )
+    approvable_ahead = serializers.BooleanField(
+        required=False, help_text="Standing approvals may cover it, though destructive. A token cannot turn this on."
+    )
     confirm = serializers.CharField(
         required=False, allow_blank=True, max_length=100, help_text="LOWER, to lower a destructive tool's risk."
     )
@@ -56,6 +59,7 @@ class ToolSerializer(serializers.Serializer[Any]):
     outside = serializers.BooleanField(help_text="Its arguments can get to someone beyond the company.")
     state = serializers.ChoiceField(ToolState.choices)
     hintless = serializers.BooleanField(help_text="The server does not say whether it writes.")
+    approvable_ahead = serializers.BooleanField()
     marked_read = serializers.BooleanField()
     input_schema = serializers.JSONField()
     output_schema = serializers.JSONField(allow_null=True)

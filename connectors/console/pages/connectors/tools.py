@@ -70,6 +70,12 @@ class ToolForm(forms.Form):
             self.fields["outside_as_read"] = SwitchField(label="Reaches outside, once marked", help_text=_OUTSIDE)
         if tool.connector.key_mode == KeyMode.BOTH and (may_lower or not tool.needs_own_key):
             self.fields["needs_own_key"] = SwitchField(label="Needs the person's own key")
+        if asker.admin and tool.kind == Kind.DESTRUCTIVE:
+            self.initial["approvable_ahead"] = tool.approvable_ahead
+            self.fields["approvable_ahead"] = SwitchField(
+                label="Can be approved ahead",
+                help_text="Lets people name this destructive tool in a standing approval.",
+            )
         if asker.admin and not tool.connector.sensitive:
             self.initial["sensitive"] = tool.sensitive
             self.fields["sensitive"] = SwitchField(

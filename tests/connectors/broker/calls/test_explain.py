@@ -164,7 +164,15 @@ def test_reach_is_paged_and_says_who_needs_a_key(acme, crm):
     second = ada.get(first["next"]).json()
 
     assert first["agents"] == [
-        {"agent": "sales-assistant", "toolsets": ["All"], "people": 3, "code": None, "rules": [], "triggers": False}
+        {
+            "agent": "sales-assistant",
+            "toolsets": ["All"],
+            "people": 3,
+            "code": None,
+            "rules": [],
+            "standing_approvals": [],
+            "triggers": False,
+        }
     ]
     found = {row["name"]: row["through"][0]["needs_key"] for row in first["results"] + second["results"]}
     assert (found, second["next"]) == ({"Alice": True, "Ben": False, "Max": True}, None)

@@ -175,6 +175,16 @@ def test_an_admins_covers_triggers_until_they_are_no_longer_one(acme, ada):
         waiting(trigger(acme).call("update"))
 
 
+def test_a_destructive_tool_must_be_allowed_in_an_admins_session(acme, ada, alice, run):
+    path, allowed = "/api/connectors/acme-crm/tools/erase", {"approvable_ahead": True}
+    assert refusal(acme.api(acme.ada).patch(path, json=allowed)) == (403, "session_required")
+    ada.patch(path, json=allowed).raise_for_status()
+    give(alice, tools=["erase"])
+    assert run.call("erase").status_code == 200
+    ada.patch(path, json={"approvable_ahead": False}).raise_for_status()
+    assert why_it_waits(run.call("erase")).startswith("erase is destructive")
+
+
 def test_a_front_end_needs_the_persons_consent(acme, alice):
     give(alice)
     bot = acme.token_client("vouch", agents=[acme.agent])

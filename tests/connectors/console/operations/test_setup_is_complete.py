@@ -58,7 +58,7 @@ LEFT_OUT = {
         registry.Connector.sealed_values registry.ApiDocument.sealed_values""",
     "somebody's own word, to be given again": """
         people.FrontEndConsent clients.Consent broker.StandingApproval toolsets.Gift.acknowledged
-        people.Organisation.sso_required assistant.Schedule.person""",
+        people.Organisation.sso_required assistant.Schedule.person registry.Tool.approvable_ahead""",
     "what has happened": """
         people.Notice registry.ToolChange registry.ConnectorStatus broker.Conversation broker.Run broker.Call
         broker.Repeat broker.Payload broker.Message broker.Approval broker.ApprovalMail sso.Identity

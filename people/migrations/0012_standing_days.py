@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("people", "0010_sealed_values"),
+        ("people", "0011_one_delegation_each"),
     ]
 
     operations = [
