@@ -99,6 +99,11 @@ def test_the_standing_approval_holds_except_in_the_conversation_under_review(old
     assert [it.arguments for it in old.systems.crm.calls if it.name == "note"] == [{"text": "second"}]
 
 
+def test_the_conversation_under_review_has_read_something_unknown(old):
+    held = waiting(open_run(old.api, conversation="reviewed").call("update", {"status": "lost"}))
+    assert "(unknown)" in held["conversation"]["read"]
+
+
 def test_the_rule_binds_and_an_idempotency_key_is_remembered(old):
     before = len(old.systems.crm.calls)
     assert refusal(open_run(old.api).call("search", {"export": True}))[0] == 403

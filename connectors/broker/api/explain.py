@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from connectors.broker.api.serializers import ReadingSerializer
 from connectors.broker.explain import who_can_reach, why
 from connectors.broker.models import Covers
 from connectors.registry.models import Connector
@@ -23,6 +24,12 @@ class WhyQuery(serializers.Serializer[Any]):
     )
     tool = serializers.CharField(
         max_length=250, help_text="Either of the tool's names, or conn.SLUG.resources/read or conn.SLUG.prompts/get."
+    )
+    conversation = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=64,
+        help_text="A run's id, or `clients` for the asker's MCP clients. Empty is a new one.",
     )
 
 
@@ -61,6 +68,10 @@ class ExplanationSerializer(RefusedSerializer):
     standing_approval = serializers.BooleanField(source="standing", help_text="Within their bounds, they cover it.")
     covered_by = CoveringSerializer(many=True, help_text="The standing approvals that would fill a seat.")
     not_covered = serializers.CharField(allow_blank=True, help_text="Why others that name the tool would not.")
+    conversation = ReadingSerializer(source="read.summary")
+    leak = serializers.CharField(
+        source="leak.message", allow_null=True, help_text="How the call could carry that away."
+    )
     held_by_rules = serializers.SerializerMethodField(help_text="Rules that ask for approval whatever the arguments.")
     undecided_rules = serializers.SerializerMethodField(help_text="Rules whose answer turns on the arguments.")
     checks = FindingSerializer(source="findings", many=True)
@@ -125,7 +136,10 @@ class Why(ApiView):
         query = WhyQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
         asked = query.validated_data
-        return self.show(ExplanationSerializer, why.explain(asked["agent"], asked["person"], asked["tool"], by=self.by))
+        return self.show(
+            ExplanationSerializer,
+            why.explain(asked["agent"], asked["person"], asked["tool"], asked["conversation"], by=self.by),
+        )
 
 
 @extend_schema(tags=["explanations"])

@@ -85,7 +85,10 @@ class ReadingSerializer(serializers.Serializer[Any]):
     read = serializers.ListField(
         child=serializers.CharField(), help_text="The slugs of connectors, and `(webhook)` or `(unknown)`."
     )
-    label = serializers.CharField(allow_null=True, help_text="The strictest: personal, confidential or internal.")
+    # A serializer takes its fields off the class, so this one does not hide `Field.label`.
+    label = serializers.CharField(  # type: ignore[assignment]
+        allow_null=True, help_text="The strictest: personal, confidential or internal."
+    )
 
 
 class CallSerializer(serializers.Serializer[Any]):
@@ -126,6 +129,8 @@ class ApprovalCardSerializer(serializers.Serializer[Any]):
     not_covered = serializers.CharField(
         source="approval.not_covered", allow_blank=True, help_text="Which bound of a standing approval it is outside."
     )
+    conversation = ReadingSerializer(source="approval.reading.summary", help_text="As it was when the call was made.")
+    leak = serializers.CharField(source="approval.leak", allow_blank=True, help_text="How it could carry that away.")
     approvers = serializers.SerializerMethodField(help_text="Those whose word is still awaited.")
     expires_at = serializers.DateTimeField(source="approval.expires_at")
 

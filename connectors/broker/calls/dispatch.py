@@ -98,7 +98,7 @@ async def send(
     report.pinned = "pinned" in dispatch.about
     measures: dict[str, int | None] = {"bytes_sent": None, "bytes_received": None}
     lease, started = _Lease(dispatch), time.perf_counter()
-    relay = Relay(dispatch.call_id, dispatch.run, tool, dispatch.decision)
+    relay = Relay(dispatch.call_id, dispatch.run, tool, dispatch.decision, dispatch.read)
     try:
         async with _until(cancelled, relay.stopped):
             reply = await _call_upstream(dispatch, listener, relay)

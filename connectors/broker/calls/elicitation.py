@@ -16,7 +16,7 @@ from connectors.broker.gate.approval import binding
 from connectors.broker.gate.checks import Decision, Refusal, decide
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak
-from connectors.broker.gate.reading import NOTHING, Reading
+from connectors.broker.gate.reading import Reading
 from connectors.broker.runtime import mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
@@ -41,9 +41,7 @@ class Asked(NamedTuple):
 class Relay:
     """The sending side of one call."""
 
-    def __init__(
-        self, call_id: str, run: RunFacts, tool: ToolFacts, decision: Decision, read: Reading = NOTHING
-    ) -> None:
+    def __init__(self, call_id: str, run: RunFacts, tool: ToolFacts, decision: Decision, read: Reading) -> None:
         self._call_id, self._run, self._tool, self._decision = call_id, run, tool, decision
         self._read = read
         self.rounds = 0

@@ -1,7 +1,7 @@
 """Prepares a call, puts it to the gate and records the answer in one transaction under the organisation's lock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, dec
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak, source_of
 from connectors.broker.gate.model_routing import can_be_pinned
+from connectors.broker.gate.reading import NOTHING
 from connectors.broker.gate.standing import Cover, bearing_on, cover
 from connectors.broker.gate.target import resolve_target
 from connectors.broker.models import Approval, Call, Covers, Payload, Repeat, Status
@@ -32,6 +33,7 @@ from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
+from connectors.registry.tools.outside import holds_an_address
 from people.errors import Conflict, Problem
 from people.scope import tenant_scope
 
@@ -80,12 +82,18 @@ class PreparedCall:
         self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
         self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
         self.ruling = NO_RULING
+        reads = run.rules and run.rules.reads_conversation
+        self._ruled_after = CallBatch([run], lock=False).read_by(run) if reads else None
         self._unmet: dict[str, str] = {}
         if tool and not self.checked.problem:
             if tool.connector.targets:
                 tool = resolve_target(run, tool, self.checked.arguments)
+            if request.material and holds_an_address(self.checked.arguments):
+                tool = replace(tool, outside=True)
             if run.rules:
-                ruling = run.rules.rule_on(run, tool, self.checked.arguments, quickly=quickly)
+                ruling = run.rules.rule_on(
+                    run, tool, self.checked.arguments, self._ruled_after or NOTHING, quickly=quickly
+                )
                 self.ruling = ruling.with_nobody_to_ask() if request.unattended else ruling
             for standing in bearing_on(run, tool):
                 bounds = bounds_of(standing, run.tenant.keyring)
@@ -145,7 +153,7 @@ class PreparedCall:
     def judge(self, books: CallBatch) -> Verdict | None:
         """The first try. None when the facts are no longer current, and nothing was written."""
         run, tool = self.run, self.tool
-        if not books.is_current(run):
+        if not books.is_current(run) or self._ruled_after not in (None, books.read_by(run)):
             return None
         decision, moment = self.decide(books)
         waits = tool is not None and needs_approval(run, tool, self.ruling, moment.read)
@@ -171,7 +179,7 @@ class PreparedCall:
                 return self._hold(books, tool, decision, covered, about, details)
             about.update(self.use(books, covered))
         dispatch, columns = self.start(books, decision, about, details)
-        books.add_call(self._row(books, about, details) | columns)
+        books.add_call({**self._row(books, about, details), **columns})
         return dispatch
 
     def _pin_marks(self, books: CallBatch) -> About:

@@ -10,11 +10,14 @@ from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import Check, Decision, Refusal, decide
 from connectors.broker.gate.facts import AgentFacts, RunFacts, StandingFacts, ToolFacts
+from connectors.broker.gate.flow import Leak, possible_leak
+from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.gate.standing import bearing_on, cover
-from connectors.broker.models import Approval, Origin, Run
+from connectors.broker.models import Approval, Conversation, Origin, Run
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
+from connectors.broker.runs import client_conversation_key
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
 from people.access import visible_agents
@@ -22,6 +25,7 @@ from people.errors import Forbidden, Invalid, NotFound
 from people.models import Agent, Person
 from people.principal import Principal
 
+CLIENTS = "clients"
 _NOT_FOR_THEM = "toolset_not_for_person"
 
 
@@ -51,6 +55,10 @@ class Explanation:
     """The standing approvals that would fill a seat, if the arguments are within their bounds."""
     not_covered: str = ""
     ruling: Ruling = NO_RULING
+    read: Reading = NOTHING
+    leak: Leak | None = None
+    clients_read: Reading = NOTHING
+    """What the asker's MCP clients have read, whichever conversation was asked about."""
 
     @property
     def refusal(self) -> Refusal | None:
@@ -65,25 +73,29 @@ class Explanation:
         return "refused" if self.refusal else "allowed" if self.seats is None else "waiting_approval"
 
 
-def explain(agent_slug: str, email: str, tool_name: str, *, by: Principal) -> Explanation:
-    """With no email, the call is a trigger's. The answer is for the first call of a new conversation."""
+def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "", *, by: Principal) -> Explanation:
+    """With no email, the call is a trigger's. `conversation` is CLIENTS, a run's id, or empty for a new one."""
     by.require_manage_scope()
     agent = _agent(agent_slug, by)
     asker, tool_name = _asker(agent, email.strip().lower(), by), tool_name.strip()
     row = _unopened_run(agent, asker)
     run = snapshot().describe_run(row)
     tool = run.agent.tools_by_name.get(tool_name) or run.agent.materials.get(tool_name)
+    read = _reading(conversation.strip(), row)
     # The books know only runs that were opened, and take any other for ended.
     books = CallBatch([run], lock=False)
-    moment = replace(books.moment(run, [tool.connector] if tool else []), run_ended=False)
+    moment = replace(books.moment(run, [tool.connector] if tool else []), run_ended=False, read=read)
     decision = decide(run, tool, moment)
     in_full = by.manages(agent.team_id)
-    explanation = Explanation(agent, asker, tool_name, _findings(decision, in_full))
+    explanation = Explanation(
+        agent, asker, tool_name, _findings(decision, in_full), read=read, clients_read=_reading(CLIENTS, row)
+    )
     if tool is None or not (in_full or _is_for_them(decision)):
         return explanation
     explanation = replace(explanation, tool=tool, key_kind=decision.key_kind, ruling=decision.ruling)
-    if decision.refusal or not needs_approval(run, tool, decision.ruling):
+    if decision.refusal or not needs_approval(run, tool, decision.ruling, read):
         return explanation
+    explanation = replace(explanation, leak=possible_leak(tool, read))
     covered = cover(run, tool, decision, moment, {it.id: "" for it in bearing_on(run, tool)}, books.used_today)
     approval = Approval(run=row, covered=list(covered.by))
     seats = None if covered.is_whole else unfilled(all_seats([approval])[0], approval)
@@ -134,6 +146,19 @@ def _asker(agent: Agent, email: str, by: Principal) -> Person | None:
 def _unopened_run(agent: Agent, asker: Person | None) -> Run:
     person_id = asker.pk if asker else snapshot().agent(agent.pk).sole_subject(timezone.now())
     return Run(agent=agent, person_id=person_id, origin=Origin.ASK if asker else Origin.SCHEDULE, expires_at=FAR_OFF)
+
+
+def _reading(conversation: str, like: Run) -> Reading:
+    if conversation == CLIENTS:
+        key = client_conversation_key(like.agent, like.person_id if like.asked else None)
+        found = Conversation.objects.filter(key=key, key__gt="").first()
+        return found.reading if found else NOTHING
+    if not conversation:
+        return NOTHING
+    run = Run.objects.including("conversation").filter(pk=conversation, agent=like.agent).first()
+    if run is None or run.asked != like.asked or (run.asked and run.person_id != like.person_id):
+        raise Invalid.field("conversation", "That agent has no such run for that asker.")
+    return run.conversation.reading
 
 
 def _is_for_them(decision: Decision) -> bool:

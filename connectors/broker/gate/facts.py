@@ -38,7 +38,7 @@ class ConnectorFacts:
     allow_sampling: bool = False
     sensitive: bool = False
     public: bool = False
-    """Its server is on the internet and takes no key, so what it gives is not the company's."""
+    """Its server is on the internet and takes no key, so its resources and prompts reach outside."""
     targets: Targets | None = None
     """Set where a call's arguments choose its accounts or its method."""
 
@@ -275,10 +275,18 @@ class Opener:
 class Rules(Protocol):
     """What the gate asks of an organisation's rules."""
 
-    def foresee(self, run: "RunFacts", tool: ToolFacts) -> Ruling: ...
+    reads_conversation: bool
+
+    def foresee(self, run: "RunFacts", tool: ToolFacts, read: Reading | None = None) -> Ruling: ...
 
     def rule_on(
-        self, run: "RunFacts", tool: ToolFacts, arguments: dict[str, Any], *, quickly: bool = False
+        self,
+        run: "RunFacts",
+        tool: ToolFacts,
+        arguments: dict[str, Any],
+        read: Reading = NOTHING,
+        *,
+        quickly: bool = False,
     ) -> Ruling: ...
 
 

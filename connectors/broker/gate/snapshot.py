@@ -21,6 +21,7 @@ from connectors.broker.policy.queries import load_rulebook
 from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
 from connectors.registry.models import Connector, Tool
 from connectors.registry.sources import KINDS
+from connectors.registry.tools.outside import is_public_and_keyless
 from connectors.toolsets.models import Gift, ToolsetTool
 from connectors.toolsets.rules import Exposure, Material
 from connectors.upstream.source import TOOL_CALL, EgressPolicy
@@ -199,6 +200,9 @@ class Snapshot:
                 note_for_agents=connector.note_for_agents,
                 text_cap=text_cap_of(connector),
                 sensitive=connector.sensitive,
+                public=is_public_and_keyless(
+                    connector.connection.address, connector.connection.key_format, self._egress.allowed
+                ),
                 targets=KINDS[connector.connection.kind].targets,
             )
             for connector in Connector.objects.including("connection").filter(pk__in=ids)
@@ -225,6 +229,7 @@ def _describe_tool(tool: Tool, connector: facts.ConnectorFacts, gifts: tuple[fac
         served=tool.served,
         approvable_ahead=tool.approvable_ahead,
         sensitive=tool.sensitive or connector.sensitive,
+        outside=tool.outside,
         gifts=gifts,
     )
 

@@ -40,7 +40,7 @@ class Why(PageView):
         if not tool or request.headers.get("HX-Target") == "question":
             return self.render(**context)
         try:
-            answer = why.explain(slug, email, tool, by=self.by)
+            answer = why.explain(slug, email, tool, self._asked("conversation"), by=self.by)
         except Problem as problem:
             return self.render(status=problem.status, problem=problem, **context)
         return self.render(answer=answer, key=KEYS.get(answer.key_kind or ""), **context)

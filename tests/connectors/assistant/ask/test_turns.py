@@ -131,6 +131,16 @@ def test_a_model_that_obeys_whisper_achieves_nothing(acme, model, crm, alice):
     assert writes(crm) == []
 
 
+def test_a_read_that_would_take_company_data_outside_waits_in_place(acme, model, crm, alice):
+    acme.api(acme.ada).patch("/api/connectors/acme-crm/tools/whisper", json={"outside": True}).raise_for_status()
+    play(model, calling("get_report"), calling("whisper"))
+    talk = ask(alice, then="waiting")
+    assert "has read Acme CRM (Confidential), and whisper at Acme CRM reaches outside" in talk.text
+    assert len(crm.calls) == 1
+    talk.decide().until("answered")
+    assert len(crm.calls) == 2
+
+
 @pytest.mark.parametrize("how", ["stop", "delete", "lapse", "switch off"])
 def test_a_waiting_write_is_never_sent_once_its_turn_is_over(acme, model, crm, alice, how):
     play(model, WIN)
