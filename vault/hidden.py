@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from vault.sealing import CannotUnseal, Keyring, load_keyring
+from vault.cipher import CannotUnseal
+from vault.sealing import Keyring, load_keyring
 
 
 class RowWithHiddenValues(Protocol):

@@ -9,11 +9,12 @@ from audit.types import EventType
 from people.changes import record
 from people.models import Person
 from people.principal import Principal
+from vault.cipher import CannotUnseal
 from vault.grants import attach_grant
 from vault.models import Key, PendingSignIn
 from vault.oauth_clients import forget_client
 from vault.revocations import retire_grants
-from vault.sealing import CannotUnseal, Keyring, load_keyring
+from vault.sealing import Keyring, load_keyring
 from vault.secret import Secret
 from vault.tokens import OAuthTokens
 

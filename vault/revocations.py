@@ -7,10 +7,11 @@ from django.db.models import Q
 from django.dispatch import Signal
 
 from people.scope import all_tenants, current_tenant
+from vault.cipher import CannotUnseal
 from vault.grants import open_grant, token_family
 from vault.models import Key, OAuthGrant, Revocation
 from vault.oauth_clients import entered_secret
-from vault.sealing import CannotUnseal, open_for_installation, seal_for_installation
+from vault.sealing import open_for_installation, seal_for_installation
 from vault.secret import Secret
 from vault.tokens import OAuthTokens
 

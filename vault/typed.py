@@ -4,7 +4,8 @@ import json
 import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 
-from vault.sealing import CannotUnseal, open_for_installation, seal_for_installation
+from vault.cipher import CannotUnseal
+from vault.sealing import open_for_installation, seal_for_installation
 from vault.secret import Secret
 
 KEPT_SECONDS = 3600

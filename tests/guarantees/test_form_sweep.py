@@ -8,7 +8,7 @@ from django.contrib import admin
 from django.urls import resolve
 
 from audit.models import Event
-from connectors.console.pages import ActionView
+from connectors.console.pages.base import ActionView
 from connectors.toolsets.actions import create_toolset
 from connectors.toolsets.models import Toolset
 from people.admin_site.operations import AddingAdmin

@@ -8,9 +8,10 @@ from people.principal import Principal
 from people.scope import all_tenants
 from tests.support.connectors import add_connector
 from tests.support.managing import CRM, OWN_KEY, inbox, key_owners, ok, refusal
+from vault.cipher import CannotUnseal
 from vault.keys import SealedKey, open_key
 from vault.models import Key
-from vault.sealing import CannotUnseal, load_keyring
+from vault.sealing import load_keyring
 
 
 @pytest.fixture

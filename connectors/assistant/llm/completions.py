@@ -28,9 +28,10 @@ from connectors.upstream.llm.chat import chat
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
 from people import page_urls
 from people.levels import CLEARANCE_RANK, Clearance
+from vault.cipher import CannotUnseal
 from vault.hidden import open_values
 from vault.model_keys import open_model_key
-from vault.sealing import CannotUnseal, Keyring
+from vault.sealing import Keyring
 
 
 def send_chat(model: ModelFacts, keyring: Keyring, owner: str, request: Json) -> AsyncGenerator[Json, None]:

@@ -17,9 +17,10 @@ from django.db.models.functions import Replace
 
 from connectors.registry.hidden import OAUTH_ADDRESSES, header_mark, header_place, shown_address
 from connectors.upstream.secret_parts import is_ordinary, secrets_in_address, secrets_in_header
+from vault.cipher import CannotUnseal
 from vault.hidden import seal_values
 from vault.installation import follow_master_key
-from vault.sealing import CannotUnseal, Keyring, seal_for_installation
+from vault.sealing import Keyring, seal_for_installation
 
 HOLDERS = ("registry.Connection", "registry.Connector", "registry.ApiDocument", "people.LanguageModel")
 SENTENCES = {

@@ -19,12 +19,12 @@ from connectors.upstream.source import EgressPolicy
 from people.models import Organisation, Revision
 from people.scope import current_tenant, tenant_scope
 from vault import grants
+from vault.cipher import CannotUnseal
 from vault.grants import Held
 from vault.keys import Slot
 from vault.models import Key, OAuthGrant
 from vault.oauth_clients import entered_secret
 from vault.revocations import owe_revocation
-from vault.sealing import CannotUnseal
 from vault.secret import Secret
 from vault.tokens import OAuthTokens
 

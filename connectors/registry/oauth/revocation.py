@@ -14,9 +14,9 @@ from connectors.upstream.errors import UpstreamError
 from connectors.upstream.source import EgressPolicy
 from people.models import Organisation
 from people.scope import tenant_scope
+from vault.cipher import CannotUnseal
 from vault.models import Revocation
 from vault.revocations import open_revocation, would_end_another
-from vault.sealing import CannotUnseal
 
 # Seconds until the next try. The first is longer than a try may take, so it also serves as the lease.
 RETRY_AFTER = (60, 300, 1800, 2 * 3600, 6 * 3600, 16 * 3600, 48 * 3600)

@@ -7,17 +7,9 @@ from django import forms
 from django.urls import path
 
 from config.urls import handler400, handler404, handler500, urlpatterns  # noqa: F401
-from connectors.console.pages import (
-    ActionView,
-    CheckboxList,
-    FormPage,
-    PageView,
-    RadioCards,
-    SecretField,
-    SwitchField,
-    newest_first,
-    paginate,
-)
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.fields import CheckboxList, RadioCards, SecretField, SwitchField
+from connectors.console.pages.pagination import newest_first, paginate
 from people.errors import Conflict, Invalid
 from people.models import Person, Team
 

@@ -11,10 +11,11 @@ from django.template.defaultfilters import pluralize
 from audit.text import printable
 from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Approval, Status
-from connectors.console.pages import ActionView, PageView, paginate
 from connectors.console.pages.activity.arguments import side_by_side
 from connectors.console.pages.activity.card import RejectForm
 from connectors.console.pages.activity.words import outcome_of
+from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.pagination import paginate
 from people.errors import NotFound
 
 _ANSWERED_SHOWN = 20

@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Status
-from connectors.console.pages import PageView
 from connectors.console.pages.activity.arguments import drawn_arguments
 from connectors.console.pages.activity.words import KEYS, outcome_of
+from connectors.console.pages.base import PageView
 from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person

@@ -8,8 +8,9 @@ from django.shortcuts import render
 
 from connectors.broker.explain import who_can_reach, why
 from connectors.broker.names import full_name
-from connectors.console.pages import PageView, paginate
 from connectors.console.pages.activity.words import KEYS
+from connectors.console.pages.base import PageView
+from connectors.console.pages.pagination import paginate
 from connectors.registry.access import managed_connectors
 from connectors.registry.models import Connector, Tool
 from people.access import visible_agents, visible_people

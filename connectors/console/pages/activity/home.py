@@ -3,8 +3,9 @@
 from typing import Any
 
 from connectors.broker.approvals import queue
-from connectors.console.pages import ActionView, PageView, paginate
 from connectors.console.pages.activity import attention
+from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.pagination import paginate
 from connectors.registry.access import may_add_connectors
 from connectors.registry.models import Connector
 from people.access import visible_notices

@@ -15,11 +15,12 @@ from connectors.assistant.turns.jobs import start
 from connectors.broker.approvals import actions as approvals_actions
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.console.client_guides.reach import reach_of
-from connectors.console.pages import ActionView, FormPage, PageView, paginate
 from connectors.console.pages.activity.card import RejectForm
 from connectors.console.pages.ask.live import watch
 from connectors.console.pages.ask.thread import whole_thread
+from connectors.console.pages.base import ActionView, FormPage, PageView
 from connectors.console.pages.connectors.keys import OwnKeyForm
+from connectors.console.pages.pagination import paginate
 from connectors.registry.access import connectors_wanting_own_key
 from connectors.registry.actions.own_keys import save_own_key
 from people import page_urls

@@ -13,8 +13,9 @@ from connectors.assistant.models import Chat, Rhythm, Schedule, Turn
 from connectors.assistant.triggers import schedules
 from connectors.assistant.triggers.timetable import WEEKDAYS, time_zones
 from connectors.broker.models import Origin
-from connectors.console.pages import ActionView, FormPage, PageView, newest_first
 from connectors.console.pages.ask.chats import with_titles
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.pagination import newest_first
 from connectors.console.pages.people.agents import AgentView
 from people import page_urls
 from people.models import Agent

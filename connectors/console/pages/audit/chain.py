@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 
 from audit import checkpoints
 from connectors.console.audit import retention
-from connectors.console.pages import PageView
+from connectors.console.pages.base import PageView
 from people.errors import NotFound
 
 

@@ -15,8 +15,8 @@ from audit.types import EventType
 from connectors.console.audit import retention
 from connectors.console.audit.exports import download
 from connectors.console.audit.filters import given_filters, select
-from connectors.console.pages import PageView
 from connectors.console.pages.audit.sentences import Told, label
+from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import PAGE_SIZE, Page
 from people.errors import Invalid, NotFound
 

@@ -14,7 +14,7 @@ from connectors.clients.addresses import destination_of, is_on_device
 from connectors.clients.protocol import core
 from connectors.clients.registration import learn_from_document
 from connectors.console.client_guides.reach import reach_of
-from connectors.console.pages import PageView
+from connectors.console.pages.base import PageView
 from people import page_urls
 from people.errors import Forbidden, Invalid, Problem
 from people.principal import Principal

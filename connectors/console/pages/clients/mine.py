@@ -8,7 +8,8 @@ from connectors.clients.addresses import resource_of
 from connectors.clients.models import Consent
 from connectors.console.client_guides import recipes
 from connectors.console.client_guides.reach import reach_of
-from connectors.console.pages import ActionView, PageView, paginate
+from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.pagination import paginate
 from people.access import askable_agents, manages_agents
 from people.errors import NotFound
 

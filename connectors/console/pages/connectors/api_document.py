@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
-from connectors.console.pages import FormPage
+from connectors.console.pages.base import FormPage
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.setting_forms import LITERAL
 from connectors.console.pages.connectors.sources.openapi import DocumentForm

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import ActionView, FormPage
+from connectors.console.pages.base import ActionView, FormPage
 from connectors.console.pages.connectors.base import ConnectorView, ReviewView
 from connectors.registry.actions import states
 from connectors.registry.actions.connectors import delete_connector

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.template.defaultfilters import pluralize
 
-from connectors.console.pages import ActionView, PageView
+from connectors.console.pages.base import ActionView, PageView
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.settings import SettingsTab
 from connectors.console.pages.connectors.sources.google import WorkspaceForm

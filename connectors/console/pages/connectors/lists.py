@@ -4,7 +4,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from connectors.console.pages import ActionView, PageView, paginate
+from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.pagination import paginate
 from connectors.registry.access import may_add_connectors, standing, visible_connections, visible_connectors
 from connectors.registry.actions.connections import delete_connection
 from connectors.registry.models import Connection, State

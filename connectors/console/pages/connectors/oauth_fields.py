@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import SecretField
+from connectors.console.pages.fields import SecretField
 from connectors.registry.models import KeyMode
 from connectors.registry.oauth.options import NO_RESOURCE, clean_oauth_client, signs_in_as_client
 from vault.secret import Secret

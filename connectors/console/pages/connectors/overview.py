@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
-from connectors.console.pages import SecretField
 from connectors.console.pages.connectors.agent_forms import acts_for, with_audience
 from connectors.console.pages.connectors.base import ConnectorView, ReviewView
 from connectors.console.pages.connectors.try_call import CallChoices, answer_to, read_answer
+from connectors.console.pages.fields import SecretField
 from connectors.registry.access import connectors_wanting_own_key, refuse, visible_connectors
 from connectors.registry.actions.states import return_draft
 from connectors.registry.listing.actions import run_test

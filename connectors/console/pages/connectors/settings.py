@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from connectors.console.pages import FormPage
+from connectors.console.pages.base import FormPage
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.setting_forms import AllSettingsForm
 from connectors.registry.actions.connectors import change_connector

@@ -4,12 +4,14 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import FormPage, SwitchField, newest_first
+from connectors.console.pages.base import FormPage
 from connectors.console.pages.connectors.base import ConnectorView, SwitchesView
 from connectors.console.pages.connectors.buttons import ConnectorButton
 from connectors.console.pages.connectors.review import tool_facts
 from connectors.console.pages.connectors.server_text import as_json, readable_diff, unhidden
 from connectors.console.pages.connectors.tool_switches import SwitchesForm, ToolRow
+from connectors.console.pages.fields import SwitchField
+from connectors.console.pages.pagination import newest_first
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
 from connectors.registry.kinds import Kind, ToolState, allowed_risks
 from connectors.registry.models import KeyMode, Tool

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from connectors.console.pages import FormPage
+from connectors.console.pages.base import FormPage
 from connectors.console.pages.connectors.agent_forms import GiftsForm, acts_for, with_audience
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.buttons import ConnectorButton

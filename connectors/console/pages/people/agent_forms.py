@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.timesince import timeuntil
 
-from connectors.console.pages import RadioCards, SwitchField
+from connectors.console.pages.fields import RadioCards, SwitchField
 from connectors.console.pages.people.fields import (
     LastDayField,
     OneOf,

@@ -6,7 +6,8 @@ from django import forms
 from django.db.models import Count
 from django.template.defaultfilters import pluralize
 
-from connectors.console.pages import ActionView, FormPage, RadioCards
+from connectors.console.pages.base import ActionView, FormPage
+from connectors.console.pages.fields import RadioCards
 from connectors.console.pages.people.agent_forms import DelegationForm, LimitsForm
 from connectors.console.pages.people.agents import AgentView
 from connectors.registry.access import managed_connectors

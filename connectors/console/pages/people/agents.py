@@ -7,7 +7,8 @@ from django.db.models import Count, Prefetch, Q
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 
-from connectors.console.pages import ActionView, FormPage, PageView, paginate
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people import agent_forms as forms
 from connectors.toolsets.models import Gift
 from connectors.toolsets.shared_key import unacknowledged

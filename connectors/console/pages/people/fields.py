@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from connectors.console.pages import CheckboxList
+from connectors.console.pages.fields import CheckboxList
 from people.models import Agent, Person, Team
 
 SUGGESTIONS = 6

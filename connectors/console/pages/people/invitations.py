@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from connectors.console.pages import ActionView, FormPage, PageView, paginate
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.people import AccessForm
 from people import access, mail
 from people.actions import invitations

@@ -5,7 +5,9 @@ from django.contrib import messages
 from django.db.models import Count
 
 from connectors.assistant.llm import actions
-from connectors.console.pages import ActionView, FormPage, RadioCards, SecretField, SwitchField, paginate
+from connectors.console.pages.base import ActionView, FormPage
+from connectors.console.pages.fields import RadioCards, SecretField, SwitchField
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.fields import name_field
 from connectors.console.pages.people.people import DirectoryView
 from people.actions import language_models

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import FormPage
+from connectors.console.pages.base import FormPage
 from connectors.console.pages.people.fields import name_field
 from connectors.registry.models import NetworkAllowance
 from people.actions.organisations import LONGEST_KEEPING_DAYS, change_organisation

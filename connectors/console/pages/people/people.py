@@ -7,7 +7,9 @@ from django.contrib import messages
 from django.db.models import Prefetch, Q
 from django.utils import timezone
 
-from connectors.console.pages import ActionView, FormPage, PageView, RadioCards, SwitchField, paginate
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.fields import RadioCards, SwitchField
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.fields import (
     SUGGESTIONS,
     LastDayField,

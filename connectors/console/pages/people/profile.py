@@ -4,7 +4,8 @@ from allauth.mfa.utils import is_mfa_enabled
 from django import forms
 from django.db.models import Exists, OuterRef
 
-from connectors.console.pages import ActionView, FormPage, PageView, paginate
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.pagination import paginate
 from people import access
 from people.actions import consents, people
 from people.actions.accounts import is_proved

@@ -5,7 +5,8 @@ from django.db.models import Count, OuterRef, Prefetch, Subquery
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from connectors.console.pages import ActionView, FormPage, paginate
+from connectors.console.pages.base import ActionView, FormPage
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.fields import LastDayField, PeopleField, PersonField, name_field, people_matching
 from connectors.console.pages.people.people import DirectoryView
 from people import access

@@ -11,7 +11,9 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 
-from connectors.console.pages import ActionView, FormPage, PageView, RadioCards, paginate
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.fields import RadioCards
+from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.agents import AgentView
 from connectors.console.pages.people.fields import agents_field, name_field, offer
 from people import access

@@ -14,7 +14,8 @@ from connectors.broker.policy.cel.parser import tidy
 from connectors.broker.policy.examples import EXAMPLES
 from connectors.broker.policy.trial import try_rule
 from connectors.broker.policy.warnings import Cautions
-from connectors.console.pages import ActionView, PageView, RadioCards, SwitchField
+from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.fields import RadioCards, SwitchField
 from connectors.console.pages.problems import show_on_form
 from connectors.registry.models import Tool
 from people.errors import Problem

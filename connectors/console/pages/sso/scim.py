@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from connectors.console.pages import ActionView, FormPage, PageView
+from connectors.console.pages.base import ActionView, FormPage, PageView
 from connectors.console.pages.people.fields import LastDayField, name_field
 from connectors.console.sso.models import Provider
 from people.scim import tokens

@@ -2,7 +2,8 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import ActionView, FormPage, PageView, SecretField, SwitchField
+from connectors.console.pages.base import ActionView, FormPage, PageView
+from connectors.console.pages.fields import SecretField, SwitchField
 from connectors.console.pages.people.fields import OneOf
 from connectors.console.sso import actions
 from connectors.console.sso.models import GroupTeam, Identity, Provider, redirect_uri, sign_in_address

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 from django.utils.dateformat import format as format_date
 
 from audit.text import printable
-from connectors.console.pages import PageView
 from connectors.console.pages.audit.sentences import label
+from connectors.console.pages.base import PageView
 from connectors.console.pages.usage.charts import Chart, Series, draw, duration, number
 from connectors.console.usage.counts import Counts
 from connectors.console.usage.models import Grain

@@ -4,7 +4,7 @@ from django import forms
 
 from connectors.broker.webhooks.actions import LONGEST_INSTRUCTIONS
 from connectors.broker.webhooks.models import Scheme
-from connectors.console.pages import RadioCards, SecretField, SwitchField
+from connectors.console.pages.fields import RadioCards, SecretField, SwitchField
 from vault.secret import Secret
 
 _SCHEMES = {

@@ -9,8 +9,8 @@ from django.http import HttpResponse
 
 from connectors.broker.webhooks import actions, intake, leases
 from connectors.broker.webhooks.models import OPEN, Delivery, DeliveryState, Webhook
-from connectors.console.pages import ActionView, FormPage, newest_first
-from connectors.console.pages.base import Outcome
+from connectors.console.pages.base import ActionView, FormPage, Outcome
+from connectors.console.pages.pagination import newest_first
 from connectors.console.pages.people.agents import AgentView
 from connectors.console.pages.webhooks import forms
 from connectors.toolsets.shared_key import agents_with_tokens

@@ -3,9 +3,9 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from connectors.console.pages import SwitchField
 from connectors.console.pages.connectors.setting_forms import LITERAL, SettingsForm, setting_field
 from connectors.console.pages.connectors.sources.base import SourceStep
+from connectors.console.pages.fields import SwitchField
 from connectors.registry.google.options import clean_added_apis
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.google.hosts import ADDRESS

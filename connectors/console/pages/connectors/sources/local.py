@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import RadioCards
 from connectors.console.pages.connectors.setting_forms import AddressForm
 from connectors.console.pages.connectors.sources.base import SourceStep
+from connectors.console.pages.fields import RadioCards
 from connectors.registry.models import KeyFormat
 from connectors.registry.sources.local import declared, key_format_of
 from connectors.upstream.local.declarations import Server
