@@ -4016,6 +4016,14 @@ paths:
         description: The agent's slug.
         required: true
       - in: query
+        name: conversation
+        schema:
+          type: string
+          default: ''
+          maxLength: 64
+        description: A run's id, or `clients` for the asker's MCP clients. Empty is
+          a new one.
+      - in: query
         name: person
         schema:
           type: string
@@ -4389,6 +4397,13 @@ components:
         not_covered:
           type: string
           description: Which bound of a standing approval it is outside.
+        conversation:
+          allOf:
+          - $ref: '#/components/schemas/Reading'
+          description: As it was when the call was made.
+        leak:
+          type: string
+          description: How it could carry that away.
         approvers:
           type: array
           items:
@@ -4405,10 +4420,12 @@ components:
       - call
       - code
       - connector
+      - conversation
       - details
       - expires_at
       - id
       - kind
+      - leak
       - message
       - not_covered
       - person
@@ -5153,6 +5170,12 @@ components:
         not_covered:
           type: string
           description: Why others that name the tool would not.
+        conversation:
+          $ref: '#/components/schemas/Reading'
+        leak:
+          type: string
+          nullable: true
+          description: How the call could carry that away.
         held_by_rules:
           type: array
           items:
@@ -5174,10 +5197,12 @@ components:
       - approvers
       - checks
       - code
+      - conversation
       - covered_by
       - fix_url
       - held_by_rules
       - key_kind
+      - leak
       - message
       - not_covered
       - person
