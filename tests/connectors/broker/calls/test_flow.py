@@ -9,10 +9,11 @@ import pytest
 
 from tests.connectors.broker.mcp.resources.servers import COMPLETE, READ, error, give, stock
 from tests.fakes.mcp import FakeMcp, RpcError, text, tool
+from tests.support import standing
 from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.ask import words_in
 from tests.support.connectors import add_connector
-from tests.support.door import ASKS, about, door_for, words
+from tests.support.door import ASKS, Door, about, door_for, path_of, words
 
 NEW_CHAT = "/profile/clients/new-chat"
 SEARCH, WEB_SEARCH = "acme-crm__search", "web__web_search"
@@ -166,6 +167,23 @@ def test_a_client_waits_until_its_person_starts_a_new_chat(acme, web):
     [event] = acme.events("conversation_changed")
     assert (event.data["read"], len(event.data["clients"])) == (["acme-crm", "web"], 2)
     assert "Acme CRM (Confidential)" in alice.get(f"/approvals/{again['approval']['id']}").text
+
+
+def test_a_standing_approval_covers_an_outside_read_and_each_is_sent_anew(acme, web):
+    door = door_for(acme, acme.alice)
+    standing.give(acme.session(acme.alice), connector="web", tools=["web_search"], after_reading=["acme-crm", "web"])
+    door.call(SEARCH)
+    assert [about(door.call(WEB_SEARCH))["status"] for _ in range(2)] == ["ok", "ok"]
+    assert len(web.seen("tools/call")) == 2
+
+
+def test_a_manager_starts_afresh_for_clients_with_the_agents_own_token(acme, web):
+    door = Door(acme.token_client("agent", agent=acme.agent), path_of(acme))
+    door.call(SEARCH)
+    assert about(door.call(WEB_SEARCH))["status"] == "waiting_approval"
+    assert "Nothing to forget" in acme.session(acme.alice).get(NEW_CHAT).text
+    start_afresh(acme.session(acme.ada))
+    assert about(door.call(WEB_SEARCH))["status"] == "ok"
 
 
 def test_a_stored_result_counts_again_after_a_new_chat(acme, web):
