@@ -41,7 +41,7 @@ def client_chats(by: Principal) -> list[ClientChat]:
     person = by.require_session("see what their clients have read")
     whose: list[tuple[Agent, Person | None]] = [(agent, person) for agent in askable_agents(person).order_by("name")]
     whose += [(agent, None) for agent in managed_agents(by).order_by("name")]
-    keyed = {client_conversation_key(agent, asker and asker.pk): (agent, asker) for agent, asker in whose}
+    keyed = {client_conversation_key(agent, asker.pk if asker else None): (agent, asker) for agent, asker in whose}
     found = {it.key: it for it in Conversation.objects.filter(key__in=keyed, key__gt="") if it.read}
     return [ClientChat(*keyed[key], found[key]) for key in keyed if key in found]
 

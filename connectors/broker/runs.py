@@ -74,7 +74,7 @@ def resume_run(agent_slug: str, *, by: Principal) -> str:
     """
     with tenant_scope(by.organisation.pk):
         agent = _agent(agent_slug)
-        now, asker = timezone.now(), by.person and by.person.pk
+        now, asker = timezone.now(), by.person.pk if by.person else None
         key = client_conversation_key(agent, asker)
         patience = agent.approval_seconds if asker else agent.trigger_approval_seconds
         run = Run(agent=agent, opener_token=by.token, person_id=asker or snapshot().agent(agent.pk).sole_subject(now))
