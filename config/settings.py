@@ -1,4 +1,4 @@
-"""Settings, all from the environment. docs/settings.md describes each."""
+"""Settings, all from the environment. docs/operating/settings.md describes each."""
 
 from pathlib import Path
 from typing import Any

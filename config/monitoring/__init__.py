@@ -1,1 +1,1 @@
-"""What an operator watches: request ids, metrics and traces. docs/monitoring.md describes each."""
+"""What an operator watches: request ids, metrics and traces. docs/operating/monitoring.md describes each."""

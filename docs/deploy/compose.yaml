@@ -1,4 +1,4 @@
-# Patchbay with PostgreSQL and Redis, behind nginx. ../deployment.md says what goes in .env and tls/.
+# Patchbay with PostgreSQL and Redis, behind nginx. ../operating/deployment.md says what goes in .env and tls/.
 name: patchbay
 
 x-patchbay: &patchbay

@@ -113,7 +113,7 @@ def furnished(patchbay, tmp_path_factory):
 
 
 def test_the_manuals_example_applies_to_a_new_organisation(globex, apply):
-    example = (ROOT / "docs" / "set-up-files.md").read_text().split("```yaml")[1].split("```")[0]
+    example = (ROOT / "docs/operating/set-up-files.md").read_text().split("```yaml")[1].split("```")[0]
     status, printed = apply(globex, example)
     assert status == 0, printed
     assert "triage" in export(globex)

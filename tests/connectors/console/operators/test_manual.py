@@ -9,8 +9,8 @@ from config import cli
 from tests.support.needs import ROOT
 
 PACKAGES = ("audit", "config", "connectors", "people", "vault")
-PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"))}
-SETTINGS = PAGES[ROOT / "docs" / "settings.md"]
+PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"))}
+SETTINGS = PAGES[ROOT / "docs" / "operating" / "settings.md"]
 
 
 def prose(text):
