@@ -106,7 +106,7 @@ def _explain_model_fault(error: Exception) -> Problem:
 
 async def _try_shortcut(request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]] | None:
     try:
-        return await fast_path.serve(request) or await webhooks_fast_path.serve(request, receive)
+        return await fast_path.serve(request, receive) or await webhooks_fast_path.serve(request, receive)
     except Problem as problem:
         return problem.status, problem.body()
     except Exception as error:

@@ -28,6 +28,13 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         self.on_ready()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        from connectors.broker.runtime import wakeups
+
+        # Uvicorn waits for open requests before it tells the application that it is stopping.
+        wakeups.stop_holding()
+        await super().shutdown(sockets)
+
 
 def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     from django.urls import get_resolver

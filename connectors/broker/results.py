@@ -5,22 +5,38 @@ from collections.abc import Iterator
 from typing import Any
 
 from connectors.registry.schemas.tree import Json
+from people.api.json import dump
 
 NOTHING_FOUND = "Nothing was found: the tool ran and returned no content."
+DONE = "Done: the call was carried out, and the tool returned no content."
 FAILED_SILENTLY = "The tool reported an error and gave no reason."
 
 
-def finish_result(result: Json, *, text_cap: int | None) -> Json:
-    """The result whole, except that an empty one says so and text past the cap is cut. The input is not changed."""
+def finish_result(result: Json, *, text_cap: int | None, wrote: bool = False) -> Json:
+    """The result whole, except that an empty one says so and what passes the cap is cut. The input is not changed."""
     content = result.get("content")
     if not isinstance(content, list):
         content = [] if content is None else [_text_block(str(content))]
         result = {**result, "content": content}
-    if result.get("structuredContent") is None and all(_is_blank(block) for block in content):
-        return {**result, "content": [_text_block(FAILED_SILENTLY if result.get("isError") else NOTHING_FOUND)]}
-    if text_cap is not None and (total := sum(len(_text(block)) for block in content)) > text_cap:
-        return {**result, "content": [*_within(content, text_cap), _text_block(_cut_mark(text_cap, total))]}
-    return result
+    structured = result.get("structuredContent")
+    if (structured is None or (wrote and structured == {})) and all(_is_blank(block) for block in content):
+        words = FAILED_SILENTLY if result.get("isError") else DONE if wrote else NOTHING_FOUND
+        return {**result, "content": [_text_block(words)]}
+    return result if text_cap is None else _capped(result, text_cap)
+
+
+def _capped(result: Json, text_cap: int) -> Json:
+    """Text and structured content each have the whole cap, since servers are asked to repeat one in the other."""
+    content, structured = result["content"], result.get("structuredContent")
+    total = sum(len(_text(block)) for block in content)
+    if structured is not None and len(as_text := dump(structured).decode()) > text_cap:
+        # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
+        result = {name: value for name, value in result.items() if name != "structuredContent"}
+        if total <= text_cap:
+            content, total = [*content, _text_block(as_text)], total + len(as_text)
+    if total <= text_cap:
+        return result
+    return {**result, "content": [*_within(content, text_cap), _text_block(_cut_mark(text_cap, total))]}
 
 
 def finish_material(result: Json, *, text_cap: int | None) -> Json:
@@ -62,7 +78,7 @@ def _within(content: list[Any], room: int) -> list[Any]:
             kept.append(block)
         elif block["type"] == "resource":
             kept.append({**block, "resource": {**block["resource"], "text": text[:room]}})
-        elif room:
+        elif room and block["type"] == "text":
             kept.append({**block, "text": text[:room]})
         room = max(room - len(text), 0)
     return kept
@@ -72,6 +88,8 @@ def _text(block: Any) -> str:
     match block:
         case {"type": "text", "text": str(text)} | {"type": "resource", "resource": {"text": str(text)}}:
             return text
+        case {"type": "resource_link"}:
+            return "".join(str(block.get(name) or "") for name in ("name", "title", "description"))
     return ""
 
 

@@ -22,10 +22,13 @@ def resource_of(organisation_slug: str, agent_slug: str) -> str:
 
 
 def read_resource(text: str) -> tuple[str, str] | None:
-    """The slugs of the organisation and the agent, if this is the address of one agent here."""
+    """The slugs of the organisation and the agent, if this is the address of one agent here.
+
+    Some clients name the address as it was typed, with the hold that it asks for.
+    """
     start = f"{settings.PUBLIC_URL}/mcp/".lower()
     address = text.lower()
-    slugs = re.fullmatch(r"([^/?#]{1,1000})/([^/?#]{1,1000})/?", address.removeprefix(start))
+    slugs = re.fullmatch(r"([^/?#]{1,1000})/([^/?#]{1,1000})/?(?:\?wait=[0-9.]+)?", address.removeprefix(start))
     if not (slugs and address.startswith(start) and unquote(address).isprintable()):
         return None
     return unquote(slugs[1]), unquote(slugs[2])

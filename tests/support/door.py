@@ -11,6 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 MODERN, LEGACY = "2026-07-28", "2025-11-25"
 ERAS = (MODERN, LEGACY)
+TAKES_TASKS = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
 ASKS = {"elicitation": {"form": {}, "url": {}}}
 
 
@@ -24,6 +25,8 @@ class Door:
     def __init__(self, http, path, version=MODERN, capabilities=None):
         self.http, self.path, self.version, self.capabilities = http, path, version, capabilities or {}
         self.headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": version}
+        self.query = "?wait=0"
+        """A call that waits for approval says so at once, unless a test changes this."""
         self._ids = itertools.count(1)
 
     def initialize(self):
@@ -42,10 +45,10 @@ class Door:
                 **params.get("_meta", {}),
             }
             headers["Mcp-Method"] = method
-            if isinstance(name := params.get("name", params.get("uri")), str):
+            if isinstance(name := params.get("name", params.get("uri", params.get("taskId"))), str):
                 headers["Mcp-Name"] = name
         message = {"jsonrpc": "2.0", "id": id or next(self._ids), "method": method, "params": params}
-        return {"url": self.path, "json": message, "headers": headers}
+        return {"url": self.path + self.query, "json": message, "headers": headers}
 
     def post(self, method, params=None, id=None, **options):
         return self.http.post(**self.request(method, params, id), **options)
@@ -92,7 +95,7 @@ async def sdk_client(door, **options):
     """The official client, with the address, token and era of `door`."""
     headers = {"Authorization": door.http.headers["Authorization"]}
     async with httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False, verify=False) as http:
-        transport = streamable_http_client(str(door.http.base_url.join(door.path)), http_client=http)
+        transport = streamable_http_client(str(door.http.base_url.join(door.path + door.query)), http_client=http)
         async with mcp.Client(transport, mode="auto" if door.version == MODERN else "legacy", **options) as client:
             assert client.protocol_version == door.version
             yield client

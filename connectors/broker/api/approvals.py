@@ -48,6 +48,8 @@ class Approvals(ApiView):
     def get(self, request: Request) -> Response:
         mine = queue.approvals().filter(pk__in=[approval.pk for approval in queue.waiting_for(self.by)])
         cards = queue.cards(self.paginate_queryset(mine) or [])
+        if self.by.token:
+            cards = queue.without_sensitive_arguments(cards)
         return self.get_paginated_response(
             serializers.ApprovalCardSerializer(cards, many=True, context={"request": request}).data
         )

@@ -6,15 +6,14 @@ request for these routes, each failed sign-in included, goes on to the views, wh
 
 import re
 from typing import Any
-from urllib.parse import parse_qs
 
 from connectors.broker.access import Access
-from connectors.broker.api.requests import call_request, wait_seconds
+from connectors.broker.api.requests import call_request, wait_in
 from connectors.broker.calls.pipeline import place_call
 from connectors.broker.calls.stored import wait_for_call
 from connectors.broker.gate.snapshot import cached_run, find_run
 from connectors.broker.runtime.db_threads import in_db_thread
-from people.api.asgi import RawRequest
+from people.api.asgi import RawRequest, Receive
 from people.credentials import bearer_token
 from people.errors import Invalid, NotFound, Unauthenticated
 
@@ -22,16 +21,16 @@ _PLACE = re.compile(r"/api/runs/(\w+)/calls")
 _READ = re.compile(r"/api/calls/(\w+)")
 
 
-async def serve(request: RawRequest) -> tuple[int, dict[str, Any]] | None:
+async def serve(request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]] | None:
     """A status and body, or None for a request that is Django's to answer."""
     authorization = request.header(b"authorization")
     if authorization is None:
         return None
     try:
         if request.method == "POST" and (route := _PLACE.fullmatch(request.path)):
-            return await _place(route[1], Access.of_token(bearer_token(authorization)), request)
+            return await _place(route[1], Access.of_token(bearer_token(authorization)), request, receive)
         if request.method == "GET" and (route := _READ.fullmatch(request.path)):
-            return await _read(route[1], Access.of_token(bearer_token(authorization)), request)
+            return await _read(route[1], Access.of_token(bearer_token(authorization)), request, receive)
     except _NotOurs:
         pass
     return None
@@ -41,18 +40,18 @@ class _NotOurs(Exception):
     pass
 
 
-async def _place(run_id: str, access: Access, request: RawRequest) -> tuple[int, dict[str, Any]]:
+async def _place(run_id: str, access: Access, request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]]:
     try:
         access.actor_in(cached_run(run_id) or await in_db_thread(find_run, run_id))
     except (NotFound, Unauthenticated):
         raise _NotOurs from None
     call = call_request(request.body, request.header(b"idempotency-key"))
-    return (await place_call(run_id, access, call, size=len(request.body), answer_first=True)).reply()
+    size, wait = len(request.body), wait_in(request.query) or 0
+    return (await place_call(run_id, access, call, size=size, answer_first=True, wait=wait, hang_up=receive)).reply()
 
 
-async def _read(call_id: str, access: Access, request: RawRequest) -> tuple[int, dict[str, Any]]:
+async def _read(call_id: str, access: Access, request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]]:
     try:
-        seconds = wait_seconds(parse_qs(request.query.decode("latin-1")).get("wait", [""])[-1])
-        return 200, (await wait_for_call(call_id, access, seconds)).body()
+        return 200, (await wait_for_call(call_id, access, wait_in(request.query) or 0, hang_up=receive)).body()
     except (Invalid, NotFound):
         raise _NotOurs from None

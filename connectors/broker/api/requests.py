@@ -1,6 +1,7 @@
 """Reads the two requests that both the views and the shortcut serve."""
 
 import math
+from urllib.parse import parse_qs
 
 from connectors.broker.calls.intent import CallRequest
 from people.api.json import load_object
@@ -30,14 +31,20 @@ def call_request(body: bytes, idempotency_key: str | None) -> CallRequest:
     return CallRequest(tool.strip(), arguments or {}, key)
 
 
-def wait_seconds(text: str) -> float:
+def wait_in(query: bytes, longest: float = LONGEST_WAIT) -> float | None:
+    """From an address's query. None when it does not say."""
+    said = parse_qs(query.decode("latin-1")).get("wait") if query else None
+    return wait_seconds(said[-1], longest) if said else None
+
+
+def wait_seconds(text: str, longest: float = LONGEST_WAIT) -> float:
     try:
         seconds = float(text.strip() or 0)
     except ValueError:
         seconds = math.nan
     if not seconds >= 0:
-        raise Invalid.field("wait", f"`wait` is a number of seconds, from 0 to {LONGEST_WAIT}.")
-    return min(seconds, LONGEST_WAIT)
+        raise Invalid.field("wait", f"`wait` is a number of seconds, from 0 to {longest:g}.")
+    return min(seconds, longest)
 
 
 def _invalid_arguments(message: str) -> Invalid:

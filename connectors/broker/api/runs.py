@@ -141,7 +141,10 @@ class Calls(RunView):
 
     @extend_schema(
         summary="Call a tool",
-        parameters=[OpenApiParameter("Idempotency-Key", str, "header", description="A repeat gets the first call.")],
+        parameters=[
+            OpenApiParameter("Idempotency-Key", str, "header", description="A repeat gets the first call."),
+            OpenApiParameter("wait", float, description=f"Seconds to wait for an approval, {LONGEST_WAIT} at most."),
+        ],
         request=serializers.NewCall,
         responses={200: serializers.CallSerializer, 202: serializers.CallSerializer},
     )
@@ -149,8 +152,9 @@ class Calls(RunView):
         self.run(run_id)
         body = request.body
         call = call_request(body, request.headers.get("Idempotency-Key"))
+        wait = wait_seconds(request.query_params.get("wait", ""))
         release_connection()
-        status, reply = loop.run(place_call(run_id, self.access, call, size=len(body))).reply()
+        status, reply = loop.run(place_call(run_id, self.access, call, size=len(body), wait=wait)).reply()
         return Response(reply, status=status)
 
 

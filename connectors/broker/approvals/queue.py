@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from connectors.broker.approvals.approvers import Seat, all_seats, open_seats, unfilled
-from connectors.broker.calls import payloads
+from connectors.broker.calls import payloads, pin
 from connectors.broker.models import TRIGGERS, Approval, Payload, Status
 from people.errors import Forbidden, NotFound
 from people.models import AgentApprover, Person, Scope, TokenAgent, unexpired
@@ -112,4 +112,16 @@ def cards(found: Sequence[Approval]) -> list[Card]:
     return [
         Card(approval, unfilled(seats, approval), arguments.get(approval.call_id))
         for approval, seats in zip(found, all_seats(found), strict=True)
+    ]
+
+
+def without_sensitive_arguments(shown: Sequence[Card]) -> list[Card]:
+    """For a token, which a hosted model's program may hold. Under the pin, any argument may quote what was read."""
+    abouts = [card.approval.call.about for card in shown]
+    marked = pin.marked_now({(about["connector"], about["tool"]) for about in abouts})
+    return [
+        replace(card, arguments=None)
+        if card.approval.run.conversation.pinned or (about["connector"], about["tool"]) in marked
+        else card
+        for card, about in zip(shown, abouts, strict=True)
     ]

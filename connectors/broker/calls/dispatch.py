@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -105,7 +106,7 @@ async def send(
     except UpstreamError as error:
         await _note_failure(dispatch, report, error)
     else:
-        finish = finish_result if tool.method == TOOL_CALL else finish_material
+        finish = partial(finish_result, wrote=tool.kind != Kind.READ) if tool.method == TOOL_CALL else finish_material
         report.result = finish(reply.result, text_cap=tool.connector.text_cap)
         report.status = Status.TOOL_ERROR if report.result.get("isError") else Status.OK
         measures.update(bytes_sent=reply.bytes_sent, bytes_received=reply.bytes_received)
@@ -174,9 +175,6 @@ async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -
         reply, ended = await connector.targets.call(connector, run.tenant.id, tool.target, caller, call)
         for account in ended:
             await background.quietly(in_db_thread(_mark_key_refused, dispatch, account.id))
-        if connector.text_cap and len(reply.result["content"][0]["text"]) > connector.text_cap:
-            # It repeats the text, which is about to be cut.
-            reply.result.pop("structuredContent", None)
         return reply
     if decision.key and connector.endpoint.key_format == "oauth":
         return await call_with_grant(run, tool, decision.key, caller, call)

@@ -127,6 +127,16 @@ def asked_in(run: RunFacts, call_id: str, number: int) -> Asked | None:
     return Asked(*asked) if asked else None
 
 
+def open_now(run: RunFacts, call_id: str) -> Asked | None:
+    """The call's first unanswered round of questions, if it has one."""
+    number = 0
+    while (asked := asked_in(run, call_id, number)) and mailbox.read(
+        run, _answer_key(run, call_id, number)
+    ) is not None:
+        number += 1
+    return asked
+
+
 def refusal_to_go_on(run: RunFacts, tool: ToolFacts | None, asked: Asked) -> Refusal | None:
     """The gate again, before an answer goes to the server. The call was counted when it was sent."""
     uncounted: dict[str, int] = defaultdict(int)

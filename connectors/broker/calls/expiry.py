@@ -25,6 +25,7 @@ from people.scope import all_tenants, tenant_scope
 _LAPSED = {
     "approval_expired": "Nobody approved this call in time, so it was not sent.",
     "run_ended": "The run ended before this call was approved, so it was not sent.",
+    "cancelled": "The agent withdrew this call before it was approved, so it was not sent.",
     "restored": "Patchbay was restored from a backup in which this call waited. Check whether it was carried out.",
 }
 

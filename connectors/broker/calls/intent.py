@@ -1,8 +1,8 @@
 """Prepares a call, puts it to the gate and records the answer in one transaction under the organisation's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -20,14 +20,15 @@ from connectors.broker.calls.dispatch import Dispatch
 from connectors.broker.calls.events import About, about_call, call_event, details_of
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding, needs_approval
-from connectors.broker.gate.checks import Decision, Refusal, acts_for_asker, decide, run_is_open, stays_local
+from connectors.broker.gate.checks import Decision, Refusal, decide, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak, source_of
 from connectors.broker.gate.model_routing import can_be_pinned
 from connectors.broker.gate.reading import NOTHING
 from connectors.broker.gate.standing import Cover, bearing_on, cover
+from connectors.broker.gate.stored_results import why_not_given
 from connectors.broker.gate.target import resolve_target
-from connectors.broker.models import Approval, Call, Covers, Payload, Repeat, Status
+from connectors.broker.models import UNFINISHED, Approval, Call, Covers, Payload, Repeat, Status
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
@@ -44,7 +45,7 @@ class CallRequest:
     arguments: dict[str, Any]
     idempotency_key: str = ""
     joins: bool = False
-    """A call that needs approval joins the same call made earlier, until that one is marked as collected."""
+    """A call that needs approval joins the same call made earlier, until that one is collected or overtaken."""
     question_modes: tuple[str, ...] = ()
     """The kinds of question that the caller can answer, should the server ask."""
     material: bool = False
@@ -61,6 +62,18 @@ class Recorded(NamedTuple):
 
     call_id: str
     is_new: bool
+    carried_out_at: datetime | None = None
+    """When it was sent, if it has ended already."""
+
+
+class _Overtaken(NamedTuple):
+    """The same call has ended, but a later write may have undone it, so its outcome would be a wrong answer."""
+
+    sent_at: datetime | None
+
+    def explain(self, tool: ToolFacts) -> str:
+        before = f"was sent before, at {self.sent_at:%F %T} UTC" if self.sent_at else "was asked for before, not sent"
+        return f"The same call {before}. Another write has gone to {tool.connector.name} since, so this is a new one."
 
 
 Verdict = Dispatch | Recorded | Report | Problem
@@ -166,7 +179,7 @@ class PreparedCall:
         about = about_call(run, tool, self.asked_for, decision, self.actor)
         about.update(self._pin_marks(books), arguments_digest=self.arguments_digest)
         details = details_of(run, tool, self.asked_for, decision)
-        if refusal := repeat or decision.refusal:
+        if refusal := repeat if isinstance(repeat, Refusal) else decision.refusal:
             return self._refuse(books, refusal, about, details)
         if tool and waits:
             if leak := possible_leak(tool, moment.read):
@@ -174,7 +187,11 @@ class PreparedCall:
                 if self.request.unattended:
                     message = f"{leak.message} That needs approval, which this request cannot wait for."
                     return self._refuse(books, Refusal("approval_required", message), about, details)
-            covered = self.cover(books, decision, moment)
+            if isinstance(repeat, _Overtaken):
+                # It may be a client that only came back for the outcome, so a person must say.
+                covered = Cover({}, is_whole=False, misses=repeat.explain(tool))
+            else:
+                covered = self.cover(books, decision, moment)
             if not covered.is_whole:
                 return self._hold(books, tool, decision, covered, about, details)
             about.update(self.use(books, covered))
@@ -188,17 +205,20 @@ class PreparedCall:
             return {}
         return {"pinned": True, "local_only": can_be_pinned(self.run) or bool(self.tool and self.tool.sensitive)}
 
-    def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | Refusal | Problem | None:
-        if run_is_open(self.run, moment) or acts_for_asker(self.run) or not books.has_call_with(self.idempotency):
+    def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | _Overtaken | Refusal | Problem | None:
+        if run_is_open(self.run, moment) or not books.has_call_with(self.idempotency):
             return None
         with tenant_scope(self.run.tenant.id):
             # The second condition is the partial index's own, which SQLite needs to see spelled out.
             same_key = Call.objects.filter(idempotency=self.idempotency, idempotency__gt="")
-            columns = ("id", "run_id", "about", "arguments_digest", "created_at")
+            columns = ("id", "run_id", "about", "arguments_digest", "created_at", "status", "sent_at", "hourly_counter")
             first = books.pending_call(self.idempotency) or same_key.values(*columns).first()
             if first and first["created_at"] <= books.now - payloads.KEPT_FOR:
                 same_key.update(idempotency="")
                 return None
+            if first and self.request.joins and self._is_overtaken(first):
+                same_key.update(idempotency="")
+                return _Overtaken(first["sent_at"]) if first["about"]["kind"] != Kind.READ else None
         if first is None:
             return None
         names = first["about"]["connector"], first["about"]["tool"]
@@ -207,15 +227,32 @@ class PreparedCall:
         if not (same_tool and may_see and first["arguments_digest"] == self.arguments_digest):
             message = "This Idempotency-Key was used in the last 24 hours for another call. Use a new key."
             return Conflict(message, code="idempotency_conflict")
-        if pin.local_only(self.run, {first["id"]: first["about"]}):
-            if refusal := stays_local(self.run, moment, sensitive=True):
-                return refusal
-            pin.pin(books, self.run, self.actor, first["id"], first["about"])
-        books.note_read(self.run, pin.earlier_source(self.run, first["about"], moment.read))
+        is_local_only = pin.local_only(self.run, {first["id"]: first["about"]})
+        if is_local_only and (refusal := stays_local(self.run, moment, sensitive=True)):
+            return refusal
+        if first["sent_at"] and (
+            refusal := why_not_given(self.run, first["about"], first["hourly_counter"], books.now)
+        ):
+            # Reading the call back holds its result back. It must not count as read here either.
+            about = about_call(self.run, self.tool, self.asked_for, Decision({}), self.actor)
+            about.update(connector=names[0], tool=names[1], repeats=first["id"])
+            self._event(books, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
+        else:
+            if is_local_only:
+                pin.pin(books, self.run, self.actor, first["id"], first["about"])
+            books.note_read(self.run, pin.earlier_source(self.run, first["about"], moment.read))
         if first["run_id"] != self.run.id:
             with tenant_scope(self.run.tenant.id):
                 Repeat.objects.get_or_create(call_id=first["id"], run_id=self.run.id)
-        return Recorded(first["id"], is_new=False)
+        return Recorded(first["id"], False, None if first["status"] in UNFINISHED else first["sent_at"])
+
+    def _is_overtaken(self, first: Mapping[str, Any]) -> bool:
+        """Whether this person and agent have sent another write to the connector since that call."""
+        if self.tool is None or first["status"] in UNFINISHED:
+            return False
+        counter, since = self.run.hourly_counter(self.tool.connector), first["sent_at"] or first["created_at"]
+        later = Call.objects.filter(hourly_counter=counter, sent_at__gte=since, about__agent=self.run.agent.slug)
+        return later.exclude(pk=first["id"]).exclude(about__kind=Kind.READ.value).exists()
 
     def _refuse(self, books: CallBatch, refusal: Refusal, about: About, details: str) -> Report:
         fix, bad_arguments = fix_url(refusal, self.run), refusal.code == "invalid_arguments"

@@ -12,8 +12,8 @@ from connectors.broker.gate.facts import RunFacts
 from connectors.broker.gate.flow import source_of
 from connectors.broker.gate.reading import UNKNOWN, Reading, Source
 from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.gate.stored_results import tool_of
 from connectors.broker.models import Call, Repeat
-from connectors.broker.names import full_name
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.models import Connector, Tool
 from people.scope import tenant_scope
@@ -30,8 +30,7 @@ def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: Abou
 
 def earlier_source(run: RunFacts, about: About, read: Reading) -> Source:
     """Of a call made earlier. If the agent has lost its tool since, what the conversation noted then stands."""
-    name = full_name(about["connector"], about["tool"])
-    if tool := run.agent.tools_by_name.get(name) or run.agent.materials.get(name):
+    if tool := tool_of(run, about):
         source = source_of(run, tool)
         if not tool.is_open_ended:
             return source

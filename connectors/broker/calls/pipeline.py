@@ -1,8 +1,9 @@
 """The way in for every call, whatever its door."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 
@@ -27,18 +28,32 @@ _SMALL_BODY = 16 * 1024
 
 
 async def place_call(
-    run_id: str, access: Access, request: CallRequest, *, size: int = 0, answer_first: bool = False
+    run_id: str,
+    access: Access,
+    request: CallRequest,
+    *,
+    size: int = 0,
+    answer_first: bool = False,
+    wait: float = 0,
+    hang_up: Callable[[], Awaitable[object]] | None = None,
 ) -> Report:
-    """`size` is that of the request in bytes: large arguments are checked off the event loop."""
+    """`size` is that of the request in bytes: large arguments are checked off the event loop.
+
+    A call that needs approval is waited for, for `wait` seconds or until `hang_up` returns.
+    """
     verdict = await judge_call(cached_run(run_id), lambda: find_run(run_id), access, request, size)
     if isinstance(verdict, Dispatch):
         return await send(verdict, answer_first=answer_first)
     if isinstance(verdict, Recorded):
         if verdict.is_new:
             mail_soon(run_id, verdict.call_id)
-        # A repeat of a call that is still running gets that call's result, as its first caller will.
-        seconds = 0 if verdict.is_new else settings.CALL_TOTAL_SECONDS
-        return await wait_for_call(verdict.call_id, access, seconds, through_run=run_id, while_in=(Status.RUNNING,))
+        waiting = partial(wait_for_call, verdict.call_id, access, through_run=run_id, hang_up=hang_up)
+        if not verdict.is_new:
+            # A repeat of a call that is still running gets that call's result, as its first caller will.
+            report = await waiting(settings.CALL_TOTAL_SECONDS, while_in=(Status.RUNNING,))
+            if not (wait and report.approval):
+                return report
+        return await waiting(wait)
     if isinstance(verdict, Problem):
         raise verdict
     return verdict

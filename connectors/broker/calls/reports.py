@@ -1,6 +1,7 @@
 """A call as an agent is told of it."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from connectors.broker.gate.reading import Reading
@@ -36,6 +37,10 @@ class Report:
     """Of the server's own error. Only whoever sent the call learns it."""
     needs: tuple[str, ...] = ()
     """The capabilities that such an error missed in the client."""
+    held_back: bool = False
+    """The call was sent, but its result is not for this reader. `code` says why."""
+    carried_out_at: datetime | None = None
+    """Set for a repeat that collects a call which had already ended."""
 
     def body(self) -> dict[str, Any]:
         body = {
@@ -61,6 +66,6 @@ class Report:
 
     def reply(self) -> tuple[int, dict[str, Any]]:
         """The status and body for whoever placed the call."""
-        if error := _ERRORS.get(self.code) or _ERRORS.get(self.status):
+        if error := _ERRORS.get(self.code) or _ERRORS.get(Status.REFUSED if self.held_back else self.status):
             return error[0], {"error": error[1], **self.body()}
         return 200 if self.status in (Status.OK, Status.TOOL_ERROR) else 202, self.body()

@@ -2,17 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 
 from connectors.broker.access import Access, fix_url
 from connectors.broker.approvals.approvers import open_seats
 from connectors.broker.calls import outcome_queue, payloads, pin
+from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.expiry import settle
 from connectors.broker.calls.reports import Report
-from connectors.broker.gate.checks import run_is_open, stays_local
+from connectors.broker.gate.checks import Refusal, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts
 from connectors.broker.gate.snapshot import find_run
+from connectors.broker.gate.stored_results import why_not_given
 from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
@@ -28,17 +30,28 @@ _LOOK_AGAIN_SECONDS = 2
 
 
 async def wait_for_call(
-    call_id: str, access: Access, seconds: float, *, through_run: str = "", while_in: Collection[str] = UNFINISHED
+    call_id: str,
+    access: Access,
+    seconds: float,
+    *,
+    through_run: str = "",
+    while_in: Collection[str] = UNFINISHED,
+    hang_up: Callable[[], Awaitable[object]] | None = None,
 ) -> Report:
+    """`hang_up` returns when the caller has gone. That ends the waiting, and so does stopping this process."""
     await outcome_queue.flush_outcomes()
     asked_at = time.monotonic()
-    with wakeups.watching(call_id) as changed:
+    with wakeups.watching(call_id) as changed, ExitStack() as cleanup:
+        gone = asyncio.ensure_future(hang_up() if hang_up else asyncio.Future())
+        gone.add_done_callback(lambda _: changed.set())
+        cleanup.callback(gone.cancel)
         while True:
             changed.clear()
             status, report = await in_db_thread(read_call, call_id, access, through_run)
             patience = max(seconds, outcome_queue.MOMENT_SECONDS) if status == Status.RUNNING else seconds
             remaining = asked_at + patience - time.monotonic()
-            if status not in while_in or remaining <= 0:
+            given_up = gone.done() or (wakeups.stopping and status == Status.WAITING)
+            if status not in while_in or remaining <= 0 or given_up:
                 return report
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), min(remaining, _LOOK_AGAIN_SECONDS))
@@ -87,6 +100,10 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
     finished = [call.pk for call in calls if with_results and call.status not in UNFINISHED]
     kept = payloads.fetch(run.tenant.keyring, finished, Payload.Part.RESULT)
     told = {call.pk: _report(call, moment, kept.get(call.pk, {})) for call in calls}
+    for call in (it for it in calls if it.pk in kept):
+        if refusal := why_not_given(run, call.about, call.hourly_counter, moment.now):
+            _hold_back(told[call.pk], refusal, run)
+            del kept[call.pk]
     if local_only := pin.local_only(run, {call.pk: call.about for call in calls if call.pk in kept}):
         _pin_or_hold_back(run, moment, access, [call for call in calls if call.pk in local_only], told)
     if given := [call for call in calls if call.sent_at and call.pk in finished and _says_anything(told[call.pk])]:
@@ -115,16 +132,22 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
 
 def _says_anything(report: Report) -> bool:
     """An error can quote the system too."""
-    return report.result is not None or report.status == Status.FAILED
+    return not report.held_back and (report.result is not None or report.status == Status.FAILED)
+
+
+def _hold_back(report: Report, refusal: Refusal, run: RunFacts) -> None:
+    """Its status stays, so that nobody takes a write for not done."""
+    warning = f" {OUTCOME_UNKNOWN}" if report.code == "outcome_unknown" else ""
+    report.held_back, report.result, report.code, report.fix_url = True, None, refusal.code, fix_url(refusal, run)
+    report.message = f"The call was sent, but its result is held back. {refusal.message}{warning}"
 
 
 def _pin_or_hold_back(
     run: RunFacts, moment: Moment, access: Access, local_only: list[Call], told: dict[str, Report]
 ) -> None:
     if refusal := stays_local(run, moment, sensitive=True):
-        for report in (told[call.pk] for call in local_only):
-            report.result, report.code, report.fix_url = None, refusal.code, fix_url(refusal, run)
-            report.message = f"The call was sent, but its result is held back. {refusal.message}"
+        for call in local_only:
+            _hold_back(told[call.pk], refusal, run)
         return
     pin.pin_readers(run, local_only, access.actor_in(run))
     for report in told.values():

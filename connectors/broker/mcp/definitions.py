@@ -31,9 +31,19 @@ def definition_of(tool: ToolFacts, *, with_header_marks: bool = False) -> Json:
     }
     if served.get("title"):
         definition["title"] = served["title"]
-    if output := served.get("output_schema"):
-        definition["outputSchema"] = _as_object(output)
+    if promises_structure(tool):
+        definition["outputSchema"] = _as_object(served["output_schema"])
     return definition
+
+
+def promises_structure(tool: ToolFacts) -> bool:
+    """Once a tool lists an output schema, clients raise at any result that is no error and does not fit it.
+
+    So none is listed where a call may well be cut, still wait for approval, or be done with nothing to say.
+    """
+    if tool.kind != Kind.READ or tool.outside or tool.connector.text_cap:
+        return False
+    return bool(json.loads(tool.served).get("output_schema"))
 
 
 def has_header_marks(tool: ToolFacts) -> bool:

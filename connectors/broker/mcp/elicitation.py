@@ -12,10 +12,12 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS
 
 from audit.writer import digest
-from connectors.broker.calls.elicitation import UNANSWERED
-from connectors.broker.gate.facts import RunFacts
+from connectors.broker.calls import elicitation
+from connectors.broker.calls.elicitation import UNANSWERED, Asked
+from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.runtime import mailbox
+from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import SAMPLING, Json
 
 
@@ -56,11 +58,21 @@ class InputRequired(Exception):
     def __init__(self, visit: McpRequest, state: SavedCall, questions: dict[str, Json] | None = None) -> None:
         self.result: Json = {"resultType": "input_required", "requestState": state.signed(visit)}
         if questions:
-            self.result["inputRequests"] = {name: _as_request(question) for name, question in questions.items()}
+            self.result["inputRequests"] = {name: as_request(question) for name, question in questions.items()}
 
 
 def answers_sent_with(visit: McpRequest) -> dict[str, Json]:
     return {name: _as_answer(answer) for name, answer in (visit.params.get("inputResponses") or {}).items()}
+
+
+async def pass_on_answers(
+    visit: McpRequest, tool: ToolFacts | None, call_id: str, asked: Asked, answers: dict[str, Json]
+) -> None:
+    run = await in_db_thread(visit.admission.renew)
+    # The renewed facts may no longer hold the tool.
+    tool = tool and (run.agent.tools_by_name.get(tool.full_name) or run.agent.materials.get(tool.full_name))
+    refusal = await in_db_thread(elicitation.refusal_to_go_on, run, tool, asked)
+    await elicitation.answer(run, call_id, asked.number, refusal.message if refusal else answers)
 
 
 async def ask_on_stream(visit: McpRequest, question: Json) -> Json:
@@ -68,7 +80,7 @@ async def ask_on_stream(visit: McpRequest, question: Json) -> Json:
     request_id = _signer(visit.run).sign(secrets.token_hex(8))
     if question.get("mode") == "url":
         question = {**question, "elicitationId": request_id}
-    visit.reply.emit({"id": request_id, **_as_request(question)})
+    visit.reply.emit({"id": request_id, **as_request(question)})
     return _as_answer(await mailbox.receive(visit.run, mailbox.key(visit.run, "reply", request_id)))
 
 
@@ -85,7 +97,7 @@ def _signer(run: RunFacts) -> signing.Signer:
     return signing.Signer(salt=f"question:{run.conversation_id}")
 
 
-def _as_request(question: Json) -> Json:
+def as_request(question: Json) -> Json:
     if question["mode"] != SAMPLING:
         return {"method": "elicitation/create", "params": question}
     return {"method": "sampling/createMessage", "params": {key: it for key, it in question.items() if key != "mode"}}

@@ -19,6 +19,8 @@ from connectors.broker.runtime import mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import SAMPLING, Json
 
+TASKS = "io.modelcontextprotocol/tasks"
+
 _MODES = ("form", "url")
 _SESSION = re.compile(r"[0-9a-f]{32}(\.form)?(\.url)?(\.sampling)?")
 
@@ -29,10 +31,17 @@ class McpClient:
     modes: tuple[str, ...] = ()
     """The kinds of question that it can answer."""
     session: str = ""
+    takes_tasks: bool = False
 
     @property
     def is_modern(self) -> bool:
         return self.version in MODERN_PROTOCOL_VERSIONS
+
+    @classmethod
+    def of_envelope(cls, version: str, capabilities: Any) -> "McpClient":
+        extensions = capabilities.get("extensions") if isinstance(capabilities, dict) else None
+        takes_tasks = isinstance(extensions, dict) and isinstance(extensions.get(TASKS), dict)
+        return cls(version, modes_in(capabilities), takes_tasks=takes_tasks)
 
     @classmethod
     def of_session(cls, version: str, session: str) -> "McpClient":
@@ -72,6 +81,8 @@ class McpRequest:
     size: int
     """Of the request, in bytes."""
     raw_headers: dict[bytes, bytes]
+    hold: float | None = None
+    """The seconds for which its address asks to be held while a person acts."""
     withdrawn: bool = False
     """The client has cancelled it, and so is owed no answer."""
 
@@ -91,6 +102,10 @@ class McpRequest:
     async def offer(self) -> Offer:
         await self.admission.confirm()
         return await in_db_thread(offer_for, self.run, self.admission.access)
+
+    @property
+    def hears_progress(self) -> bool:
+        return self.reply.may_stream and progress_token_from_params(self.params) is not None
 
     def pass_on_progress(self, progress: Json) -> None:
         token = progress_token_from_params(self.params)

@@ -1,12 +1,11 @@
 """A call's report as a tool result.
 
-All that Patchbay says itself is an error result with no structured content, which no output schema can object to.
+What Patchbay says itself has no structured content. Under an output schema, clients take that only in an error.
 """
-
-import json
 
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.mcp.definitions import promises_structure
 from connectors.broker.mcp.request import McpClient
 from connectors.broker.results import NOTHING_FOUND
 from connectors.upstream.source import Json
@@ -23,7 +22,16 @@ def tool_error(words: str) -> Json:
 
 
 def result_of(report: Report, tool: ToolFacts | None, client: McpClient) -> Json:
-    result = tool_error(words_for(report)) if report.result is None else _fitted(report.result, tool, client)
+    if report.result is not None:
+        result = _fitted(report.result, tool, client)
+    elif report.approval and not (tool and promises_structure(tool)):
+        # Nothing has gone wrong, and frameworks give up on a tool after an error or two.
+        result = {"content": [_text(words_for(report))]}
+    else:
+        result = tool_error(words_for(report))
+    if report.carried_out_at:
+        earlier = f"This is the outcome of the same call, sent at {report.carried_out_at:%F %T} UTC and not sent again."
+        result = {**result, "content": [*result["content"], _text(earlier)]}
     return with_call(result, report)
 
 
@@ -37,6 +45,7 @@ def about_call(report: Report) -> Json:
     about.update(code=report.code, fix_url=report.fix_url, approval=report.approval)
     about.update(review_mode=bool(report.read), conversation=report.read.summary())
     about["pinned"] = report.pinned or None
+    about["carried_out_at"] = report.carried_out_at and report.carried_out_at.isoformat()
     return {name: it for name, it in about.items() if it not in (None, "")}
 
 
@@ -50,8 +59,7 @@ def words_for(report: Report) -> str:
 def _fitted(result: Json, tool: ToolFacts | None, client: McpClient) -> Json:
     structured = result.get("structuredContent")
     if structured is None and result["content"] == [_text(NOTHING_FOUND)]:
-        promised_structure = tool is not None and json.loads(tool.served).get("output_schema")
-        return {**result, "isError": True} if promised_structure else result
+        return {**result, "isError": True} if tool and promises_structure(tool) else result
     if client.is_modern or isinstance(structured, dict) or "structuredContent" not in result:
         return result
     # The older revisions can carry only an object there.

@@ -19,9 +19,9 @@ from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
-from connectors.broker.mcp import logs, resources, search_first
+from connectors.broker.mcp import logs, resources, search_first, tasks
 from connectors.broker.mcp.definitions import definition_of, has_header_marks
-from connectors.broker.mcp.request import McpRequest, new_session
+from connectors.broker.mcp.request import TASKS, McpRequest, new_session
 from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.upstream.source import Json
 
@@ -65,14 +65,16 @@ METHODS: dict[str, Callable[[McpRequest], Awaitable[Json]]] = {
     "tools/call": call_tool,
     "logging/setLevel": logs.set_level,
     **resources.METHODS,
+    **tasks.METHODS,
 }
-"""A handler returns its result as MCP spells it, or raises `MCPError`. Its params have been checked."""
+"""A handler returns its result as MCP spells it, or raises `MCPError`. The core protocol's params have been checked."""
 
 _CACHEABLE = ("tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read")
 
 
 def _capabilities(visit: McpRequest) -> Json:
-    return {"tools": {"listChanged": False}, "logging": {}, **resources.capabilities(visit)}
+    extensions: Json = {"extensions": {TASKS: {}}} if visit.client.is_modern else {}
+    return {"tools": {"listChanged": False}, "logging": {}, **resources.capabilities(visit), **extensions}
 
 
 async def answer(method: str, visit: McpRequest) -> Json:
@@ -97,7 +99,8 @@ async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Ha
             await _introduce(visit, result)
         return result
     try:
-        validate_client_request(ctx.method, ctx.protocol_version, visit.params)
+        if ctx.method not in tasks.METHODS:
+            validate_client_request(ctx.method, ctx.protocol_version, visit.params)
     except KeyError:
         raise MCPError(METHOD_NOT_FOUND, "Method not found", ctx.method) from None
     result = await handler(visit)

@@ -1,7 +1,10 @@
 """One tool call through the door, with all that may hold it up: a key, an approval, the server's questions."""
 
 import asyncio
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import Any
 
 from django.conf import settings
@@ -19,13 +22,20 @@ from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.gate.snapshot import find_run
 from connectors.broker.gate.target import resolve_target
-from connectors.broker.mcp import links
-from connectors.broker.mcp.elicitation import InputRequired, SavedCall, answers_sent_with, ask_on_stream, first
+from connectors.broker.mcp import links, tasks
+from connectors.broker.mcp.elicitation import (
+    InputRequired,
+    SavedCall,
+    answers_sent_with,
+    ask_on_stream,
+    first,
+    pass_on_answers,
+)
 from connectors.broker.mcp.logs import Log
 from connectors.broker.mcp.request import McpRequest, cancellation_key
 from connectors.broker.mcp.results import result_of
 from connectors.broker.models import UNFINISHED, Status
-from connectors.broker.runtime import background
+from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import SAMPLING, Json
 from people.errors import Problem
@@ -34,8 +44,8 @@ _KEY, _APPROVAL, _ANSWERS = "key", "approval", "answers"
 _KEY_CODES = ("personal_key_missing", "personal_key_rejected")
 _MOST_ROUNDS = 6
 """How often a client is asked to come back and wait on. The SDKs give up at ten."""
-_REPEAT_SECONDS = 3
-"""How long a repeated call waits for a decision that may be on its way."""
+_PROGRESS_SECONDS = 4
+"""Many clients start their time-out again at each notice, and the shortest in use is five seconds."""
 _KEY_POLL_SECONDS = 0.5
 
 
@@ -57,6 +67,20 @@ class ToolCallHandler:
     def _may_be_joined(self) -> bool:
         return (tool := self._tool) is None or self._may_have_waited or needs_approval(self._visit.run, tool)
 
+    @property
+    def _as_task(self) -> bool:
+        """The extension covers tools alone."""
+        return self._visit.client.takes_tasks and not self._request.material
+
+    @property
+    def _hold_seconds(self) -> float:
+        return settings.MCP_WAIT_SECONDS if self._visit.hold is None else self._visit.hold
+
+    @property
+    def _link_seconds(self) -> float:
+        """For someone who has been shown the link. The address can only make that longer."""
+        return max(self._hold_seconds, settings.MCP_WAIT_SECONDS)
+
     async def result(self) -> Json:
         try:
             report = await self.report()
@@ -64,6 +88,8 @@ class ToolCallHandler:
             return pause.result
         if report.needs and (lacking := self._undeclared(report.needs)):
             raise MCPError(MISSING_REQUIRED_CLIENT_CAPABILITY, report.message, {"requiredCapabilities": lacking})
+        if report.approval and self._as_task:
+            return await tasks.create(self._visit, report)
         return result_of(report, self._tool, self._visit.client)
 
     def _undeclared(self, needs: tuple[str, ...]) -> Json:
@@ -102,8 +128,10 @@ class ToolCallHandler:
         if isinstance(verdict, Recorded):
             self._may_have_waited = True
             return await self._await_approval(verdict)
-        if not (may_ask_for_key and verdict.code in _KEY_CODES and "url" in self._visit.modes):
+        if not (may_ask_for_key and verdict.code in _KEY_CODES):
             return verdict
+        if "url" not in self._visit.modes:
+            return await self._hold_for_key(verdict)
         willing = await self._offer_link(verdict.message, verdict.fix_url, SavedCall(_KEY), unless=self._key_added())
         return await self._await_key(SavedCall(_KEY)) if willing else verdict
 
@@ -132,7 +160,7 @@ class ToolCallHandler:
         if state.waits_for == _ANSWERS:
             asked = await in_db_thread(elicitation.asked_in, self._visit.run, state.call_id, state.number)
             if asked and asked.questions.keys() <= answers.keys():  # Otherwise they are put again.
-                await self._pass_on(state.call_id, asked, answers)
+                await pass_on_answers(self._visit, self._tool, state.call_id, asked, answers)
             report = await self._outcome(state.call_id, 0)
             if self._cancelled.done() and not self._may_be_joined:
                 await elicitation.stop(self._visit.run, state.call_id)
@@ -140,7 +168,7 @@ class ToolCallHandler:
         willing = all(answer.get("action") == "accept" for answer in answers.values())
         if state.waits_for == _KEY:
             return await (self._await_key(state) if willing else self._place(may_ask_for_key=False))
-        report = await self._outcome(state.call_id, settings.MCP_WAIT_SECONDS if willing else 0)
+        report = await self._outcome(state.call_id, self._link_seconds if willing else 0)
         if willing and report.status in UNFINISHED:
             self._come_back(state)
         return report
@@ -149,19 +177,52 @@ class ToolCallHandler:
         call_id = recorded.call_id
         if recorded.is_new:
             mail_soon(self._visit.run.id, call_id)
-        can_link = "url" in self._visit.modes
-        patience = 0 if recorded.is_new or can_link else min(_REPEAT_SECONDS, settings.MCP_WAIT_SECONDS)
-        report = await self._outcome(call_id, patience)
+        report = await self._outcome(call_id, 0)
+        report.carried_out_at = recorded.carried_out_at
+        if not report.approval or self._as_task:
+            return report
+        words, url = f"{report.details}. {report.message}", report.approval["url"]
         # A trigger's approvers are not the people at its client.
-        if report.approval and can_link and self._visit.run.asked:
-            words, state = f"{report.details}. {report.message}", SavedCall(_APPROVAL, call_id)
-            decided = self._read(call_id, settings.MCP_WAIT_SECONDS, Status.WAITING)
-            willing = await self._offer_link(words, report.approval["url"], state, unless=decided)
-            return await self._outcome(call_id, settings.MCP_WAIT_SECONDS if willing else 0)
+        if "url" in self._visit.modes and self._visit.run.asked:
+            decided = self._read(call_id, self._link_seconds, Status.WAITING)
+            willing = await self._offer_link(words, url, SavedCall(_APPROVAL, call_id), unless=decided)
+            return await self._outcome(call_id, self._link_seconds if willing else 0)
+        if self._hold_seconds:
+            with self._telling(f"{words} {url}"):
+                return await self._outcome(call_id, self._hold_seconds)
         return report
 
+    @contextmanager
+    def _telling(self, words: str) -> Iterator[None]:
+        """Repeats the words as progress, to a client that asked for that."""
+
+        async def tell() -> None:
+            for step in count(1):
+                # Progress must rise, and the server's own may follow, so this stays next to nothing.
+                self._visit.pass_on_progress({"progress": step / 1e6, "message": words})
+                await asyncio.sleep(_PROGRESS_SECONDS)
+
+        telling = asyncio.create_task(tell())
+        try:
+            yield
+        finally:
+            telling.cancel()
+
+    async def _hold_for_key(self, refused: Report) -> Report:
+        """Nobody is told of a missing key but through the client, so by default one that cannot be told is not held."""
+        if not (self._visit.hold or (self._hold_seconds and self._visit.hears_progress)):
+            return refused
+        with self._telling(f"{refused.message} {refused.fix_url}"):
+            added = await self._meanwhile(self._key_added(), self._hold_seconds)
+        if added is not True:
+            return refused
+        return await self._place(may_ask_for_key=False)
+
+    async def _meanwhile(self, awaited: Awaitable[Any], seconds: float) -> Any:
+        return await first(awaited, self._cancelled, self._visit.reply.hung_up, seconds=seconds)
+
     async def _await_key(self, state: SavedCall) -> Report:
-        if await first(self._key_added(), self._cancelled, seconds=settings.MCP_WAIT_SECONDS) is not True:
+        if await self._meanwhile(self._key_added(), self._link_seconds) is not True:
             self._come_back(state)
         return await self._place(may_ask_for_key=False)
 
@@ -169,6 +230,8 @@ class ToolCallHandler:
         while tool := self._tool:
             if await in_db_thread(self._has_key, tool):
                 break
+            if wakeups.stopping:
+                return False
             await asyncio.sleep(_KEY_POLL_SECONDS)
         return True
 
@@ -186,12 +249,12 @@ class ToolCallHandler:
             unless.close()
             raise InputRequired(self._visit, state, {state.waits_for: question})
         asking = ask_on_stream(self._visit, question)
-        answer = await first(asking, unless, self._cancelled, seconds=settings.MCP_WAIT_SECONDS)
+        answer = await self._meanwhile(first(asking, unless), self._link_seconds)
         return answer is True or answer == {"action": "accept"}
 
     def _come_back(self, state: SavedCall) -> None:
         """Short requests one after another outlast a client's timeout, where the revision allows that."""
-        if self._visit.client.is_modern and state.number < _MOST_ROUNDS:
+        if self._visit.client.is_modern and state.number < _MOST_ROUNDS and not wakeups.stopping:
             raise InputRequired(self._visit, SavedCall(state.waits_for, state.call_id, state.number + 1))
 
     async def _read(self, call_id: str, seconds: float, status: str) -> Report:
@@ -225,10 +288,5 @@ class ToolCallHandler:
                 raise InputRequired(visit, SavedCall(_ANSWERS, call_id, asked.number), asked.questions)
             answers = {name: await first(ending, ask_on_stream(visit, it)) for name, it in asked.questions.items()}
             if not ending.done():
-                await self._pass_on(call_id, asked, answers)
+                await pass_on_answers(visit, self._tool, call_id, asked, answers)
         return await asyncio.shield(ending)
-
-    async def _pass_on(self, call_id: str, asked: elicitation.Asked, answers: dict[str, Json]) -> None:
-        run = await in_db_thread(self._visit.admission.renew)
-        refusal = await in_db_thread(elicitation.refusal_to_go_on, run, self._tool, asked)
-        await elicitation.answer(run, call_id, asked.number, refusal.message if refusal else answers)

@@ -7,6 +7,7 @@ nor be asked anything.
 import re
 from typing import Any
 
+from django.conf import settings
 from mcp.shared.exceptions import MCPError
 from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
 from mcp_types import (
@@ -20,11 +21,12 @@ from mcp_types import (
 )
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from connectors.broker.api.requests import wait_in
 from connectors.broker.mcp import elicitation, server
 from connectors.broker.mcp.admission import Admission
 from connectors.broker.mcp.auth import Address
 from connectors.broker.mcp.reply import Headers, ReplyWriter, send_whole
-from connectors.broker.mcp.request import McpClient, McpRequest, as_text, cancellation_key, modes_in
+from connectors.broker.mcp.request import McpClient, McpRequest, as_text, cancellation_key
 from connectors.broker.mcp.resources import subscriptions
 from connectors.broker.runtime import mailbox
 from connectors.upstream.source import Json
@@ -125,6 +127,7 @@ class HttpExchange:
         self._address = route and Address(route[1].lower(), route[2].lower())
         self._version = request.header(b"mcp-protocol-version") or DEFAULT_NEGOTIATED_VERSION
         self._id: Any = None
+        self._hold: float | None = None
 
     async def answer(self) -> None:
         if not self._address:
@@ -137,6 +140,7 @@ class HttpExchange:
             await self._open_stream(admission)
             return
         try:
+            self._hold = self._hold_asked_for()
             sent = parse(self._request.body, self._version)
             if isinstance(sent, list):
                 status, answer = await self._take_batch(admission, sent)
@@ -147,6 +151,12 @@ class HttpExchange:
             await admission.confirm()
             status, answer = 400, rejected.answer
         await self._reply.finish(status, answer)
+
+    def _hold_asked_for(self) -> float | None:
+        try:
+            return wait_in(self._request.query, settings.CALL_TOTAL_SECONDS)
+        except Invalid as problem:
+            raise BadMessage(INVALID_REQUEST, f"In the address, {problem.message}") from None
 
     async def fail(self, problem: Problem) -> None:
         self._reply.headers.extend(self._headers_for(problem))
@@ -177,6 +187,7 @@ class HttpExchange:
     async def _take_batch(self, admission: Admission, batch: list[Any]) -> tuple[int, Any]:
         await admission.confirm()
         self._reply.may_stream = False
+        self._hold = 0  # Its messages are served in turn, so each hold would delay the rest.
         answers = []
         for message in batch:
             try:
@@ -194,8 +205,8 @@ class HttpExchange:
         if method is None or "id" not in message:
             await self._note(admission, message, params)
             return 202, None
-        client, size = self._client(message), len(self._request.body)
-        visit = McpRequest(admission, client, self._reply, message["id"], method, params, size, self._request.headers)
+        client, size, headers = self._client(message), len(self._request.body), self._request.headers
+        visit = McpRequest(admission, client, self._reply, message["id"], method, params, size, headers, self._hold)
         try:
             result = await server.answer(method, visit)
         except MCPError as fault:
@@ -221,4 +232,4 @@ class HttpExchange:
         route = classify_inbound_request(message, headers=as_text(self._request.headers))
         if isinstance(route, InboundLadderRejection):
             raise BadMessage(route.code, route.message, message["id"], route.data)
-        return McpClient(route.protocol_version, modes_in(route.client_capabilities))
+        return McpClient.of_envelope(route.protocol_version, route.client_capabilities)

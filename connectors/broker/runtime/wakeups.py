@@ -24,6 +24,8 @@ _POLL_SECONDS_WITH_REDIS = 1
 
 _waiters: dict[str, set[asyncio.Event]] = {}
 _poller: "asyncio.Task[None] | None" = None
+stopping = False
+"""This process is about to stop, so no request waits for a person any longer."""
 
 
 @contextmanager
@@ -56,6 +58,13 @@ def wake(call_id: str) -> None:
     if _poller and call_id in _waiters:
         with suppress(RuntimeError):  # The loop has closed.
             _poller.get_loop().call_soon_threadsafe(_set_events, call_id)
+
+
+def stop_holding() -> None:
+    global stopping
+    stopping = True
+    for call_id in _waiters:
+        _set_events(call_id)
 
 
 def _set_events(call_id: str) -> None:

@@ -43,7 +43,7 @@ async def serve(request: RawRequest, receive: Receive) -> tuple[int, dict[str, A
                 changed.clear()
                 work = await in_db_thread(_look, token, asked.validated_data["lease_seconds"])
                 remaining = give_up_at - time.monotonic()
-                if work["delivery"] or not remaining > 0:
+                if work["delivery"] or not remaining > 0 or wakeups.stopping:
                     return 200, work
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), min(remaining, _LOOK_AGAIN_SECONDS))

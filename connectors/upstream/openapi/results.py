@@ -65,10 +65,12 @@ def read_result(answer: ApiAnswer, *, method: str, read_only: bool, text_cap: in
     status = answer.response.status_code
     if status >= 300 and status not in (303, 304):
         result = _failure(answer, may_have_run=not read_only and (status >= 500 or status == 302))
+    elif not read_only and status < 300 and status != 202 and answer.body.strip() in (b"", b"[]"):
+        result = {"content": [_block(f"Done: the API answered {answer.status}, with no content.")]}
     elif not answer.body:
         result = {"content": [_block(f"The API answered {answer.status}, with no content.")]}
     elif not answer.media_type or _TEXTUAL.fullmatch(answer.media_type.replace("openxml", "")):
-        result = _textual(answer, text_cap, max_depth)
+        result = _textual(answer, text_cap, max_depth, read_only=read_only)
     else:
         result = {"content": [_binary(answer)]}
     names = _PASSED_ON + (_OF_A_HEAD if method == "HEAD" else ())
@@ -89,11 +91,11 @@ def _failure(answer: ApiAnswer, *, may_have_run: bool) -> Json:
     return tool_error("\n".join(lines))
 
 
-def _textual(answer: ApiAnswer, text_cap: int, max_depth: int) -> Json:
+def _textual(answer: ApiAnswer, text_cap: int, max_depth: int, *, read_only: bool) -> Json:
     text = answer.text()
     # Past the cap the text is cut, and a whole copy beside it would undo that.
     document = payload.decode(text.encode()) if len(text) <= text_cap else None
-    if document == []:
+    if document == [] and read_only:
         return {"content": [_block("Nothing was found: the API answered with an empty list.")]}
     if isinstance(document, dict) and not payload.deeper_than(document, max_depth - 1):
         return {"content": [_block(text)], "structuredContent": document}

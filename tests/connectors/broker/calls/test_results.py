@@ -34,8 +34,29 @@ def test_an_empty_result_says_so(result):
 
 
 def test_a_cut_is_marked_and_spares_everything_but_text():
-    result = {"content": [text("abc"), resource("defg"), text("hi"), IMAGE], "structuredContent": {"a": "b" * 99}}
+    result = {"content": [text("abc"), resource("defg"), text("hi"), IMAGE], "structuredContent": {}}
     before = copy.deepcopy(result)
     mark = text("[Cut: only the first 5 of 9 characters are shown.]")
     assert finish_result(result, text_cap=5) == {**before, "content": [text("abc"), resource("de"), IMAGE, mark]}
     assert result == before
+
+
+@pytest.mark.parametrize("result", [{}, {"content": [text("")]}, {"content": [], "structuredContent": {}}])
+def test_an_empty_write_says_that_it_was_done(result):
+    assert finish_result(result, text_cap=5, wrote=True)["content"][0]["text"].startswith("Done")
+    assert "error" in finish_result({**result, "isError": True}, text_cap=5, wrote=True)["content"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("content", "kept", "total"),
+    [([], ['{"a":"bbbb'], 107), ([text("See:")], ["See:", '{"a":"'], 111), ([text("c" * 107)], ["c" * 10], 107)],
+)
+def test_structured_content_past_the_cap_goes_on_as_cut_text(content, kept, total):
+    cut = finish_result({"content": content, "structuredContent": {"a": "b" * 99}}, text_cap=10)
+    assert cut == {"content": [*map(text, kept), text(f"[Cut: only the first 10 of {total} characters are shown.]")]}
+
+
+def test_the_words_of_links_count_against_the_cap():
+    link = {"type": "resource_link", "uri": "crm://2", "name": "a", "description": "bcd"}
+    mark = text("[Cut: only the first 5 of 12 characters are shown.]")
+    assert finish_result({"content": [link] * 3}, text_cap=5) == {"content": [link, mark]}

@@ -44,7 +44,8 @@ def test_the_official_client_lists_and_calls(acme, door, fake):
 def test_title_output_schema_hints_and_notes_reach_the_client(acme):
     add = tool("add", None, title="Add up", outputSchema=TOTAL, annotations={"openWorldHint": False})
     odd = {"properties": {"any": True, "region": {"type": "string", "x-mcp-header": "Region"}}}
-    with FakeMcp([add, tool("odd", inputSchema=odd, outputSchema={"type": "array"})]) as fake:
+    others = [tool("odd", inputSchema=odd, outputSchema={"type": "array"}), tool("total", outputSchema=TOTAL)]
+    with FakeMcp([add, *others]) as fake:
         add_connector(acme, fake.url, note_for_agents="Amounts are in euros.")
     acme.api(acme.max).patch("/api/agents/sales-assistant", json={"instructions": "Be brief."})
 
@@ -52,9 +53,9 @@ def test_title_output_schema_hints_and_notes_reach_the_client(acme):
         return client.instructions, (await client.list_tools()).tools
 
     for era in ERAS:
-        instructions, (add, odd) = with_sdk(door_for(acme, acme.alice, era), work)
+        instructions, (add, odd, total) = with_sdk(door_for(acme, acme.alice, era), work)
         assert instructions == "Be brief.\n\nAcme CRM: Amounts are in euros."
-        assert (add.title, add.output_schema) == ("Add up", TOTAL)
+        assert (add.title, add.output_schema, total.output_schema) == ("Add up", None, TOTAL)
         assert (add.annotations.read_only_hint, add.annotations.open_world_hint) == (False, False)
         region = {"type": "string", **({"x-mcp-header": "Region"} if era == MODERN else {})}
         assert odd.input_schema == {"type": "object", "properties": {"any": {}, "region": region}}
@@ -95,7 +96,9 @@ def test_results_pass_whole_at_once_and_after_an_approval(acme):
         for door, result in product([door_for(acme, acme.alice, era) for era in ERAS], WHOLE_RESULTS):
             fake.handlers = dict.fromkeys(("read", "write"), lambda call, result=result: result)
             decide(alice, about(door.call("acme-crm__write")))
-            assert [own_part(door.call(f"acme-crm__{name}")) for name in ("read", "write")] == [result, result]
+            read, collected = (own_part(door.call(f"acme-crm__{name}")) for name in ("read", "write"))
+            assert "not sent again" in collected["content"].pop()["text"]
+            assert [read, collected] == [result, result]
             checked = with_sdk(door, lambda client: client.call_tool("acme-crm__read"))
             assert checked.is_error == result.get("isError", False)
 
@@ -118,8 +121,27 @@ def test_nothing_that_patchbay_says_breaks_a_clients_output_check(acme):
         add_connector(acme, fake.url)
         results = [result for era in ERAS for result in with_sdk(door_for(acme, acme.alice, era), work)]
     for result, said in zip(results, ("Nothing was found", "invalid_arguments", "Not done yet") * 2, strict=True):
-        assert (result.is_error, result.structured_content) == (True, None)
+        assert (result.is_error, result.structured_content) == (said != "Not done yet", None)
         assert said in result.content[0].text
+
+
+def test_the_official_client_takes_an_empty_write_and_a_cut_read_despite_their_schemas(acme, era):
+    long = {"total": 1, "notes": "x" * 200_000}
+    handlers = {"write": lambda call: {"content": []}, "read": lambda call: text("See:", structuredContent=long)}
+    with FakeMcp([tool("write", "write", outputSchema=TOTAL)], handlers=handlers) as fake:
+        add_connector(acme, fake.url)
+        fake.tools = [*fake.tools, tool("read", outputSchema=TOTAL)]
+        add_connector(acme, fake.url, name="Capped", text_cap=2000)
+        door = door_for(acme, acme.alice, era)
+        decide(acme.session(acme.alice), about(door.call("acme-crm__write")))
+
+        async def work(client):
+            return await client.call_tool("acme-crm__write"), await client.call_tool("capped__read")
+
+        done, cut = with_sdk(door, work)
+    assert (done.is_error, done.content[0].text[:5]) == (False, "Done:")
+    assert (cut.is_error, cut.structured_content, cut.content[-1].text[:5]) == (False, None, "[Cut:")
+    assert sum(len(block.text) for block in cut.content[:-1]) == 2000
 
 
 def test_a_refusal_is_a_tool_error_with_its_link(acme, door, crm, fake):

@@ -2,12 +2,14 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from mcp.types import ElicitResult
 
 from tests.fakes.server import wait_until
-from tests.support.agents import decide, open_run, waiting
+from tests.support.agents import decide
 from tests.support.connectors import add_connector
 from tests.support.door import ASKS, LEGACY, MODERN, about, door_for, with_sdk, words
 
@@ -20,19 +22,52 @@ def card(url):
 
 def test_a_repeated_write_joins_the_first_until_its_outcome_is_collected(acme, door, fake):
     first = door.call(**UPDATE)
-    assert first["isError"]
+    assert "isError" not in first
     assert about(first)["approval"]["url"] in words(first)
     assert about(door.call("acme-crm__update", {"lead_id": 2}))["id"] != about(first)["id"]
     assert about(door_for(acme, acme.ben).call(**UPDATE))["id"] != about(first)["id"]
     alice = acme.session(acme.alice)
-    cards = (about(first), waiting(open_run(acme.api(acme.alice)).call("update")))
-    assert ["standing_hours" in alice.get(card["approval"]["url"]).text for card in cards] == [False, True]
     decide(alice, about(first))
     collected = door_for(acme, acme.alice).call("conn.acme-crm.update", {"lead_id": "1"})
-    assert (about(collected)["id"], words(collected)) == (about(first)["id"], '{"lead_id": 1}')
+    assert (about(collected)["id"], collected["content"][0]["text"]) == (about(first)["id"], '{"lead_id": 1}')
+    assert f"sent at {about(collected)['carried_out_at'][:19].replace('T', ' ')} UTC" in words(collected)
     again = about(door.call(**UPDATE))
     assert (again["status"], again["id"] == about(first)["id"]) == ("waiting_approval", False)
     assert len(fake.calls) == 1
+
+
+def test_on_off_and_on_again_are_three_writes(acme, door, fake):
+    alice, calls = acme.session(acme.alice), []
+    for note in ("on", "off", "on"):
+        calls.append(about(door.call("acme-crm__update", {"note": note})))
+        assert calls[-1]["status"] == "waiting_approval"
+        assert ("The same call was sent before" in alice.get("/api/approvals").text) == (len(calls) == 3)
+        decide(alice, calls[-1])
+    assert [call.arguments["note"] for call in fake.calls] == ["on", "off", "on"]
+    assert about(door.call("acme-crm__update", {"note": "on"}))["id"] == calls[-1]["id"]
+
+
+def test_only_a_later_write_by_that_person_at_that_connector_makes_a_repeat_new(acme, crm, fake):
+    add_connector(acme, fake.url, name="Other")
+    door, alice = door_for(acme, acme.alice), acme.session(acme.alice)
+    first = about(door.call(**UPDATE))
+    decide(alice, about(door.call("acme-crm__update", {"lead_id": 2})))
+    assert about(door.call(**UPDATE))["id"] == first["id"]
+    decide(alice, first)
+    door.call("acme-crm__search")
+    decide(alice, about(door.call("other__update")))
+    decide(acme.session(acme.ben), about(door_for(acme, acme.ben).call(**UPDATE)))
+    assert (len(fake.calls), about(door.call(**UPDATE))["id"]) == (5, first["id"])
+
+
+def test_an_overtaken_repeat_waits_despite_a_standing_approval(acme, crm, fake):
+    door, alice = door_for(acme, acme.alice), acme.session(acme.alice)
+    decide(alice, about(door.call(**UPDATE)))
+    terms = {"tools": ["update"], "covers": "me", "calls_per_day": 9, "after_reading": ["acme-crm"]}
+    terms.update(agent="sales-assistant", connector="acme-crm", expires_at=str(timezone.now() + timedelta(days=1)))
+    alice.post("/api/standing-approvals", json=terms).raise_for_status()
+    assert about(door.call("acme-crm__update", {"lead_id": 2}))["status"] == "ok"
+    assert (about(door.call(**UPDATE))["status"], len(fake.calls)) == ("waiting_approval", 2)
 
 
 def test_a_rejection_is_collected_once_too(acme, door, fake):
@@ -53,7 +88,7 @@ def test_a_client_that_can_open_a_link_is_given_the_approval(acme, door, fake, a
         return ElicitResult(action=action)
 
     result = with_sdk(door, lambda client: client.call_tool(**UPDATE), elicitation_callback=open_link)
-    assert (result.is_error, len(fake.calls)) == ((False, 1) if action == "accept" else (True, 0))
+    assert (result.is_error, len(fake.calls)) == (False, int(action == "accept"))
     assert ("/approvals/" in result.content[0].text) == (action == "decline")
 
 
