@@ -2926,6 +2926,12 @@ paths:
         schema:
           type: string
         required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          format: double
+        description: Seconds to wait for an approval, 60 at most.
       tags:
       - calls
       requestBody:

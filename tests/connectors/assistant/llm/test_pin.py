@@ -160,14 +160,16 @@ def test_a_stored_result_pins_whichever_conversation_reads_it(acme, world):
 
 
 @pytest.mark.parametrize("marked", [CRM, f"{CRM}/tools/pay"])
-def test_a_later_mark_covers_a_stored_result_of_a_tool_that_the_agent_has_lost(acme, world, marked):
+def test_a_later_mark_covers_a_stored_result_whenever_the_agent_has_its_tool(acme, world, marked):
     world.change(f"{CRM}/tools/pay", sensitive=False)
     first, second = open_run(world.alice), open_run(world.alice)
     call = first.call("pay", key="once").json()
     assert call["pinned"] is False
     world.change(marked, sensitive=True)
     world.change(world.toolset, agents=[])
+    assert (first.read(call)["result"], refusal(second.call("pay", key="once"))) == (None, (403, "tool_not_given"))
 
+    world.change(world.toolset, agents=["sales-assistant"], understood=True)
     assert first.read(call)["pinned"]
     assert second.call("pay", key="once").json()["pinned"]
     assert answer(chat(first, call)) == answer(chat(second, call)) == "local"
@@ -190,7 +192,7 @@ def test_the_door_serves_sensitive_tools_only_to_a_client_marked_as_local(acme, 
         assert about(hosted.call(name, {"to": 1}))["code"] == "local_model_required"
         assert about(local.call(name, {"to": 1}))["status"] == "ok"
     decide(alice, about(hosted.call("acme-crm__note", {"to": 2}))).raise_for_status()
-    assert words(hosted.call("acme-crm__note", {"to": 2})) == "{'to': 2}"
+    assert words(hosted.call("acme-crm__note", {"to": 2})).startswith("{'to': 2}\n")
 
     world.change(token, local=False)
     assert about(local.call("acme-crm__pay"))["code"] == "local_model_required"

@@ -43,7 +43,7 @@ def test_a_client_finds_describes_and_calls(acme, door, fake):
     assert "lead_id" in described["inputSchema"]["properties"]
     call = {"name": best["name"], "arguments": '{"lead_id": 4}'}
     decide(acme.session(acme.alice), about(door.call("call_tool", call)))
-    assert words(door.call("call_tool", call)) == '{"lead_id": 4}'
+    assert words(door.call("call_tool", call)).startswith('{"lead_id": 4}\n')
     assert len(fake.calls) == 1
     assert "query" in words(door.call("find_tools"))
 

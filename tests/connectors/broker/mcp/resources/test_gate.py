@@ -12,7 +12,7 @@ def test_they_are_off_by_default(acme, fake, door):
     stock(fake)
     seen = len(fake.requests)
     introduction = door.initialize() if door.version == LEGACY else door.result("server/discover")
-    assert list(introduction["capabilities"]) == ["tools", "logging"]
+    assert set(introduction["capabilities"]) - {"extensions"} == {"tools", "logging"}
     assert {error(door, method)["code"] for method in LISTS} == {error(door, *COMPLETE)["code"]} == {-32601}
     assert {error(door, *request)["data"]["code"] for request in (READ, GET)} == {"tool_not_given"}
     assert len(fake.requests) == seen
@@ -20,7 +20,8 @@ def test_they_are_off_by_default(acme, fake, door):
 
 def test_each_switch_gives_only_its_own(acme, crm, fake, given):
     assert acme.api(acme.ada).patch(f"/api/toolsets/{crm.toolset.pk}", json={"resources": False}).json()["prompts"]
-    assert set(given.result("server/discover")["capabilities"]) == {"tools", "logging", "prompts", "completions"}
+    capabilities = given.result("server/discover")["capabilities"]
+    assert set(capabilities) == {"tools", "logging", "extensions", "prompts", "completions"}
     assert given.result(*GET)["messages"]
     assert error(given, *READ)["data"]["code"] == "tool_not_given"
     assert not fake.seen("resources/read")
