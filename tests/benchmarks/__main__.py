@@ -9,6 +9,7 @@ from tests.benchmarks.report import table
 BENCHMARKS = [
     "breakdown",
     "calls",
+    "covered",
     "google",
     "listings",
     "memory",

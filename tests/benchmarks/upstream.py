@@ -16,6 +16,7 @@ TOOL = {
     },
     "annotations": {"readOnlyHint": True},
 }
+WRITE = {**TOOL, "name": "note", "annotations": {"readOnlyHint": False, "destructiveHint": False}}
 GREETING = {
     "protocolVersion": "2025-11-25",
     "capabilities": {"tools": {}},
@@ -28,7 +29,7 @@ async def answer(method, params):
         if seconds := params["arguments"].get("seconds"):
             await asyncio.sleep(seconds)
         return {"result": {"content": [{"type": "text", "text": "said " + params["arguments"]["text"]}]}}
-    results = {"initialize": GREETING, "tools/list": {"tools": [TOOL]}, "ping": {}}
+    results = {"initialize": GREETING, "tools/list": {"tools": [TOOL, WRITE]}, "ping": {}}
     return (
         {"result": results[method]} if method in results else {"error": {"code": -32601, "message": "No such method"}}
     )

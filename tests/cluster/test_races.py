@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.agents import decide, refusal, waiting
 from tests.support.processes import wait_for
+from tests.support.standing import give
 
 
 @pytest.fixture
@@ -75,3 +76,11 @@ def test_without_redis_a_wait_ends_when_another_process_finishes_the_call(cluste
     assert not waiter.done()
     scene.release()
     assert waiter.result(30)["status"] == "ok"
+
+
+def test_the_last_call_of_a_standing_approval_is_sent_once(cluster, scene, runs):
+    give(scene.session(cluster.one), calls_per_day=2)
+    assert runs[0].call("update").status_code == 200
+    replies = scene.race(lambda run: run.call("update"), runs)
+    assert Counter(reply.status_code for reply in replies) == {200: 1, 202: 23}
+    assert len(scene.fake.calls) == 2

@@ -47,8 +47,7 @@ def test_a_write_is_approved_from_the_toast(acme, run, open_as):
     toast.get_by_role("link", name="Review").click()
     expect(page.locator(".pb-arguments mark")).to_have_text(["⟦U+200B⟧", "⟦U+202E⟧", "⟦U+202C⟧", "⟦U+000A x80⟧"])
     check_page(page, "card")
-    page.get_by_label("Standing approval").select_option("8")
-    page.get_by_role("button", name="Approve").click()
+    page.get_by_role("button", name="Approve", exact=True).click()
 
     expect(page.get_by_text("The call was made")).to_be_visible()
     expect(page.locator("#approvals-badge")).to_be_hidden()

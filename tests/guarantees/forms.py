@@ -87,6 +87,7 @@ NOT_WALKED = {
     "connectors/{connector}/document": "Needs a REST API, and is tested with those.",
     "connectors/{connector}/google": "Needs a Google connector, and is tested with those.",
     "approvals": "Decides only the calls whose ids were ticked.",
+    "agents/{agent}/standing-approvals/new": "Its address names the tools. Tested with standing approvals.",
     "oauth/authorize": "Has nothing to type, and its answer goes to the client.",
     "people/{person}/offboard": "Has nothing to type.",
     "audit/export": "Downloads a file.",

@@ -51,7 +51,7 @@ class StandingApprovalSerializer(serializers.Serializer[Any]):
     covers = serializers.ChoiceField(Covers.choices, source="standing.covers")
     arguments = serializers.DictField(source="bounds.limits", allow_null=True, help_text=_ARGUMENTS)
     when = serializers.CharField(source="bounds.when", allow_blank=True)
-    sentence = serializers.CharField(source="bounds", help_text="`arguments` and `when`, in words.")
+    sentence = serializers.CharField(help_text="`arguments` and `when`, in words.")
     calls_per_day = serializers.IntegerField(source="standing.calls_per_day", allow_null=True)
     used_today = serializers.IntegerField(source="standing.used_today", help_text="Since midnight UTC.")
     expires_at = serializers.DateTimeField(source="standing.expires_at")

@@ -19,7 +19,7 @@ from connectors.broker.gate.facts import Moment, RunFacts, StandingFacts, ToolFa
 from connectors.broker.gate.snapshot import describe_standing, snapshot
 from connectors.broker.gate.standing import binding_for, why_never, why_no_say, why_outside
 from connectors.broker.gate.target import at_each_account
-from connectors.broker.models import Covers, Origin, Run, StandingApproval
+from connectors.broker.models import Approval, Covers, Origin, Run, StandingApproval
 from connectors.broker.names import full_name
 from connectors.broker.policy.cel.parser import tidy
 from connectors.broker.policy.cel.typecheck import near_miss
@@ -28,7 +28,7 @@ from connectors.registry.kinds import Kind
 from connectors.registry.models import Connector
 from people import notices, page_urls, validators
 from people.changes import changing, record
-from people.errors import Conflict, Forbidden, Invalid
+from people.errors import Conflict, Forbidden, Invalid, NotFound
 from people.models import Agent, Person
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
@@ -90,6 +90,16 @@ def give_from_call(run: RunFacts, tool: ToolFacts, decision: Decision, terms: Te
 
 def place_of(run: RunFacts, person: Person) -> Covers:
     return Covers.TRIGGERS if run.asker is None else Covers.ME if run.asker.id == person.pk else Covers.APPROVER
+
+
+def offer_on(approval: Approval, person: Person) -> tuple[RunFacts, ToolFacts] | None:
+    """The run and the tool of a waiting call, if this person could approve more like it ahead."""
+    run, about = snapshot().run(approval.run_id), approval.call.about
+    tool = run.agent.tools_by_name.get(full_name(about["connector"], about["tool"]))
+    if tool is None or tool.kind != about["kind"] or "rules" in about or approval.reading.sensitive:
+        return None
+    barred = why_never(tool) or why_no_say(run, place_of(run, person), person.pk, admin=person.is_admin)
+    return (run, tool) if run.tenant.standing_days and not barred else None
 
 
 def places_for(agent: Agent, person: Person) -> list[Covers]:
@@ -195,6 +205,12 @@ def visible_to(by: Principal) -> QuerySet[StandingApproval]:
     return in_force() if by.is_admin else in_force().filter(person=by.person)
 
 
+def one_visible_to(by: Principal, standing_id: str) -> StandingApproval:
+    if found := visible_to(by).filter(pk=standing_id).first():
+        return found
+    raise NotFound("There is no such standing approval. It may have ended, or been withdrawn.")
+
+
 @dataclass(frozen=True)
 class Shown:
     standing: StandingApproval
@@ -202,6 +218,10 @@ class Shown:
     after_reading: list[Connector]
     suspended: list[str]
     """Why, for each tool that it does not cover as things stand."""
+
+    @property
+    def sentence(self) -> str:
+        return str(self.bounds)
 
 
 def shown(rows: Sequence[StandingApproval]) -> list[Shown]:

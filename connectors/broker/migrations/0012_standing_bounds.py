@@ -1,5 +1,7 @@
 """Adds the bounds of a standing approval. Their defaults are the narrow meaning of one given by the hour."""
 
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -9,7 +11,7 @@ COVERS = [
     ("approver", "The approver's part of what others ask for"),
     ("triggers", "The agent's triggers"),
 ]
-ADDED = {
+ADDED: dict[str, dict[str, Any]] = {
     "approval": {
         "covered": models.JSONField(blank=True, default=list, help_text="The places that standing approvals fill."),
         "not_covered": models.TextField(
@@ -39,7 +41,7 @@ ADDED = {
 }
 
 
-def name_the_tool(apps, schema_editor):
+def name_the_tool(apps: Any, schema_editor: Any) -> None:
     rows = apps.get_model("broker", "StandingApproval")._base_manager.using(schema_editor.connection.alias)
     for pk, binding, name, connector in list(rows.values_list("pk", "binding", "tool__name", "tool__connector_id")):
         rows.filter(pk=pk).update(connector_id=connector, tools={name: [binding]})

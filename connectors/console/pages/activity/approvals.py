@@ -1,4 +1,4 @@
-"""The queue of approvals, the poll behind every page's badge and toast, and standing approvals."""
+"""The queue of approvals, and the poll behind every page's badge and toast."""
 
 from collections import Counter
 from contextlib import suppress
@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.template.defaultfilters import pluralize
 
 from audit.text import printable
-from connectors.broker.approvals import actions, queue, standing
+from connectors.broker.approvals import actions, queue
 from connectors.broker.models import Approval, Status
 from connectors.console.pages.activity.arguments import side_by_side
 from connectors.console.pages.activity.card import RejectForm
 from connectors.console.pages.activity.words import outcome_of
-from connectors.console.pages.base import ActionView, PageView
+from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import paginate
 from people.errors import NotFound
 
@@ -84,18 +84,3 @@ class Poll(PageView):
             with suppress(NotFound):
                 state = queue.state_of(queue.approval_for(self.person, watching)[0])
         return JsonResponse({"person": self.person.pk, "waiting": waiting, "state": state})
-
-
-class StandingApprovals(PageView):
-    template_name = "console/approvals/standing.html"
-
-    def get_context(self) -> dict[str, Any]:
-        page = paginate(self.request, standing.in_force().filter(person=self.person).order_by("expires_at", "pk"))
-        return {"page": page, "rows": [(it.standing, not it.suspended) for it in standing.shown(page.rows)]}
-
-
-class Withdraw(ActionView):
-    def act(self) -> str:
-        standing.withdraw(self.kwargs["standing_id"], by=self.by)
-        self.say("Withdrawn. You will be asked before each call.")
-        return "/profile/approvals"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -10,27 +9,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Status
 from connectors.console.pages.activity.arguments import drawn_arguments
-from connectors.console.pages.activity.words import KEYS, outcome_of
+from connectors.console.pages.activity.standing_form import MOST_ARGUMENTS, StandingForm
+from connectors.console.pages.activity.words import KEYS, given_in_words, outcome_of
 from connectors.console.pages.base import PageView
 from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person
-
-_STANDING = [(1, "1 hour"), (8, "8 hours"), (24, "1 day"), (7 * 24, "7 days"), (30 * 24, "30 days")]
-
-
-class ApproveForm(forms.Form):
-    standing_hours = forms.TypedChoiceField(
-        label="Standing approval",
-        choices=[("", "None: ask me every time"), *((hours, f"For {words}") for hours, words in _STANDING)],
-        coerce=int,
-        required=False,
-        help_text="Lets this agent use this tool for you with any arguments, except in review mode.",
-    )
 
 
 class RejectForm(forms.Form):
@@ -68,35 +57,59 @@ class ApprovalPage(PageView):
             "mine": mine,
             "others": [seat for seat in card.waits_for if self.person not in seat] if is_open else [],
             "approved_by": Person.objects.filter(pk__in=approval.approved_by),
-            "may_stand": mine
-            and approval.call.about["kind"] == "write"
-            and "rules" not in approval.call.about
-            and len(card.waits_for) == 1
-            and "mcp" not in approval.call.about["actor"],
+            "form": self._standing_form(card) if mine else None,
+            "ahead": "ahead" in self.request.GET,
             "outcome": None if is_open else outcome_of(approval, state),
             "state": state,
             "arguments": None if card.arguments is None else drawn_arguments(card.arguments, part_number),
             "next": next((other for other in queue.waiting_for(self.by) if other != approval), None),
-            "approve_form": ApproveForm(),
+            "approve_form": forms.Form(),
             "reject_form": RejectForm(),
         }
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.POST.get("verdict") == "approve":
-            return self.submit(ApproveForm(request.POST), self._approve, name="approve_form")
+            return self.submit(forms.Form(request.POST), self._approve, name="approve_form")
+        if request.POST.get("verdict") == "ahead":
+            if form := self._standing_form(queue.cards([self.approval])[0], request.POST):
+                return self.submit(form, self._approve_ahead)
+            messages.warning(request, "This call can no longer be approved ahead, so nothing was decided.")
+            return self.go(page_urls.approval(self.approval.pk))
         if request.POST.get("verdict") == "reject":
             return self.submit(RejectForm(request.POST), self._reject, name="reject_form")
         return self.render(status=400)
 
-    def _approve(self, form: ApproveForm) -> str:
-        hours = form.cleaned_data["standing_hours"]
+    def _standing_form(self, card: queue.Card, data: Any = None) -> StandingForm | None:
+        offer = standing.offer_on(self.approval, self.person)
+        if offer is None or card.arguments is None or len(card.arguments) > MOST_ARGUMENTS:
+            return None
+        run, tool = offer
+        return StandingForm(
+            data,
+            agent=run.agent,
+            tools=[tool],
+            days=run.tenant.standing_days,
+            shown=card.arguments,
+            read=self.approval.reading,
+            for_triggers=not run.asked,
+        )
+
+    def _approve(self, form: forms.Form) -> str:
         with self._unless_too_late():
-            actions.approve(
-                self.approval.pk,
-                by=self.by,
-                ahead=standing.Terms(timezone.now() + timedelta(hours=hours)) if hours else None,
-            )
+            actions.approve(self.approval.pk, by=self.by)
         return page_urls.approval(self.approval.pk)
+
+    def _approve_ahead(self, form: StandingForm) -> str:
+        since = timezone.now()
+        with self._unless_too_late():
+            actions.approve(self.approval.pk, by=self.by, ahead=form.terms)
+            if given := standing.in_force().filter(person=self.person, given_at__gte=since).first():
+                self.say(given_in_words(given))
+            else:
+                messages.warning(self.request, "This call was refused, so nothing was approved ahead.")
+        back = self.request.GET.get("ahead", "")
+        is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+        return back if is_ours else page_urls.approval(self.approval.pk)
 
     def _reject(self, form: RejectForm) -> str:
         with self._unless_too_late():

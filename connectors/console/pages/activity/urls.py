@@ -1,14 +1,18 @@
 from django.urls import path
 
-from connectors.console.pages.activity import approvals, card, explain, home
+from connectors.console.pages.activity import approvals, card, explain, home, standing
 
 urlpatterns = [
     path("", home.Home.as_view(), name="home"),
     path("approvals", approvals.Queue.as_view(), name="approvals"),
     path("approvals/waiting", approvals.Poll.as_view(), name="approvals-poll"),
     path("approvals/<str:approval_id>", card.ApprovalPage.as_view(), name="approval"),
-    path("profile/approvals", approvals.StandingApprovals.as_view(), name="standing-approvals"),
-    path("profile/approvals/<str:standing_id>/withdraw", approvals.Withdraw.as_view(), name="standing-withdraw"),
+    path("profile/approvals", standing.Own.as_view(), name="standing-approvals"),
+    path("profile/approvals/<str:standing_id>/withdraw", standing.Withdraw.as_view(), name="standing-withdraw"),
+    path("standing-approvals", standing.Visible.as_view()),
+    path("standing-approvals/<str:standing_id>", standing.One.as_view(), name="standing-approval"),
+    path("agents/<str:slug>/standing-approvals", standing.OfAgent.as_view()),
+    path("agents/<str:slug>/standing-approvals/new", standing.New.as_view()),
     path("inbox", home.Inbox.as_view(), name="inbox"),
     path("inbox/read", home.ReadAll.as_view(), name="inbox-read-all"),
     path("inbox/<str:notice_id>/read", home.Read.as_view(), name="inbox-read"),

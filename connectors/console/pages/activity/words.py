@@ -1,6 +1,7 @@
 """How calls are described, the same on every page."""
 
-from connectors.broker.models import Approval, Status
+from connectors.broker.approvals import standing
+from connectors.broker.models import Approval, StandingApproval, Status
 from connectors.registry.key_choice import KeyKind
 
 KEYS: dict[str, str] = {
@@ -26,3 +27,11 @@ def outcome_of(approval: Approval, state: str) -> dict[str, str]:
         return {"label": "Approved, outcome unknown", "tone": "warning"}
     label, tone = _OUTCOMES.get(state, ("Lapsed", "neutral"))
     return {"label": label, "tone": tone}
+
+
+def given_in_words(given: StandingApproval) -> str:
+    [shown] = standing.shown([given])
+    what = f"{given.agent} may use {', '.join(given.tool_names)} in {given.connector}"
+    return (
+        f"Approved ahead: {what}, {given.calls_per_day:,} a day, until {given.expires_at:%F %R} UTC. {shown.sentence}"
+    )

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from connectors.assistant.chats.transcript import Step, Transcript
 from connectors.assistant.models import Turn, TurnState
-from connectors.broker.approvals import queue
+from connectors.broker.approvals import queue, standing
 from connectors.broker.models import Approval, Status
 from connectors.console.pages.activity.arguments import drawn_arguments
 from connectors.console.pages.connectors.keys import OwnKeyForm
@@ -31,6 +31,7 @@ class ApprovalCard:
     """The seats that someone else must fill."""
     arguments: dict[str, Any] | None
     """None when the reader has no say, or they are too many to show here."""
+    may_stand: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def approval_card(turn: Turn, by: Principal) -> ApprovalCard | None:
     mine = any(by.person in seat for seat in card.waits_for)
     drawn = drawn_arguments(card.arguments, 1) if mine and card.arguments is not None else None
     others = [seat for seat in card.waits_for if by.person not in seat]
-    return ApprovalCard(approval, mine, others, drawn if drawn and drawn["part"].of == 1 else None)
+    may_stand = bool(mine and by.person and standing.offer_on(approval, by.person))
+    return ApprovalCard(approval, mine, others, drawn if drawn and drawn["part"].of == 1 else None, may_stand)
 
 
 def key_cards(turn: Turn, transcript: Transcript, by: Principal, sent: OwnKeyForm | None = None) -> list[KeyCard]:

@@ -71,7 +71,7 @@ def test_a_standing_approval_does_not_cover_what_a_rule_holds(acme, ada, run):
     add_rule(ada, "Large changes", LARGE, "approve")
     assert open_run(asker).call("update", {"limit": 1}).json()["status"] == "ok"
     held = waiting(open_run(asker).call("update", {"limit": 500}))
-    assert "standing_hours" not in alice.get(f"/approvals/{held['approval']['id']}").text
+    assert "like this ahead" not in alice.get(f"/approvals/{held['approval']['id']}").text
     assert decide(alice, held, standing_hours=1).status_code == 400
     assert decide(alice, held).json()["status"] == "ok"
 

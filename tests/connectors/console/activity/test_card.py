@@ -1,10 +1,7 @@
-import re
-
 from django.utils.html import escape
 
-from connectors.registry.models import Tool
 from people.models import Agent
-from tests.support.agents import open_run, waiting
+from tests.support.agents import waiting
 
 
 def card_of(call):
@@ -68,7 +65,6 @@ def test_a_second_approver_is_named_and_awaited(acme, run):
     call, alice = waiting(run.call("update")), acme.session(acme.alice)
     page = alice.get(card_of(call)).text
     assert "<bdi>Sam</bdi>" in page
-    assert "standing_hours" not in page
 
     after = alice.post(card_of(call), data={"verdict": "approve"}, follow_redirects=True).text
 
@@ -97,19 +93,3 @@ def test_huge_arguments_come_in_announced_pages(acme, run):
     call, alice = waiting(run.call("update", {"note": "a" * 100_000 + "the end"})), acme.session(acme.alice)
     assert "page 1 of 2" in alice.get(card_of(call), params={"part": "nonsense"}).text
     assert "the end" in alice.get(card_of(call), params={"part": 99}).text
-
-
-def test_a_standing_approval_is_given_shown_and_withdrawn(acme, run):
-    alice = acme.session(acme.alice)
-    alice.post(card_of(waiting(run.call("update"))), data={"verdict": "approve", "standing_hours": 8})
-    assert open_run(acme.api(acme.alice)).call("update").status_code == 200
-    assert "In force" in alice.get("/profile/approvals").text
-
-    with acme.scope():
-        Tool.objects.update(digest="changed")
-    page = alice.get("/profile/approvals").text
-    assert "No longer covers it" in page
-
-    withdraw = re.search(r"/profile/approvals/\w+/withdraw", page)[0]
-    assert acme.session(acme.ben).post(withdraw).status_code == 404
-    assert "You are asked every time" in alice.post(withdraw, follow_redirects=True).text

@@ -1,0 +1,75 @@
+"""The pages that give, show and withdraw standing approvals."""
+
+import re
+
+from connectors.registry.models import Tool
+from tests.connectors.console.connector_pages.browsing import visit
+from tests.support.agents import open_run, waiting
+from tests.support.standing import give
+
+NEW = "/agents/sales-assistant/standing-approvals/new"
+
+
+def card_of(call):
+    return f"/approvals/{call['approval']['id']}"
+
+
+def test_a_card_starts_at_the_values_that_it_showed(acme, fake, run):
+    alice, shown = acme.session(acme.alice), {"lead_id": 7, "note": "<b>Call</b>"}
+    card = visit(alice, card_of(waiting(run.call("update", shown))) + "?ahead=//elsewhere.example")
+    assert card.send(alice, "calls_per_day", value_0="9").status == 400
+    assert fake.calls == []
+
+    done = card.send(alice, "calls_per_day")
+    assert "Only when lead_id is 7, note is “<b>Call</b>” and there is no other argument." in done.text
+    assert "<b>Call" not in done.reply.text
+    assert "The call was made" in done.text
+    assert run.call("update", shown).status_code == 200
+    other = waiting(run.call("update", shown | {"lead_id": 6}))
+    assert "lead_id is not the value that it allows" in alice.get(card_of(other)).text
+
+
+def test_a_card_gives_nothing_once_its_tool_has_changed(acme, run):
+    alice = acme.session(acme.alice)
+    card = visit(alice, card_of(waiting(run.call("update"))))
+    with acme.scope():
+        Tool.objects.update(digest="changed")
+    assert "nothing was approved ahead" in card.send(alice, "calls_per_day").text
+    assert alice.get("/api/standing-approvals").json()["results"] == []
+
+
+def test_a_card_offers_it_only_to_whoever_can_give_it(acme, run):
+    job = waiting(open_run(acme.token_client("agent", agent=acme.agent)).call("update"))
+    cards = ((acme.ada, job), (acme.max, job), (acme.alice, waiting(run.call("erase"))))
+    assert ["like this ahead" in acme.session(who).get(card_of(it)).text for who, it in cards] == [True, False, False]
+
+
+def test_one_is_given_from_the_agents_page(acme, crm):
+    ada, job = acme.session(acme.ada), open_run(acme.token_client("agent", agent=acme.agent))
+    assert "Tick one or more tools" in ada.get(f"{NEW}?covers=triggers", follow_redirects=True).text
+    page = visit(ada, f"{NEW}?covers=triggers&tools=conn.acme-crm.update")
+    assert "This would be ignored" in page.send(ada, "calls_per_day", value_0="5").text
+    assert "Line 1, column 11" in page.send(ada, "calls_per_day", when="arguments.lead < 5").text
+
+    done = page.send(ada, "calls_per_day", limit_0="at_most", value_0=" 5 ", limit_1="is", value_1="12")
+    assert "lead_id is at most 5, note is “12”" in done.text
+    assert job.call("update", {"lead_id": 5, "note": "12"}).status_code == 200
+    waiting(job.call("update", {"lead_id": 6, "note": "12"}))
+
+
+def test_its_use_and_calls_are_shown_and_it_is_withdrawn(acme, run):
+    alice, ben = acme.session(acme.alice), acme.session(acme.ben)
+    path = f"/standing-approvals/{give(alice)['id']}"
+    run.call("update").raise_for_status()
+    [event] = acme.events("connector_called")
+    page = acme.session(acme.ada).get(path).text
+    assert all(it in page for it in ("In force", "1 of 100 used", f"/audit/events/{event.pk}"))
+    assert ben.get(path).status_code == 404
+
+    with acme.scope():
+        Tool.objects.update(digest="changed")
+    page = alice.get("/profile/approvals").text
+    assert "Suspended" in page
+    withdraw = re.search(r"/profile/approvals/\w+/withdraw", page)[0]
+    assert ben.post(withdraw).status_code == 404
+    assert "Nothing is approved ahead" in alice.post(withdraw, follow_redirects=True).text
