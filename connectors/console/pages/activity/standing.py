@@ -1,5 +1,6 @@
 """Standing approvals: the lists, each one's calls, and giving one from an agent's page."""
 
+from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
@@ -90,9 +91,10 @@ class New(AgentView, FormPage):
         super().load()
         self.cancel_url = f"{self.address}/standing-approvals"
         self.covers = self.request.GET.get("covers", "")
-        self.tools = self._chosen(self.request.GET.getlist("tools"))
 
-    def _chosen(self, names: list[str]) -> list[ToolFacts]:
+    @cached_property
+    def tools(self) -> list[ToolFacts]:
+        names = self.request.GET.getlist("tools")
         if self.covers not in standing.places_for(self.agent, self.person):
             raise Invalid("Choose whose calls to approve ahead.")
         tools = [it for it in standing.tools_on_offer(self.agent, self.covers, self.person) if it.full_name in names]
