@@ -9,9 +9,9 @@ from mcp.types import ElicitResult
 from tests.connectors.broker.mcp.conformance_server import STRING, asks, form
 from tests.connectors.broker.mcp.proxy import Proxy
 from tests.fakes.mcp import HANG
-from tests.support.agents import decide
-from tests.support.door import ERAS, Door, about, with_sdk
-from tests.support.processes import wait_for
+from tests.support.agents import decide, waiting
+from tests.support.door import ERAS, MODERN, TAKES_TASKS, Door, about, with_sdk, words
+from tests.support.processes import PATIENCE, wait_for
 
 UPDATE = {"name": "acme-crm__update", "arguments": {"lead_id": 1}}
 
@@ -68,3 +68,39 @@ def test_an_answer_and_a_cancellation_find_the_process_that_holds_the_call(scene
         return await asyncio.to_thread(scene.outcomes)
 
     assert with_sdk(door, work, elicitation_callback=answer) == ["cancelled", "ok"]
+
+
+def door_at(scene, web, capabilities=None):
+    http = scene.api(web)
+    return Door(
+        http, f"/mcp/{http.get('/api/me').json()['organisation']['slug']}/sales-assistant", MODERN, capabilities
+    )
+
+
+def test_a_task_is_served_by_any_process(cluster, scene):
+    one, two = (door_at(scene, web, TAKES_TASKS) for web in (cluster.one, cluster.two))
+    task = one.call(**UPDATE)
+    assert two.result("tasks/get", {"taskId": task["taskId"]})["status"] == "working"
+    decide(scene.session(cluster.one), about(task))
+    result = wait_for(lambda: two.result("tasks/get", {"taskId": task["taskId"]}).get("result"))
+    assert (words(result), len(scene.fake.calls)) == ('{"lead_id": 1}', 1)
+
+
+def test_a_process_that_stops_answers_its_held_requests_and_another_carries_on(cluster, scene):
+    stopping, staying = door_at(scene, cluster.one), door_at(scene, cluster.two)
+    stopping.query = staying.query = "?wait=600"
+    alice, run = scene.session(cluster.two), scene.run(cluster.one)
+    over_mcp = scene.threads.submit(stopping.call, **UPDATE)
+    over_rest = scene.threads.submit(run.client.post, f"{run.path}/calls?wait=60", json={"tool": "acme-crm__update"})
+    wait_for(lambda: len(alice.get("/api/approvals").json()["results"]) == 2)
+    cluster.one.popen.terminate()
+    first = about(over_mcp.result())
+    assert (first["status"], waiting(over_rest.result())["status"]) == ("waiting_approval", "waiting_approval")
+    assert cluster.one.popen.wait(PATIENCE) == 0
+    again = scene.threads.submit(staying.call, **UPDATE)
+    decide(alice, first)
+    assert (about(again.result())["id"], about(again.result())["status"], len(scene.fake.calls)) == (
+        first["id"],
+        "ok",
+        1,
+    )

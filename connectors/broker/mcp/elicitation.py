@@ -28,7 +28,7 @@ class SavedCall:
     waits_for: str
     call_id: str = ""
     number: int = 0
-    """Of the server's question, or of the rounds spent waiting."""
+    """Of the server's round of questions."""
 
     def signed(self, visit: McpRequest) -> str:
         return signing.dumps(astuple(self), salt=_salt(visit))
@@ -53,12 +53,14 @@ def _salt(visit: McpRequest) -> str:
 
 
 class InputRequired(Exception):
-    """Ends a request of the newest revision with questions, or just a state. The client comes back with both."""
+    """Ends a request of the newest revision with questions. The client comes back with the answers."""
 
-    def __init__(self, visit: McpRequest, state: SavedCall, questions: dict[str, Json] | None = None) -> None:
-        self.result: Json = {"resultType": "input_required", "requestState": state.signed(visit)}
-        if questions:
-            self.result["inputRequests"] = {name: as_request(question) for name, question in questions.items()}
+    def __init__(self, visit: McpRequest, state: SavedCall, questions: dict[str, Json]) -> None:
+        self.result: Json = {
+            "resultType": "input_required",
+            "requestState": state.signed(visit),
+            "inputRequests": {name: as_request(question) for name, question in questions.items()},
+        }
 
 
 def answers_sent_with(visit: McpRequest) -> dict[str, Json]:

@@ -43,7 +43,7 @@ async def get(visit: McpRequest) -> Json:
         return {**task, "status": "input_required", "inputRequests": requests} if requests else task
     if report.code == _CANCELLED:
         return {**task, "status": "cancelled"}
-    if not visit.reply.hung_up.done():
+    if not (report.held_back or visit.reply.hung_up.done()):
         await in_db_thread(mark_collected, run, call.pk)
     await links.remember(run, report)
     result = result_of(report, tool_of(run, call.about), visit.client)

@@ -1,10 +1,10 @@
 """One tool call through the door, with all that may hold it up: a key, an approval, the server's questions."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
 from typing import Any
 
 from django.conf import settings
@@ -42,8 +42,6 @@ from people.errors import Problem
 
 _KEY, _APPROVAL, _ANSWERS = "key", "approval", "answers"
 _KEY_CODES = ("personal_key_missing", "personal_key_rejected")
-_MOST_ROUNDS = 6
-"""How often a client is asked to come back and wait on. The SDKs give up at ten."""
 _PROGRESS_SECONDS = 4
 """Many clients start their time-out again at each notice, and the shortest in use is five seconds."""
 _KEY_POLL_SECONDS = 0.5
@@ -58,6 +56,7 @@ class ToolCallHandler:
     def __init__(self, visit: McpRequest, name: str, arguments: Json, *, material: bool = False) -> None:
         self._visit = visit
         self._request = CallRequest(name, arguments, joins=True, question_modes=visit.modes, material=material)
+        self._started, self._notices = time.monotonic(), 0
 
     @property
     def _tool(self) -> ToolFacts | None:
@@ -78,8 +77,8 @@ class ToolCallHandler:
 
     @property
     def _link_seconds(self) -> float:
-        """For someone who has been shown the link. The address can only make that longer."""
-        return max(self._hold_seconds, settings.MCP_WAIT_SECONDS)
+        """What is left for someone who is shown the link, and so is likely to act. The address can only add to it."""
+        return max(self._hold_seconds, 2 * settings.MCP_WAIT_SECONDS) - (time.monotonic() - self._started)
 
     async def result(self) -> Json:
         try:
@@ -133,7 +132,7 @@ class ToolCallHandler:
         if "url" not in self._visit.modes:
             return await self._hold_for_key(verdict)
         willing = await self._offer_link(verdict.message, verdict.fix_url, SavedCall(_KEY), unless=self._key_added())
-        return await self._await_key(SavedCall(_KEY)) if willing else verdict
+        return await self._await_key() if willing else verdict
 
     def _collect(self) -> str | None:
         """Lets the outcome's own commit mark the call as collected, unless the client has given up."""
@@ -167,11 +166,13 @@ class ToolCallHandler:
             return report
         willing = all(answer.get("action") == "accept" for answer in answers.values())
         if state.waits_for == _KEY:
-            return await (self._await_key(state) if willing else self._place(may_ask_for_key=False))
-        report = await self._outcome(state.call_id, self._link_seconds if willing else 0)
-        if willing and report.status in UNFINISHED:
-            self._come_back(state)
-        return report
+            return await (self._await_key() if willing else self._place(may_ask_for_key=False))
+        return await self._after_link(state.call_id, willing=willing)
+
+    async def _after_link(self, call_id: str, *, willing: bool) -> Report:
+        """One wait and then the result: some frameworks raise when asked only to come back."""
+        with self._telling("This call waits for approval."):
+            return await self._outcome(call_id, self._link_seconds if willing else 0)
 
     async def _await_approval(self, recorded: Recorded) -> Report:
         call_id = recorded.call_id
@@ -186,7 +187,7 @@ class ToolCallHandler:
         if "url" in self._visit.modes and self._visit.run.asked:
             decided = self._read(call_id, self._link_seconds, Status.WAITING)
             willing = await self._offer_link(words, url, SavedCall(_APPROVAL, call_id), unless=decided)
-            return await self._outcome(call_id, self._link_seconds if willing else 0)
+            return await self._after_link(call_id, willing=willing)
         if self._hold_seconds:
             with self._telling(f"{words} {url}"):
                 return await self._outcome(call_id, self._hold_seconds)
@@ -197,9 +198,10 @@ class ToolCallHandler:
         """Repeats the words as progress, to a client that asked for that."""
 
         async def tell() -> None:
-            for step in count(1):
+            while True:
+                self._notices += 1
                 # Progress must rise, and the server's own may follow, so this stays next to nothing.
-                self._visit.pass_on_progress({"progress": step / 1e6, "message": words})
+                self._visit.pass_on_progress({"progress": self._notices / 1e6, "message": words})
                 await asyncio.sleep(_PROGRESS_SECONDS)
 
         telling = asyncio.create_task(tell())
@@ -221,9 +223,9 @@ class ToolCallHandler:
     async def _meanwhile(self, awaited: Awaitable[Any], seconds: float) -> Any:
         return await first(awaited, self._cancelled, self._visit.reply.hung_up, seconds=seconds)
 
-    async def _await_key(self, state: SavedCall) -> Report:
-        if await self._meanwhile(self._key_added(), self._link_seconds) is not True:
-            self._come_back(state)
+    async def _await_key(self) -> Report:
+        with self._telling("This call waits for your key."):
+            await self._meanwhile(self._key_added(), self._link_seconds)
         return await self._place(may_ask_for_key=False)
 
     async def _key_added(self) -> bool:
@@ -251,11 +253,6 @@ class ToolCallHandler:
         asking = ask_on_stream(self._visit, question)
         answer = await self._meanwhile(first(asking, unless), self._link_seconds)
         return answer is True or answer == {"action": "accept"}
-
-    def _come_back(self, state: SavedCall) -> None:
-        """Short requests one after another outlast a client's timeout, where the revision allows that."""
-        if self._visit.client.is_modern and state.number < _MOST_ROUNDS and not wakeups.stopping:
-            raise InputRequired(self._visit, SavedCall(state.waits_for, state.call_id, state.number + 1))
 
     async def _read(self, call_id: str, seconds: float, status: str) -> Report:
         access, run_id = self._visit.admission.access, self._visit.run.id

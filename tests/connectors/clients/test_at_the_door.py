@@ -9,6 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from connectors.broker.models import Run
 from connectors.broker.names import model_name
+from connectors.clients.addresses import read_resource
 from connectors.clients.credentials import LIFETIMES
 from connectors.clients.models import Consent, CredentialKind
 from tests.fakes.mcp import FakeMcp, tool
@@ -104,3 +105,8 @@ def test_an_ending_holds_at_the_next_call(acme, app, crm, how):
     assert find(app, other_computer, crm) == (200 if one_sign_in else 401)
     last = acme.events("client_changed" if one_sign_in else "token_changed")[-1].data
     assert (last["change"], last["name"]) == ("signed_out" if one_sign_in else "revoked", "Sample client")
+
+
+def test_a_client_may_name_the_address_with_its_hold(acme):
+    assert read_resource(f"{door_of(acme)}?wait=300") == (acme.organisation.slug, acme.agent.slug)
+    assert read_resource(f"{door_of(acme)}?wait=300&other=1") is None

@@ -102,6 +102,13 @@ def test_a_client_that_waits_in_vain_ends_with_the_link(acme, door, settings):
     assert len(acme.events("approval_requested")) == 1
 
 
+def test_the_newest_client_is_never_sent_away_without_a_question(acme, crm, settings):
+    door, settings.MCP_WAIT_SECONDS = door_for(acme, acme.alice, MODERN, ASKS), 0.01
+    state = door.call(**UPDATE)["requestState"]
+    result = door.call(**UPDATE, requestState=state, inputResponses={"approval": {"action": "accept"}})
+    assert (result["resultType"], "isError" in result, "/approvals/" in words(result)) == ("complete", False, True)
+
+
 def test_a_state_is_bound_to_its_call_and_never_sends_it_again(acme, crm, fake, settings):
     door = door_for(acme, acme.alice, MODERN, ASKS)
     paused = door.call(**UPDATE)

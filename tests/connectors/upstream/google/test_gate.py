@@ -68,13 +68,14 @@ def test_a_read_of_all_accounts_is_partial_once_one_is_revoked(office, fake, acm
 def test_an_mcp_client_waits_for_the_account_that_its_call_names(office, fake, acme, settings):
     fake.sign_in.revoke(ALICE_HOME)
     office.data("search_files", account="home")
-    settings.MCP_WAIT_SECONDS = 0.5
+    settings.MCP_WAIT_SECONDS = 0.1
     door, search = door_for(acme, acme.alice, capabilities=ASKS), ("google__search_files", {"account": "home"})
     asked = door.call(*search)
     willing = {"inputResponses": {name: {"action": "accept"} for name in asked["inputRequests"]}}
     still = door.call(*search, requestState=asked["requestState"], **willing)
+    assert still["isError"]
     office.connect(ALICE_HOME, "home")
-    assert "Holiday plan" in names(door.call(*search, requestState=still["requestState"])["structuredContent"])
+    assert "Holiday plan" in names(door.call(*search, requestState=asked["requestState"])["structuredContent"])
     about = door.call("google__call_google_method", {"method": "drive.about.get", "account": "work"})
     assert not about["isError"]
 
