@@ -32,12 +32,17 @@ def test_every_link_leads_somewhere():
             assert not link.fragment or link.fragment in anchors(target), (page.name, link.geturl())
 
 
-def test_the_code_that_a_newcomer_is_sent_to_is_there():
-    text = PAGES[ROOT / "docs" / "architecture.md"] + PAGES[ROOT / "docs" / "security.md"]
-    paths = re.findall(r"`(\w+(?:/\w+)+(?:\.py)?|\w+\.py)`", text)
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = {(docs / it).resolve() for it in re.findall(r"]\((\S+?\.md)\)", PAGES[docs / "README.md"])}
+    assert set(docs.rglob("*.md")) - listed == {docs / "README.md"}
+
+
+def test_the_code_that_a_page_names_is_there():
+    text = "".join(text for page, text in PAGES.items() if page.is_relative_to(ROOT / "docs"))
+    paths = re.findall(rf"[` ]((?:{'|'.join(PACKAGES)}|templates|tests)/[\w/.-]*)[` ]", text)
     assert paths
-    homes = (ROOT, ROOT / "connectors" / "broker")
-    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_settings_page_has_every_setting_and_no_other():
