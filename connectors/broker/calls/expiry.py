@@ -11,9 +11,10 @@ from django.utils import timezone
 from audit.ids import first_id_at
 from audit.types import EventType
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
-from connectors.broker.calls.events import record_about
-from connectors.broker.gate.checks import run_is_open
+from connectors.broker.calls.events import Ended, record_about, tell
+from connectors.broker.gate.checks import key_kind_for, run_is_open
 from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.gate.stored_results import tool_of
 from connectors.broker.models import Call, Conversation, Message, Payload, Run, StandingApproval, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.store.batch import CallBatch
@@ -63,6 +64,19 @@ def settle(calls: QuerySet[Call], *, by: Principal) -> None:
                 transaction.on_commit(partial(wakeups.announce, call.pk))
 
 
+def void_calls_for_another_key(*, by: Principal) -> None:
+    """Approving one could only void it, and until then its card would name a key that is no longer the one."""
+    with changing(by):
+        for call in Call.objects.filter(status=Status.WAITING, deadline__isnull=False):
+            run = snapshot().run(call.run_id)
+            tool = tool_of(run, call.about)
+            if tool and key_kind_for(run, tool) != call.about["key_kind"]:
+                message = f"{tool.connector.name} now uses another key for this call, so it was not sent. Ask again."
+                end_unsent(call, Status.REFUSED, "approval_void", message)
+                record_about(call, EventType.CALL_REFUSED, outcome="refused", code=call.code)
+                transaction.on_commit(partial(tell, Ended(call.pk, Status.REFUSED, call.code)))
+
+
 def _still_open(run_ids: set[str]) -> set[str]:
     facts = snapshot()
     runs = [facts.run(run_id) for run_id in Run.objects.filter(pk__in=run_ids).values_list("pk", flat=True)]
@@ -85,6 +99,7 @@ def sweep() -> None:
         try:
             with tenant_scope(organisation.pk):
                 settle(Call.objects.all(), by=Principal.of_system(organisation))
+                void_calls_for_another_key(by=Principal.of_system(organisation))
         except Exception:
             # One organisation's fault must not leave the others' calls open, or their payloads kept.
             log.exception("The calls of organisation %s could not be settled.", organisation.pk)

@@ -20,7 +20,7 @@ from connectors.broker.calls.dispatch import Dispatch
 from connectors.broker.calls.events import About, about_call, call_event, details_of
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.approval import binding, needs_approval
-from connectors.broker.gate.checks import Decision, Refusal, decide, run_is_open, stays_local
+from connectors.broker.gate.checks import Check, Decision, Refusal, decide, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.flow import possible_leak, source_of
 from connectors.broker.gate.model_routing import can_be_pinned
@@ -37,6 +37,8 @@ from connectors.registry.kinds import Kind
 from connectors.registry.tools.outside import holds_an_address
 from people.errors import Conflict, Problem
 from people.scope import tenant_scope
+
+_CALLS_LOOKED_BACK = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +122,19 @@ class PreparedCall:
 
     def decide(self, books: CallBatch) -> tuple[Decision, Moment]:
         moment = books.moment(self.run, [self.tool.connector] if self.tool else [])
-        return decide(self.run, self.tool, moment, self.checked.problem, self.ruling), moment
+        decision = decide(self.run, self.tool, moment, self.checked.problem, self.ruling)
+        if (not_given := decision.results[Check.GIVEN]) and (lost := self._lost_tool()):
+            message = f"This agent no longer holds {lost}: it was taken away during this run. Its manager can give it."
+            decision = replace(decision, results={**decision.results, Check.GIVEN: replace(not_given, message=message)})
+        return decision, moment
+
+    def _lost_tool(self) -> str:
+        """Only a tool that the run has already called is named: any other must look like one that does not exist."""
+        with tenant_scope(self.run.tenant.id):
+            earlier = Call.objects.filter(run_id=self.run.id).order_by("-pk").values_list("about", flat=True)
+            names = [(about["connector"], about["tool"]) for about in earlier[:_CALLS_LOOKED_BACK]]
+        named = (it for it in names if it[0] and self.asked_for in (full_name(*it), model_name(*it)))
+        return next((f"{tool} at {connector}" for connector, tool in named), "")
 
     def cover(self, books: CallBatch, decision: Decision, moment: Moment, places: Sequence[Covers] = ()) -> Cover:
         """Flush the batch afterwards, whatever the answer."""

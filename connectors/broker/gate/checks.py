@@ -73,13 +73,7 @@ def decide(
     if tool is None or not tool.gifts:
         not_given = Refusal("tool_not_given", _NOT_GIVEN, page_urls.agent(run.agent.slug, "toolsets"))
         return Decision({Check.RUN: run_is_open(run, moment), Check.GIVEN: not_given})
-    key_kind = choose_key(
-        key_format=tool.connector.endpoint.key_format,
-        key_mode=tool.connector.key_mode,
-        acting_for=bool(tool.connector.acting_for_header),
-        needs_own_key=tool.needs_own_key,
-        asked=run.asked,
-    )
+    key_kind = key_kind_for(run, tool)
     gifts, toolset_refusal = _admitting_toolsets(run, tool, key_kind, moment)
     delegation, delegation_refusal = _covering_delegation(run, tool, moment)
     target = tool.target_in(run)
@@ -103,6 +97,16 @@ def decide(
         for check, refusal in _target_refusals(run, tool, target, key_kind, moment):
             results[check] = results[check] or refusal
     return Decision(results, key_kind, key, delegation.id if delegation else "", ruling)
+
+
+def key_kind_for(run: RunFacts, tool: ToolFacts) -> KeyKind:
+    return choose_key(
+        key_format=tool.connector.endpoint.key_format,
+        key_mode=tool.connector.key_mode,
+        acting_for=bool(tool.connector.acting_for_header),
+        needs_own_key=tool.needs_own_key,
+        asked=run.asked,
+    )
 
 
 def run_is_open(run: RunFacts, moment: Moment) -> Refusal | None:

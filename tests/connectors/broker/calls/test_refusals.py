@@ -10,7 +10,7 @@ from connectors.broker.models import Call, Run
 from connectors.registry.models import Connector, Tool
 from connectors.toolsets.models import Gift, Toolset, ToolsetTool
 from people.models import Agent, Delegation, LanguageModel, Membership, Person, Token, User
-from tests.support.agents import open_run, refusal
+from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from vault.models import Key
 
@@ -210,3 +210,14 @@ def test_the_hour_slides_and_is_each_persons_own(acme, run):
     with acme.scope():
         Call.objects.exclude(sent_at=None).update(sent_at=timezone.now() - timedelta(minutes=61))
     assert run.call("search").status_code == 200
+
+
+def test_a_run_is_told_which_tool_it_lost(acme, fake, run):
+    assert run.call("search").status_code == 200
+    call = waiting(run.call("update"))
+    with acme.scope():
+        Gift.objects.all().delete()
+    assert "no longer holds search at acme-crm" in run.call("search").json()["message"]
+    decide(acme.session(acme.alice), call)
+    assert "no longer holds update at acme-crm" in run.read(call)["message"]
+    assert run.call("erase").json()["message"] == run.call("never_was").json()["message"]
