@@ -12,9 +12,18 @@ from connectors.demo.fakes.crm_tools import STATUSES, Json
 
 SIGNATURE = "> A script wrote this, not a language model. Set `PATCHBAY_DEMO_MODEL` to use a real one."
 
-_HELP = """\
-I am a scripted stand-in, and know only these:
-
+_HELP = "I am a scripted stand-in, and know only these:\n\n"
+_OFFICE_HELP = """\
+- What is in my **mail**?
+- What is on my **calendar**?
+- List my **files**."""
+_OFFICE_TOOLS = {
+    "search_messages": re.compile(r"mail|inbox|message"),
+    "list_events": re.compile(r"calendar|meeting|event|agenda"),
+    "search_files": re.compile(r"file|drive|doc|sheet"),
+}
+_OFFICE_COLUMNS = {"messages": ("subject", "from"), "events": ("summary", "start"), "files": ("name", "owner")}
+_SALES_HELP = """\
 - Which of my leads are **overdue**? Or list all my **leads**.
 - Show my pipeline **report**.
 - **Mark** Northwind Bakery as won. That is a write, so it waits for your approval."""
@@ -27,7 +36,8 @@ def reply_to(messages: list[Json], tools: list[str]) -> Json:
     if messages[0]["content"] == TITLE_REQUEST:
         return {"role": "assistant", "content": question.removeprefix("Question: ").partition(" Answer: ")[0][:60]}
     results = [str(message["content"]) for message in messages[asked_at:] if message["role"] == "tool"]
-    move = _next_move(question.lower(), results)
+    in_the_office = any(name.endswith(tuple(_OFFICE_TOOLS)) for name in tools)
+    move = (_office_move if in_the_office else _sales_move)(question.lower(), results)
     if isinstance(move, str):
         return {"role": "assistant", "content": f"{move}\n\n{SIGNATURE}"}
     name = next((name for name in tools if name.endswith(move[0])), None)
@@ -38,7 +48,25 @@ def reply_to(messages: list[Json], tools: list[str]) -> Json:
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
-def _next_move(question: str, results: list[str]) -> str | tuple[str, Json]:
+def _office_move(question: str, results: list[str]) -> str | tuple[str, Json]:
+    if not results:
+        asked_for = (name for name, words in _OFFICE_TOOLS.items() if words.search(question))
+        return next(((name, {"account": "*"}) for name in asked_for), _HELP + _OFFICE_HELP)
+    match _data_in(results[-1].removeprefix("The tool reported an error:\n").partition("\n")[0]):
+        case {"results": list(accounts)} as found:
+            faults = [f"**{it['account']}** could not be read. {it['message']}" for it in found.get("errors", ())]
+            return "\n\n".join([*map(_found_in, accounts), *faults])
+    return _apology(results[-1])
+
+
+def _found_in(account: Json) -> str:
+    kind = next(kind for kind in _OFFICE_COLUMNS if kind in account)
+    first, second = _OFFICE_COLUMNS[kind]
+    lines = [f"- {it.get(first, 'Untitled')}" + (f" · {it[second]}" if second in it else "") for it in account[kind]]
+    return "\n".join([f"Google has {'these' if lines else 'no'} {kind} in **{account['account']}**.", "", *lines[:10]])
+
+
+def _sales_move(question: str, results: list[str]) -> str | tuple[str, Json]:
     """Words to say, or a tool to call."""
     change = _CHANGE.search(question)
     if results:
@@ -51,7 +79,7 @@ def _next_move(question: str, results: list[str]) -> str | tuple[str, Json]:
         return "get_report", {}
     if "overdue" in question or "lead" in question:
         return "search_leads", {"query": "overdue"} if "overdue" in question else {}
-    return _HELP
+    return _HELP + _SALES_HELP
 
 
 def _after(result: str, change: re.Match[str] | None) -> str | tuple[str, Json]:
@@ -68,6 +96,10 @@ def _after(result: str, change: re.Match[str] | None) -> str | tuple[str, Json]:
             return "\n".join([heading, "", "| Company | Status | Due | Value |", "|---|---|---|--:|", *rows])
         case {"leads": count, "value": value, "overdue": overdue}:
             return f"By the CRM's report you have **{count}** leads, worth **{value:,}**. Overdue: **{overdue}**."
+    return _apology(result)
+
+
+def _apology(result: str) -> str:
     return "That did not go through. " + re.sub(r" \(\w+\)$", "", result.partition("\nThe person")[0][:400])
 
 
