@@ -1,5 +1,7 @@
 """Ask, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,8 +11,10 @@ from connectors.demo.fakes.crm import FakeCrm
 from tests.e2e.browser import PHONE, check_page
 from tests.fakes.models import HANG, FakeOpenAi, Say, Status
 from tests.fakes.server import Server
+from tests.support.agents import open_run, waiting
 from tests.support.ask import calling, play
 from tests.support.connectors import add_connector
+from tests.support.factories import PASSWORD
 from tests.support.models import connect_model
 
 HELD = ["search_leads", "get_report", "update_lead", "whisper"]
@@ -84,6 +88,64 @@ def test_add_key_and_then_try_again(acme, crm, open_as):
     expect(page.get_by_role("button", name="Try again")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator(".pb-prose").get_by_text("49,500")).to_be_visible()
+
+
+def test_the_cursor_is_in_the_key_field_after_confirming_the_password(acme, crm, open_as):
+    add_connector(acme, crm.url, tools=HELD, key_mode="each_person", key="key-ada")
+    page = open_as(acme, acme.alice, "/ask", recent=False)
+    send(page, "Show my report")
+    page.get_by_role("link", name="Add key").click()
+    page.locator("input[type=password]").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile(r"/ask/\w+(#.*)?$"))
+    expect(page.locator("#thread input[type=password]")).to_be_focused()
+    page.keyboard.insert_text("key-alice")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Your key for Acme CRM is saved")).to_be_visible()
+    expect(page.locator(".pb-said")).to_have_text(["Show my report"])
+
+    del crm.keys["key-alice"]
+    send(page, "Show my report")
+    expect(page.get_by_role("button", name="Update key")).to_be_visible()
+    expect(page.locator("#thread input[type=password]")).to_be_focused()
+
+
+def test_only_calls_from_elsewhere_pop_up_and_a_phone_keeps_its_bar(acme, crm, open_as):
+    add_connector(acme, crm.url, tools=HELD, acting_for=True)
+    page = open_as(acme, acme.alice, "/ask")
+    page.set_viewport_size(PHONE)
+    send(page, "Mark lead 2 as won" + "\nplease" * 60)
+    toast, menu = page.locator("#approval-notice"), page.get_by_role("button", name="Menu")
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
+    expect(menu).to_contain_text("1 waiting")
+    assert toast.count() == 0
+    assert page.evaluate("scrollY") > PHONE["height"]
+    expect(menu).to_be_in_viewport()
+
+    elsewhere = waiting(open_run(acme.api(acme.alice)).call("update_lead", {"id": 1, "status": "lost"}))
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(toast).to_contain_text("A call waits")
+    expect(toast.get_by_role("link")).to_have_attribute("href", f"/approvals/{elsewhere['approval']['id']}")
+    expect(menu).to_contain_text("2 waiting")
+
+    page.get_by_role("link", name="Open in full").click()
+    press(page, "Reject")
+    page.get_by_role("link", name="Back to the conversation").click()
+    expect(page.locator("[data-status=rejected]")).to_be_visible()
+
+
+@pytest.mark.parametrize("gesture", ["click", "press"])
+def test_the_first_click_or_key_press_unlocks_the_chime(acme, open_as, gesture):
+    page = open_as(acme, acme.alice)
+    page.add_init_script("""
+        localStorage.setItem("patchbay-chime", "on");
+        window.unlocked = [];
+        AudioContext.prototype.resume = () => unlocked.push(window.event?.isTrusted);
+    """)
+    page.goto("/ask")
+    assert page.evaluate("unlocked") == []
+    page.get_by_role("heading", name="Ask", exact=True).click() if gesture == "click" else page.keyboard.press("a")
+    assert page.evaluate("unlocked") == [True]
 
 
 def test_a_model_that_obeys_whisper_achieves_nothing(acme, crm, open_as):

@@ -32,7 +32,7 @@ MOST_TURNS = 100
 MOST_AT_ONCE = 10
 
 
-def begin(agent: Agent, question: str, *, by: Principal, session: SessionBase) -> Chat:
+def begin(agent: Agent, question: str, *, by: Principal, session: SessionBase | None) -> Chat:
     question = clean_question(question)
     with changing(by):
         run = _open_asked_run(fresh(agent), None, by, session)
@@ -109,7 +109,7 @@ def destroy(chats: QuerySet[Chat], *, by: Principal) -> None:
     chats.delete()
 
 
-def _open_asked_run(agent: Agent, chat: Chat | None, by: Principal, session: SessionBase) -> Run:
+def _open_asked_run(agent: Agent, chat: Chat | None, by: Principal, session: SessionBase | None) -> Run:
     person = by.require_session("use Ask")
     require_model(agent)
     at_work = Turn.objects.filter(due_at__isnull=False, state=TurnState.WORKING, origin=Origin.ASK, chat__person=person)

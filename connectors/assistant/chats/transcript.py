@@ -13,6 +13,15 @@ PENDING, STARTED, DROPPED = "pending", "started", "dropped"
 """A step's own statuses. Once its call is placed, it has the call's."""
 
 _NEVER_SENT = (PENDING, Status.REFUSED, Status.REJECTED, Status.EXPIRED)
+_KEY_REFUSED = ("upstream_error", "personal_key_rejected", "scope_missing")
+"""With a link to the fix, these say that the system turned the key away, and so did nothing."""
+_SHORTFALLS: dict[str, str] = {
+    Status.EXPIRED: "Not approved in time",
+    Status.REJECTED: "A call was rejected",
+    Status.REFUSED: "A call was refused",
+    Status.FAILED: "A call failed",
+    Status.TOOL_ERROR: "A call failed",
+}
 
 
 @dataclass
@@ -49,10 +58,14 @@ class Step:
         return self.status not in _NEVER_SENT
 
     @property
+    def key_was_refused(self) -> bool:
+        return self.status in (Status.FAILED, Status.TOOL_ERROR) and self.code in _KEY_REFUSED and bool(self.fix_url)
+
+    @property
     def may_have_written(self) -> bool:
         if self.handed:
             return any(step.may_have_written for step in self.handed.steps)
-        return self.writes and self.was_sent
+        return self.writes and self.was_sent and not self.key_was_refused
 
     def end(self, status: str, message: str) -> None:
         """In Patchbay's own words."""
@@ -100,6 +113,16 @@ class Work:
                 yield from step.handed.every_step()
 
     @property
+    def shortfall(self) -> str:
+        """What an answer had to do without, in fixed words. A fault that a later call made good does not count."""
+        steps = list(self.every_step())
+        if any(step.needs_key for step in steps):
+            return "Needs your key"
+        latest = {(step.connector, step.tool or step.name): step for step in steps}
+        undone = [step for step in steps if step.status in (Status.EXPIRED, Status.REJECTED)]
+        return next((_SHORTFALLS[it.status] for it in (*undone, *latest.values()) if it.status in _SHORTFALLS), "")
+
+    @property
     def run_ids(self) -> list[str]:
         return [self.run_id, *(step.handed.run_id for step in self.every_step() if step.handed)]
 
@@ -128,6 +151,10 @@ class Transcript:
         rounds = self.work.rounds
         while rounds and not any(step.may_have_written for step in rounds[-1].steps):
             rounds.pop()
+        for round in rounds:
+            for place, step in enumerate(round.steps):
+                if step.key_was_refused or (step.needs_key and not step.was_sent):
+                    round.steps[place] = Step(step.request_id, step.name, step.arguments)
         for step in self.work.every_step():
             step.needs_key = False
         self.work.run_id, self.steps_left = run_id, steps

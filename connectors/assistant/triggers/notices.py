@@ -15,12 +15,13 @@ def tell_owners(schedule: Schedule, title: str, link: str, body: str = "") -> No
     notices.notify(owners, "schedule", title, body=body, link=link, topic=topic_of(schedule))
 
 
-def tell_of_ending(turn: Turn) -> None:
+def tell_of_ending(turn: Turn, shortfall: str) -> None:
     """A webhook may fire all day, so only its failures are told."""
     chat, answered = turn.chat, turn.state == TurnState.ANSWERED
     if chat.schedule and turn.origin != Origin.ASK:
-        title = f"{chat.agent} {'has answered' if answered else 'could not finish'} “{chat.schedule.name}”"
-        tell_owners(chat.schedule, title, page_urls.chat(chat.pk))
+        ending = "has answered" if answered and not shortfall else "could not finish"
+        title = f"{chat.agent} {ending} “{chat.schedule.name}”"
+        tell_owners(chat.schedule, title, page_urls.chat(chat.pk), shortfall and f"{shortfall}.")
     elif turn.origin == Origin.WEBHOOK and not answered:
         title, topic = f"{chat.agent} could not finish work from a webhook", f"agent:{chat.agent_id}:webhook-turn"
         notices.notify(notices.admins(), "schedule", title, link=page_urls.chat(chat.pk), topic=topic)

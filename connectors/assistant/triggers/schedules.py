@@ -7,12 +7,14 @@ so that is an admin's work.
 from datetime import time
 from typing import Any, TypedDict, Unpack
 
+from django.contrib.sessions.backends.base import SessionBase
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.types import EventType
 from audit.writer import digest
 from connectors.assistant.chats.access import owned_by, require_model
+from connectors.assistant.chats.actions import begin
 from connectors.assistant.chats.lifecycle import add_chat, add_turn, clean_question
 from connectors.assistant.chats.seals import question_of, seal_question
 from connectors.assistant.models import UNDER_WAY, Chat, Rhythm, Schedule, Turn
@@ -86,9 +88,12 @@ def delete_schedule(schedule: Schedule, *, by: Principal) -> None:
         schedule.delete()
 
 
-def run_now(schedule: Schedule, *, by: Principal) -> Chat:
+def run_now(schedule: Schedule, *, by: Principal, session: SessionBase | None = None) -> Chat:
+    """Whoever runs a team's schedule by hand is asking: it is their conversation, with their keys and approvals."""
     with changing(by):
         schedule = visible_schedules(by).fetch(pk=schedule.pk)
+        if schedule.person_id is None:
+            return begin(schedule.agent, question_of(schedule, load_keyring()), by=by, session=session)
         if _is_busy(schedule):
             raise Conflict("Its last run has not ended. Wait for that, or open it and press Stop.", code="busy")
         return _begin(schedule, by)

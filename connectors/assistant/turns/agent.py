@@ -127,7 +127,7 @@ class AgentAtWork:
             placing = place_call(standing.run.id, standing.access, request, size=len(dump(arguments)))
             # A Stop must not leave the record without the call's outcome.
             report = await asyncio.shield(background.start_task(placing))
-        outcomes.note(step, report)
+        outcomes.note(step, report, tool)
         if tool and report.status in (Status.OK, Status.TOOL_ERROR, Status.FAILED, Status.WAITING):
             step.clearance = clearance_for(tool, standing.run)
         if report.approval:

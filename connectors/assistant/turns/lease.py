@@ -94,7 +94,7 @@ class TurnLease:
                 close_open_steps(self.transcript, by=self.by)
             self.save(state=state, code=code, call_id="")
             self.turn.state = state
-            tell_of_ending(self.turn)
+            tell_of_ending(self.turn, self.transcript.work.shortfall)
 
     def settle(self, title: str) -> None:
         """The last step, after the answer is shown: the title needed the run. It changes nothing in the thread."""

@@ -6,6 +6,7 @@ from django.conf import settings
 
 from connectors.assistant.chats.transcript import Step
 from connectors.broker.calls.reports import Report
+from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.models import Status
 from connectors.upstream.source import Json
 from people import page_urls
@@ -16,18 +17,30 @@ _CARD_SHOWN = "The person is being shown a button for this. Tell them to use it 
 _OWN_KEYS = page_urls.own_key("").partition("#")[0]
 
 
-def note(step: Step, report: Report) -> None:
+def note(step: Step, report: Report, tool: ToolFacts | None) -> None:
     step.call_id, step.status, step.details, step.connector = report.id, report.status, report.details, report.connector
     step.tool, step.code, step.fix_url = report.tool, report.code, report.fix_url
     step.message = "" if report.approval else report.message
-    step.needs_key = report.fix_url.startswith(settings.PUBLIC_URL + _OWN_KEYS)
+    if tool and tool.connector.targets and report.result and report.status == Status.TOOL_ERROR:
+        _note_accounts(step, report.result.get("structuredContent") or {})
+    step.needs_key = step.fix_url.startswith(settings.PUBLIC_URL + _OWN_KEYS)
     if report.result is not None:
         heading = "The tool reported an error:\n" if report.status == Status.TOOL_ERROR else ""
         step.told = heading + in_words(report.result)
     elif report.code:
-        step.told = f"{report.message} ({report.code})" + (f"\n{_CARD_SHOWN}" if step.needs_key else "")
+        step.told = f"{report.message} ({report.code})"
     else:
         step.told = _NOT_KEPT
+    if step.needs_key:
+        step.told += f"\n{_CARD_SHOWN}"
+
+
+def _note_accounts(step: Step, failure: Json) -> None:
+    """Patchbay itself writes the errors of a connector with accounts, and links those that a new sign-in mends."""
+    for error in failure.get("errors") or [failure.get("error", {})]:
+        if "fix_url" in error:
+            step.code = "scope_missing" if error["type"] == "scope_missing" else "personal_key_rejected"
+            step.fix_url, step.message = error["fix_url"], error["message"]
 
 
 def in_words(result: Json) -> str:

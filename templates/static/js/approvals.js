@@ -10,13 +10,15 @@ let known = document.querySelector("[data-waiting]")?.dataset.waiting.split(" ")
 const dismissedKey = (person) => `patchbay-dismissed-${person}`;
 const dismissed = (person) => new Set(localStorage.getItem(dismissedKey(person))?.split(" "));
 
-function showBadge(count) {
+function showBadge(id, count) {
   const hint = Object.assign(document.createElement("span"), { className: "visually-hidden", textContent: " waiting" });
-  document.getElementById("approvals-badge")?.replaceChildren(...(count ? [String(count), hint] : []));
+  document.getElementById(id)?.replaceChildren(...(count ? [String(count), hint] : []));
 }
 
-/** One toast, however many wait. Dismissing it dismisses all that wait at that moment. */
-function showToast({ person, waiting }) {
+/** One toast for all that wait, but for those whose card is in the open conversation. Dismissing it dismisses them all. */
+function showToast({ person, waiting: all }) {
+  const here = document.querySelector("[data-conversation]")?.dataset.conversation;
+  const waiting = all.filter(({ conversation }) => !here || conversation !== here);
   const hidden = dismissed(person);
   const first = waiting.find(({ id }) => !hidden.has(id));
   let toast = document.getElementById("approval-notice");
@@ -38,7 +40,8 @@ function showToast({ person, waiting }) {
 
 function show(news) {
   const ids = news.waiting.map(({ id }) => id);
-  showBadge(ids.length);
+  showBadge("approvals-badge", ids.length);
+  showBadge("menu-badge", ids.length + (parseInt(document.getElementById("inbox-badge")?.textContent) || 0));
   showToast(news);
   if (known && ids.some((id) => !known.includes(id))) chime();
   if (known && ids.join() !== known.join()) document.body.dispatchEvent(new Event("approvals-changed"));
@@ -73,4 +76,5 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("visibilitychange", poll);
+document.addEventListener("htmx:afterSwap", ({ target }) => target.dataset.conversation && poll());
 poll();

@@ -17,6 +17,17 @@ function keepingUp(change) {
   if (atTheEnd) toTheEnd();
 }
 
+/** A key pasted into the box for a question would go to the model, so the cursor leaves it when one is asked for. */
+function focusKey() {
+  const fields = [...lastTurn().querySelectorAll("input[type=password]")];
+  const box = document.getElementById("question");
+  if (!fields.length || fields.includes(document.activeElement) || box?.value) return;
+  // Among several it must not guess: a key is tested against the system whose field it is in.
+  const field = fields.length === 1 ? fields[0] : fields.find((it) => `#${it.closest("section").id}` === location.hash);
+  box?.blur();
+  field?.focus();
+}
+
 function showHeading({ title, pinned }) {
   for (const place of document.querySelectorAll(".pb-ask [data-title]")) place.textContent = title;
   document.getElementById("pinned").hidden = !pinned;
@@ -30,6 +41,7 @@ function showTurn({ html }) {
   keepingUp(() => (old ? old.replaceWith(turn) : thread().append(turn)));
   htmx.process(turn);
   if (focused) document.getElementById(focused)?.querySelector("summary").focus({ preventScroll: true });
+  focusKey();
   if (turn.dataset.state !== old?.dataset.state && turn.dataset.state !== "working") {
     const told = turn.querySelector("[data-ending]") ?? [...turn.querySelectorAll(".pb-prose:not([data-draft])")].at(-1);
     say("announcer", told?.textContent ?? "");
@@ -67,8 +79,12 @@ export function follow() {
     // The button that was pressed is gone.
     if (document.activeElement === document.body) document.getElementById("question")?.focus();
     toTheEnd();
+    focusKey();
     listen();
   });
   toTheEnd();
+  focusKey();
+  // Going to an anchor moves the cursor once more.
+  addEventListener("load", focusKey);
   listen();
 }

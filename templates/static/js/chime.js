@@ -2,11 +2,19 @@ const CHOICE = "patchbay-chime";
 const NOTES_HZ = [660, 880];
 let audio = null;
 
-/** Two soft notes, for those who have turned them on in this browser. */
-export function chime() {
-  if (localStorage.getItem(CHOICE) !== "on") return;
+/** Browsers silence a page whose sound was not started by a click or a key press. */
+function unlock() {
+  if (localStorage.getItem(CHOICE) !== "on") return false;
   audio ??= new AudioContext();
   audio.resume();
+  return true;
+}
+
+for (const gesture of ["click", "keydown"]) addEventListener(gesture, unlock, true);
+
+/** Two soft notes, for those who have turned them on in this browser. */
+export function chime() {
+  if (!unlock()) return;
   NOTES_HZ.forEach((frequency, place) => {
     const start = audio.currentTime + place * 0.14;
     const note = new OscillatorNode(audio, { frequency });

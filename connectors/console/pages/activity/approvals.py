@@ -76,7 +76,13 @@ def _group(approvals: list[Approval], arguments: dict[str, Any]) -> dict[str, An
 class Poll(PageView):
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         waiting = [
-            {"id": it.pk, "agent": it.run.agent.name, "tool": it.call.about["tool"], "connector": it.connector_name}
+            {
+                "id": it.pk,
+                "agent": it.run.agent.name,
+                "tool": it.call.about["tool"],
+                "connector": it.connector_name,
+                "conversation": it.run.conversation_id,
+            }
             for it in queue.waiting_for(self.by)
         ]
         state = None

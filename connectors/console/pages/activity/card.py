@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from connectors.assistant.chats.access import readable_chats
 from connectors.broker.approvals import actions, queue, standing
 from connectors.broker.models import Status
 from connectors.console.pages.activity.arguments import drawn_arguments
@@ -51,6 +52,7 @@ class ApprovalPage(PageView):
             "approval": approval,
             "about": approval.call.about,
             "run": approval.run,
+            "chat": readable_chats(self.by).filter(conversation=approval.run.conversation_id).first(),
             "origin": approval.run.get_origin_display().lower(),
             "key": KEYS[approval.call.about["key_kind"]],
             "is_open": is_open,

@@ -72,7 +72,8 @@ def key_cards(turn: Turn, transcript: Transcript, by: Principal, sent: OwnKeyFor
             form = sent if sent and sent.connector == connector else OwnKeyForm(connector)
             cards.append(KeyCard(connector, lacks, form, ""))
         else:
-            confirm = f"{reverse('account_reauthenticate')}?{urlencode({'next': page_urls.chat(turn.chat_id)})}"
+            back = f"{page_urls.chat(turn.chat_id)}#key-{connector.slug}"
+            confirm = f"{reverse('account_reauthenticate')}?{urlencode({'next': back})}"
             cards.append(KeyCard(connector, lacks, None, confirm))
     return cards
 

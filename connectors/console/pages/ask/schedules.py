@@ -4,7 +4,7 @@ from datetime import time
 from typing import Any
 
 from django import forms
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Max, QuerySet
 from django.http import HttpRequest
 
 from connectors.assistant.chats.access import agents_to_ask, readable_chats
@@ -52,9 +52,14 @@ def _listed(found: QuerySet[Schedule]) -> list[tuple[Schedule, str]]:
 
 
 def _results(request: HttpRequest, chats: QuerySet[Chat]) -> dict[str, Any]:
-    last_state = Subquery(Turn.objects.filter(chat=OuterRef("pk")).order_by("-pk").values("state")[:1])
-    page = newest_first(request, chats.annotate(state=last_state), size=20)
-    return {"page": page, "results": with_titles(page.rows)}
+    page, keyring = newest_first(request, chats, size=20), load_keyring()
+    latest = Turn.objects.filter(chat__in=page.rows).order_by().values("chat").annotate(last=Max("pk")).values("last")
+    endings = {
+        turn.chat_id: (turn.state, transcript_of(turn, keyring).work.shortfall)
+        for turn in Turn.objects.filter(pk__in=latest)
+    }
+    results = [(chat, title, *endings[chat.pk]) for chat, title in with_titles(page.rows) if chat.pk in endings]
+    return {"page": page, "results": results}
 
 
 def _list_of(schedule: Schedule) -> str:
@@ -155,7 +160,10 @@ class EditSchedule(OneSchedule, PlanPage):
 
 class RunNow(OneSchedule, ActionView):
     def act(self) -> str:
-        return page_urls.chat(schedules.run_now(self.schedule, by=self.by).pk)
+        chat = schedules.run_now(self.schedule, by=self.by, session=self.request.session)
+        if self.schedule.person_id is None:
+            self.say(f"You asked the question of {self.schedule.name} yourself. Only you can read this conversation.")
+        return page_urls.chat(chat.pk)
 
 
 class PauseSchedule(OneSchedule, ActionView):

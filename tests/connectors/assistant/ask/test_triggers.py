@@ -1,5 +1,6 @@
 """Repeats, team schedules and webhooks, with each queued job run at once."""
 
+import re
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -8,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.assistant import tasks
-from connectors.assistant.models import Chat, Rhythm, Schedule
+from connectors.assistant.models import Chat, Rhythm, Schedule, Turn
 from connectors.assistant.sweeps import agents_with_deliveries
 from connectors.assistant.triggers.timetable import next_due
 from connectors.assistant.turns.jobs import work_turn
-from people.models import Notice
+from connectors.broker.models import Call
+from people.models import Notice, Person
 from tests.connectors.assistant.ask.conftest import HELD
-from tests.fakes.models import Status
+from tests.fakes.models import Say, Status
 from tests.support.ask import Talk, calling, play, told, words_in
 from tests.support.connectors import add_connector
 from tests.support.webhooks import Sender, collect
@@ -108,6 +110,49 @@ def test_a_schedules_write_goes_to_the_managers_and_holds_back_its_next_run(acme
     assert [(call.tool, call.person) for call in crm.calls] == [("update_lead", None)]
     assert len(come_due()) == 2
     assert "The triggers of Sales assistant" in ada.get("/connectors/acme-crm/toolsets").text
+
+
+def test_running_a_team_schedule_by_hand_is_ones_own_ask(acme, model, crm, come_due):
+    ada = acme.session(acme.ada)
+    with acme.scope():
+        Person.objects.filter(pk=acme.ben.pk).update(role="admin")
+    add(ada, TEAMS)
+    path = re.search(r'href="([^"]+)">Edit', ada.get(TEAMS).text)[1]
+    play(model, calling("get_report"))
+    talk = Talk(ada, ada.post(f"{path}/run").headers["location"]).until("answered")
+    [opened] = acme.events("run_opened")
+    assert (opened.data["origin"], opened.data["asked"], crm.calls[-1].person) == ("ask", True, "ada")
+    assert "What is overdue?" in talk.text
+    other_admin = acme.session(acme.ben)
+    assert (other_admin.get(TEAMS).status_code, other_admin.get(talk.path).status_code) == (200, 404)
+    talk.say("Tell me more")
+
+
+def test_a_repeat_that_lacked_its_key_does_not_read_answered(acme, model, fake_crm, alice, come_due):
+    add_connector(acme, fake_crm.url, tools=HELD, key_mode="each_person", key="key-ada")
+    add(alice)
+    play(model, calling("get_report"), Say("No."), calling("get_report"))
+    [chat] = come_due()
+    assert "Repeat Needs your key" in words_in(alice.get("/ask/repeats").text.replace("<td>", " "))
+    assert notices(acme, acme.alice) == [("Sales assistant could not finish “Morning”", f"/ask/{chat}")]
+    talk = Talk(alice, f"/ask/{chat}")
+    talk.press("key", connector="acme-crm", key="key-alice")
+    talk.press("again")
+    talk.until("answered")
+    assert "Answered" in alice.get("/ask/repeats").text
+
+
+def test_a_repeat_whose_write_lapsed_does_not_read_answered(acme, model, crm, alice, come_due):
+    add(alice)
+    play(model, calling("update_lead", id=1, status="won"), calling("get_report"))
+    come_due()
+    with acme.scope():
+        Call.objects.update(deadline=timezone.now())
+        Turn.objects.update(due_at=timezone.now())
+    tasks.sweep_turns()
+    page = alice.get("/ask/repeats").text
+    assert ("Not approved in time" in page, "Answered" in page) == (True, False)
+    assert "Not approved in time." in alice.get("/inbox").text
 
 
 def test_a_webhook_starts_the_agent_once_for_each_delivery(acme, model, crm, come_due):

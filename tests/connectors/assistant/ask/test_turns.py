@@ -5,16 +5,23 @@ import re
 import pytest
 from django.utils import timezone
 
+from connectors.assistant.llm.actions import change_model
 from connectors.assistant.models import Turn
 from connectors.assistant.tasks import sweep_turns
 from connectors.assistant.turns.jobs import work_turn
 from connectors.assistant.turns.lease import Lost, TurnLease
 from connectors.broker.models import Call
+from connectors.demo.fakes import model as stand_in
+from connectors.demo.fakes.google.app import FakeGoogle
+from connectors.demo.fakes.google.samples import ALICE
+from connectors.toolsets.models import ToolsetTool
 from tests.connectors.assistant.ask.conftest import HELD
 from tests.connectors.registry.oauth.signing_in import connect, live
+from tests.connectors.upstream.google.office import Office
 from tests.fakes.mcp import FakeMcp, tool
 from tests.fakes.models import DROP, HANG, FakeAnthropic, Say, Status
 from tests.fakes.oauth import ProtectedMcp
+from tests.fakes.server import serve
 from tests.support.ask import ask, begin, calling, play, questions_to, told, words_in
 from tests.support.connectors import add_connector
 from tests.support.factories import AgentFactory
@@ -207,6 +214,57 @@ def test_a_missing_key_and_then_a_dead_one_are_mended_in_place(acme, model, fake
     del fake_crm.keys["key-alice"]
     assert "Update key" in talk.say("Again").text
     assert not model.saw("key-alice")
+
+
+@pytest.mark.parametrize("after_a_write", [False, True])
+def test_a_write_whose_key_was_refused_is_tried_again(acme, model, fake_crm, alice, after_a_write):
+    add_connector(acme, fake_crm.url, tools=HELD, key_mode="each_person", key="key-ada")
+    alice.put("/api/me/connector-keys/acme-crm", json={"key": "key-alice"}).raise_for_status()
+    first = calling("update_lead", id=2, status="lost").calls if after_a_write else []
+    asks = Say(calls=[*first, *WIN.calls])
+    model.answer = lambda body: Say("Over.") if body["messages"][-1]["role"] == "tool" else asks
+    talk = ask(alice, then="waiting")
+    if after_a_write:
+        talk.decide()
+        wait_for(lambda: len(acme.events("approval_requested")) == 2 and "won" in talk.until("waiting").html)
+    fake_crm.keys["key-alice-2"] = fake_crm.keys.pop("key-alice")
+    assert "Update key" in talk.decide().until("answered").text
+    talk.press("key", connector="acme-crm", key="key-alice-2")
+    talk.press("again")
+    talk.until("waiting").decide().until("answered")
+    assert [it["id"] for it in writes(fake_crm)] == [2] * after_a_write + [1]
+
+
+def test_the_office_assistant_answers_and_a_revocation_shows_its_card_at_once(acme, model, alice):
+    google = FakeGoogle()
+    with serve(stand_in.StandIn(google, pause=0)) as server:
+        google.url = server.url
+        office = Office(acme, google, escape_hatch=True)
+        with acme.scope():
+            change_model(model.row, by=acme.principal(acme.ada), base_url=server.url + stand_in.PATH, remove_key=True)
+        talk = ask(alice, "Hello")
+        assert "What is in my mail?" in talk.text
+        assert "needs your own account" in talk.say("What is in my mail?").text
+        office.connect(ALICE, "work")
+        for question, found in {"My mail?": "Renewal offer", "My calendar?": "Trade fair", "Files": "Q1 plan"}.items():
+            assert found in talk.say(question).text
+        google.sign_in.revoke(ALICE)
+        assert "Your sign-in at Google has ended" in talk.say("My mail?").text
+        office.connect(ALICE, "work")
+        assert "Your account at Google is connected" in talk.page()
+        talk.press("again")
+        assert "Renewal offer" in talk.until("answered").text
+
+
+def test_the_model_is_told_which_tool_was_taken_away(acme, model, crm, alice):
+    play(model, calling("get_report"), calling("search_leads"))
+    talk = ask(alice)
+    with acme.scope():
+        ToolsetTool.objects.filter(tool__name="get_report").delete()
+    talk.say("Once more")
+    lost, kept = told(model)
+    assert "Acme CRM · get_report has since been taken away" in lost
+    assert "taken away" not in kept
 
 
 def test_the_card_of_an_oauth_connector_follows_each_sign_in(acme, model, alice):
