@@ -60,8 +60,8 @@ async def update(visit: McpRequest) -> Json:
         await in_db_thread(mailbox.write, run, _link_shown_key(visit, call), True, _life(approval))
     if asked := await in_db_thread(elicitation.open_now, run, call.pk):
         keys = {name: _key(asked, name) for name in asked.questions}
-        if answers := await in_db_thread(_gathered, visit, call, keys, answers):
-            await pass_on_answers(visit, tool_of(run, call.about), call.pk, asked, answers)
+        if gathered := await in_db_thread(_gathered, visit, call, keys, answers):
+            await pass_on_answers(visit, tool_of(run, call.about), call.pk, asked, gathered)
     return {}
 
 

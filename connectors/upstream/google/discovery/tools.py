@@ -55,7 +55,7 @@ async def _call(method: Method, google: GoogleSession, arguments: Json) -> Json:
     body = arguments.get("body", {}) if method.body else None
     content = await google.send(method.verb, url, query, body, read=method.kind == "read")
     if not content.data:
-        return {"result": {}}
+        return {"result": {}} if method.kind == "read" else {"result": {}, "done": True}
     if content.media_type.startswith("application/json") and (document := google.decode(content.data)) is not None:
         return {"result": document}
     if content.media_type.startswith("text/"):

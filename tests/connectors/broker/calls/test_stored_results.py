@@ -11,6 +11,7 @@ from connectors.toolsets.models import Gift, Toolset
 from people.models import Delegation
 from tests.fakes.mcp import text
 from tests.support.agents import decide, open_run, waiting
+from tests.support.connectors import add_connector
 from tests.support.door import about, door_for
 
 SECRET = "Quarterly figures"
@@ -61,6 +62,13 @@ def test_a_stricter_label_holds_a_result_back(acme, run, written):
         acme.agent.save()
         Connector.objects.update(acting_for=True)
     assert (run.read(written)["code"], run.read(written)["result"]) == ("model_not_cleared", None)
+
+
+def test_a_new_connector_of_the_same_name_does_not_bring_a_result_back(acme, run, fake, written):
+    with acme.scope():
+        Connector.objects.all().delete()
+    assert add_connector(acme, fake.url).slug == "acme-crm"
+    assert (run.read(written)["code"], run.read(written)["result"]) == ("tool_not_given", None)
 
 
 def test_limits_and_pauses_hold_nothing_back(acme, run, written):

@@ -41,7 +41,7 @@ def test_on_off_and_on_again_are_three_writes(acme, door, fake):
     for note in ("on", "off", "on"):
         calls.append(about(door.call("acme-crm__update", {"note": note})))
         assert calls[-1]["status"] == "waiting_approval"
-        assert ("The same call was sent before" in alice.get("/api/approvals").text) == (len(calls) == 3)
+        assert ("The same call was sent before" in alice.get(calls[-1]["approval"]["url"]).text) == (len(calls) == 3)
         decide(alice, calls[-1])
     assert [call.arguments["note"] for call in fake.calls] == ["on", "off", "on"]
     assert about(door.call("acme-crm__update", {"note": "on"}))["id"] == calls[-1]["id"]

@@ -49,6 +49,14 @@ def test_the_agent_must_hold_the_tool_for_this_person_and_model(office, acme):
     assert hatch(office, **READ).json()["status"] == "ok"
 
 
+def test_its_stored_result_goes_with_the_tool_whose_job_it_did(office):
+    arguments = {"method": READ["method"], "arguments": {"documentId": "plan"}, "account": "work"}
+    call = ok(office.run.call(ESCAPE_HATCH, arguments, connector="google", key="once"))
+    assert office.run.read(call)["result"] == call["result"]
+    ok(office.ada.patch(f"/api/toolsets/{office.toolset}", json={"tools": [ESCAPE_HATCH]}))
+    assert (office.run.read(call)["result"], office.run.read(call)["code"]) == (None, "tool_not_given")
+
+
 def test_it_takes_on_the_tools_risk_and_sensitivity(office, acme):
     change_tool(office, "read_document", risk="medium")
     assert hatch(office, **READ).json()["status"] == "ok"

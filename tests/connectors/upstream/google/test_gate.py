@@ -140,7 +140,8 @@ def test_the_escape_hatch_is_judged_by_its_method(office, acme):
 
     office.change(allow_destructive=True)
     office.give_all()
-    assert approved(office, waiting(hatch(office, "drive.files.delete", fileId="plan")))["status"] == "ok"
+    deleted = approved(office, waiting(hatch(office, "drive.files.delete", fileId="plan")))
+    assert (deleted["status"], deleted["result"]["structuredContent"]["done"]) == ("ok", True)
     assert [(it.data["method"], it.data["kind"], it.data["risk"]) for it in acme.events("connector_called")] == [
         ("drive.about.get", "read", "low"),
         ("drive.files.update", "write", "medium"),
