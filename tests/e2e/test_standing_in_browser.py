@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.browser import check_page
+from tests.e2e.browser import check_page, screenshot
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import open_run, waiting
 from tests.support.connectors import add_connector
@@ -43,8 +43,9 @@ def test_one_decision_on_a_card_covers_fifty_writes_of_a_client(acme, desk, open
     async def write(client):
         return [await client.call_tool("desk__file_ticket", ticket(number)) for number in range(1, 52)]
 
+    door = door_for(acme, acme.alice)
     with ThreadPoolExecutor(1) as apart:  # Playwright has this thread's event loop.
-        *covered, last = apart.submit(with_sdk, door_for(acme, acme.alice), write).result()
+        *covered, last = apart.submit(with_sdk, door, write).result()
     assert not any(result.is_error for result in covered)
     assert "today's calls (50) are used up" in last.content[0].text
     assert [call.arguments for call in desk.calls[1:]] == [ticket(number) for number in range(51)]
@@ -52,6 +53,10 @@ def test_one_decision_on_a_card_covers_fifty_writes_of_a_client(acme, desk, open
     page.goto("/agents/sales-assistant/standing-approvals")
     expect(page.get_by_text("50 of 50 used")).to_be_visible()
     check_page(page, "agent-standing")
+    page.get_by_role("link", name="file_ticket").click()
+    expect(page.locator("tbody tr")).to_have_count(50)
+    screenshot(page, "standing")
+    page.go_back()
     page.get_by_role("checkbox", name="file_ticket").check()
     page.get_by_role("button", name="Set the bounds").click()
     check_page(page, "standing-new")

@@ -7,14 +7,16 @@ from django.db.models import F
 from django.utils import timezone
 
 from connectors.broker import tasks
-from connectors.broker.models import Call, StandingApproval
-from connectors.registry.models import Tool
+from connectors.broker.gate.reading import NOTHING, Source
+from connectors.broker.models import Call, Conversation, StandingApproval
+from connectors.registry.models import Connector, Tool
 from people.models import FrontEndConsent, Notice
 from tests.fakes.mcp import FakeMcp, tool
-from tests.support.agents import decide, open_run, refusal, waiting
+from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from tests.support.door import ERAS, about, door_for, words
 from tests.support.standing import give, offer
+from tests.support.webhooks import Sender, collect
 
 
 @pytest.fixture
@@ -124,6 +126,24 @@ def test_it_holds_only_after_reading_what_it_names(acme, alice, run):
         assert why_it_waits(run.call("update")) == "the conversation has read Mail (Internal), which it does not name."
         give(alice, after_reading=["acme-crm", "mail"])
         assert run.call("update").status_code == 200
+
+
+def test_a_webhooks_payload_must_be_named_too(acme, ada):
+    agent = acme.token_client("agent", agent=acme.agent)
+    Sender(acme, ada).send().raise_for_status()
+    run = Run(agent, collect(agent)["run"])
+    give(ada, covers="triggers")
+    assert "a webhook's payload, which it does not name" in why_it_waits(run.call("update"))
+    give(ada, covers="triggers", after_webhooks=True)
+    assert run.call("update").status_code == 200
+
+
+def test_none_covers_a_call_once_sensitive_data_is_read(acme, alice, run):
+    give(alice)
+    with acme.scope():
+        source = Source(Connector.objects.get().pk, "acme-crm", "Acme CRM", "internal", sensitive=True)
+        Conversation.objects.update(read=NOTHING.plus(source).to_json())
+    assert why_it_waits(run.call("update")) == "the conversation has read sensitive data."
 
 
 def test_it_is_suspended_while_the_tool_differs(acme, alice, run):
