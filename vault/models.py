@@ -117,6 +117,9 @@ class PendingSignIn(TenantModel):
     person = models.ForeignKey(Person, models.CASCADE, related_name="+")
     for_company = models.BooleanField(default=False)
     alias = models.CharField(max_length=40, blank=True)
+    replacing = models.CharField(
+        max_length=100, blank=True, help_text="The aliases, with spaces between, whose accounts may make way. * is any."
+    )
     return_to = models.CharField(max_length=16)
     basis = models.CharField(max_length=64)
     state_hash = models.CharField(max_length=64, unique=True)

@@ -22,7 +22,8 @@ def standing(by: Principal, connector: Connector) -> ConnectorRole:
         draft=connector.state == State.DRAFT,
         paused_it=connector.paused_by_id == person_id,
         in_review=status.review_asked_at is not None,
-        test_failed=status.failed,
+        returned=bool(status.review_note),
+        test_failed=status.failed or status.key_untested,
         entered=frozenset(status.entered),
         proved=frozenset(status.proved),
     )

@@ -18,6 +18,7 @@ class ConnectorRole:
     draft: bool
     paused_it: bool = False
     in_review: bool = False
+    returned: bool = False
     test_failed: bool = False
     entered: Set[str] = frozenset()
     proved: Set[str] = frozenset()
@@ -45,9 +46,9 @@ def why_not_set(standing: ConnectorRole, name: str) -> str:
     if setting.manager is Manager.IN_A_DRAFT:
         return why_not_once_live(standing, f"change {setting.what}")
     if setting.manager is Manager.UNTIL_IT_WORKS:
-        # A first entry that has never worked may be corrected.
+        # A first entry that has never worked may be corrected, and so may whatever an admin sent back.
         first = name not in standing.entered or (standing.test_failed and name not in standing.proved)
-        if first and standing.draft and not standing.in_review:
+        if (first or standing.returned) and standing.draft and not standing.in_review:
             return ""
         return f"Only an admin can change {setting.what} now."
     return f"Only an admin can change {setting.what}."

@@ -114,6 +114,8 @@ class Listing:
     """By tool name, what the source needs in order to call it. It is stored with the tool, and hidden from agents."""
     note: str = ""
     """For whoever asked for the listing."""
+    key_untested: bool = False
+    """A key was given, and any other would have had the same answer."""
     findings: Any = None
     """For the registry's own side of this kind of source."""
 

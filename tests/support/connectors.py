@@ -24,7 +24,7 @@ def add_connector(
         if settings.get("key_format") == "none":
             key = None
         allow_destructive = settings.setdefault("allow_destructive", tools is not None)
-        connector = create_connector(by=by, name=name, address=url, **settings)
+        connector = create_connector(by=by, name=name, address=url, may_share_name=True, **settings)
         outcome = run_test(connector, by=by, key=Secret(key) if key else None)
         assert outcome.ok, outcome.message
         kinds = dict(connector.tools.values_list("name", "kind"))

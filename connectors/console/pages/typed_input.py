@@ -54,12 +54,15 @@ def send_out(context: dict[str, Any], request: PageRequest, receipt: str) -> Non
                 field.kept = seal_typed(Secret(field.data), *_place(request), field.auto_id)  # type: ignore[attr-defined]
 
 
-def hold(request: HttpRequest) -> bool:
-    """Keeps a posted form for the person for whom it was drawn. False if the request holds none."""
+def hold(request: HttpRequest, page: str = "") -> bool:
+    """Keeps a posted form for the person for whom it was drawn. False if the request holds none.
+
+    `page` is the path at which it is shown again, where that is not the one that it was sent to.
+    """
     owners = [it["person"] for it in baseline.baselines_in(request.POST).values()]
     if not owners or "HX-Request" in request.headers:
         return False
-    request.session[_HELD] = seal_typed(Secret(request.POST.urlencode()), owners[0], request.path)
+    request.session[_HELD] = seal_typed(Secret(request.POST.urlencode()), owners[0], page or request.path)
     return True
 
 

@@ -81,12 +81,12 @@ class Connectors(Section[Connector]):
         settings = self._settings(row, changes, entry)
         if row is None:
             settings["name"] = first_name_for(entry)
-            row = create_connector(by=self.by, **settings)
+            row = create_connector(by=self.by, may_share_name=True, **settings)
             settings = {"name": entry["name"]} if entry.get("name", row.name) != row.name else {}
         if settings:
             keys = keys_of(row).exclude(sealed=b"")
             before, marks = keys.count(), row.extra_headers
-            row = change_connector(row, by=self.by, understood=self.job.understood, **settings)
+            row = change_connector(row, by=self.by, understood=self.job.understood, may_share_name=True, **settings)
             if cleared := before - keys.count():
                 self.job.note(entry, f"The change clears stored keys, which must be entered again: {cleared}.")
             replaced = [name for name, mark in marks.items() if row.extra_headers.get(name, mark) != mark]

@@ -33,9 +33,12 @@ _RESERVED_SLUGS = {"new"}
 
 
 def create_connector(
-    *, by: Principal, connection: Connection | None = None, company_key: Secret | None = None, **settings: Any
+    *, by: Principal, connection: Connection | None = None, company_key: Secret | None = None, may_share_name: bool = False, **settings: Any
 ) -> Connector:
-    """Saves a draft, on a new connection or on the one given. It needs only a name and an address."""
+    """Saves a draft, on a new connection or on the one given. It needs only a name and an address.
+
+    `may_share_name` is for a set-up file, which tells connectors apart by slug and may hold two of one name.
+    """
     with changing(by):
         by.require_manage_scope()
         refuse("" if may_add_connectors(by) else "Only an admin or a manager can add a connector.")
@@ -55,6 +58,8 @@ def create_connector(
         check_together(connector)
         if not connection:
             connector.connection = connections.save_connection(endpoint, {}, by=by)
+        if not may_share_name:
+            _require_unused_name(connector)
         connector.slug = make_slug(connector.name, fallback="connector", taken=_slug_is_taken)
         connector.save()
         _record(connector, "created", by, after=settings_of(connector))
@@ -67,7 +72,7 @@ def create_connector(
 
 
 def change_connector(
-    connector: Connector, *, by: Principal, company_key: Secret | None = None, understood: bool = False, **settings: Any
+    connector: Connector, *, by: Principal, company_key: Secret | None = None, understood: bool = False, may_share_name: bool = False, **settings: Any
 ) -> Connector:
     """Changes the settings given, and returns the connector as it now is. An empty key keeps the stored one."""
     with changing(by):
@@ -86,6 +91,8 @@ def change_connector(
         old_endpoint = connections.describe(connector.connection)
         assign_settings(connector, changed)
         check_together(connector)
+        if connector.name.casefold() != before["name"].casefold() and not may_share_name:
+            _require_unused_name(connector)
         if moved:
             _move(connector, old_endpoint, by)
         if sealed != (connector.sealed_values, connector.connection.sealed_values):
@@ -200,6 +207,14 @@ def _follow_settings(connector: Connector, changed: Mapping[str, Any], by: Princ
 def _note_entered(connector: Connector, names: Set[str]) -> None:
     connector.status.entered = sorted({*connector.status.entered, *names})
     connector.status.save(update_fields=["entered"])
+
+
+def _require_unused_name(connector: Connector) -> None:
+    # Compared here because SQLite folds the case of ASCII letters only.
+    for name in Connector.objects.exclude(pk=connector.pk).values_list("name", flat=True):
+        if name.casefold() == connector.name.casefold():
+            message = f"There is already a connector called “{name}”. Choose another name."
+            raise Invalid.field("name", message, code="name_taken")
 
 
 def _slug_is_taken(slug: str) -> bool:

@@ -23,15 +23,15 @@ class NotTested(Problem):
         self.status = 504 if isinstance(cause, TimedOut) else 502
 
 
-def save_own_key(connector: Connector, pasted: Secret, *, by: Principal) -> None:
-    """Tests the key first. What the server lists for it changes no tool."""
+def save_own_key(connector: Connector, pasted: Secret, *, by: Principal) -> bool:
+    """Tests the key first, and returns whether the test could tell. What the server lists for it changes no tool."""
     person = by.require_session("add a key", recent=True)
     with tenant_scope(by.organisation.pk):
         connector = _wanting_a_key(connector, by)
         key = clean_key(pasted, connector.connection, field="key")
         probe = Probe.of(connector, by, key)
     try:
-        probe.run()
+        listing = probe.run()
     except AccessDenied as error:
         raise Invalid.field("key", f"The key was not saved. {error.message}", code="key_refused") from None
     except UpstreamError as error:
@@ -41,6 +41,7 @@ def save_own_key(connector: Connector, pasted: Secret, *, by: Principal) -> None
         if not probe.still_fits(connector):
             raise Conflict(CHANGED_MEANWHILE, code="connector_changed")
         store_own_key(connector, person, key, by=by)
+    return not listing.key_untested
 
 
 def remove_own_key(connector: Connector, *, by: Principal, alias: str = "") -> None:

@@ -1,6 +1,6 @@
 """Lists a connector's tools on Test and on Refresh tools. Automatic listings share its steps."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
@@ -39,6 +39,8 @@ class ListingOutcome:
     needs_key: bool = False
     """The server is there, and answered 401 or 403."""
     offers_oauth: bool = False
+    key_untested: bool = False
+    """The server asked for a key that was not sent, or would have taken any."""
     left_out: list[LeftOut] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
@@ -63,7 +65,7 @@ def try_planned(planned: Connector, *, by: Principal, key: Secret | None = None)
         return ListingOutcome(ok=True, message="Connected.")
     with changing(by):
         outcome = failed(planned, answer, None, by)
-        _note_test(managed_connector(by, pk=planned.pk), outcome, had_key=probe.has_key, by=by)
+        _note_test(managed_connector(by, pk=planned.pk), outcome, had_key=probe.has_key, tentative=True, by=by)
         return outcome
 
 
@@ -88,11 +90,12 @@ def _list_by_hand(connector: Connector, by: Principal, pasted: Secret | None, *,
             return ListingOutcome(ok=False, message=CHANGED_MEANWHILE)
         if isinstance(answer, UpstreamError):
             outcome = failed(connector, answer, stored, by)
+            outcome = replace(outcome, key_untested=outcome.needs_key and not probe.has_key)
         else:
-            _keep_key(connector, typed, stored, by)
+            _keep_key(connector, typed, None if answer.key_untested else stored, by)
             comparison = apply_listing(connector, answer, probe.began_at, believe_empty=believe_empty, by=by)
             outcome = passed(answer, comparison)
-        _note_test(connector, outcome, had_key=probe.has_key, by=by)
+        _note_test(connector, outcome, had_key=probe.has_key, tentative=bool(typed), by=by)
         return outcome
 
 
@@ -171,18 +174,23 @@ def passed(reading: Reading, comparison: Comparison) -> ListingOutcome:
         message += " Tools are in use, so the empty list was not applied. Refresh tools applies it."
     if reading.note:
         message += f" {reading.note}"
-    return ListingOutcome(ok=True, message=message, left_out=reading.left_out, changes=comparison.changes)
+    return ListingOutcome(True, message, key_untested=reading.key_untested, left_out=reading.left_out, changes=comparison.changes)
 
 
-def _note_test(connector: Connector, outcome: ListingOutcome, *, had_key: bool, by: Principal) -> None:
+def _note_test(connector: Connector, outcome: ListingOutcome, *, had_key: bool, tentative: bool = False, by: Principal) -> None:
+    """A `tentative` test was of a key or of settings that are saved only if it passes."""
+    result = "ok" if outcome.ok else "failed"
+    record(EventType.CONNECTOR_TESTED, by, connector=connector.slug, outcome=result, message=outcome.message)
     status = connector.status
+    if tentative and not outcome.ok and status.passed and keys.keys_of(connector).filter(works=True).exists():
+        return
     status.tested_at, status.tested_endpoint = timezone.now(), connector.connection.fingerprint
     status.test_ok, status.test_message, status.suggested_header = outcome.ok, outcome.message, outcome.suggested_header
     status.reached, status.offers_oauth = outcome.ok or outcome.needs_key, outcome.offers_oauth
+    status.key_untested = outcome.key_untested
     if outcome.ok:
         relied_on = {"address", "header", "key_format", "key_prefix"} if had_key else {"address"}
         status.entered = sorted({*status.entered, *relied_on})
-        status.proved = sorted(SIGN_IN_SETTINGS.intersection(status.entered))
+        if not outcome.key_untested:
+            status.proved = sorted(SIGN_IN_SETTINGS.intersection(status.entered))
     status.save()
-    result = "ok" if outcome.ok else "failed"
-    record(EventType.CONNECTOR_TESTED, by, connector=connector.slug, outcome=result, message=outcome.message)

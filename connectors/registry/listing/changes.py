@@ -1,6 +1,6 @@
 """Makes a connector's tools follow what its server listed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ class Reading:
     served: dict[tuple[str, bool], str] = field(repr=False)
     note: str = ""
     findings: Any = field(default=None, repr=False)
+    key_untested: bool = False
 
     @classmethod
     def of(cls, listing: Listing, connector: Connector) -> Self:
@@ -38,7 +39,7 @@ class Reading:
             if definition.digest not in digests
         }
         left_out += [LeftOut(*entry) for entry in listing.left_out]
-        return cls(definitions, left_out, served, listing.note, listing.findings)
+        return cls(definitions, left_out, served, listing.note, listing.findings, listing.key_untested)
 
 
 def apply_listing(
@@ -71,9 +72,16 @@ def apply_listing(
     ]
     Tool.objects.bulk_create([tool for tool in differing if tool.name not in rows])
     Tool.objects.bulk_update([tool for tool in differing if tool.name in rows], tools_rows.FILLED, batch_size=50)
-    note_changes(connector, comparison.changes, by=by)
     KINDS[connector.connection.kind].follow_listing(connector, reading.findings, by=by)
+    comparison = replace(comparison, changes=_with_causes(connector, comparison.changes))
+    note_changes(connector, comparison.changes, by=by)
     status.listed_at = began_at
     status.listing_failures, status.listing_error, status.listing_failed_at = 0, "", None
     status.left_out = [entry._asdict() for entry in reading.left_out[:_LEFT_OUT_KEPT]]
     return comparison
+
+
+def _with_causes(connector: Connector, changes: list[drift.Change]) -> list[drift.Change]:
+    gone = [change.tool for change in changes if change.code == drift.Happened.GONE]
+    causes = KINDS[connector.connection.kind].why_gone(connector, gone) if gone else {}
+    return [replace(change, sentence=causes.get(change.tool, change.sentence)) for change in changes]

@@ -7,6 +7,17 @@ from connectors.registry.models.connector import Connector, KeyFormat, KeyMode, 
 from people.models import TenantModel
 
 
+class Verdict(models.TextChoices):
+    """What the last test says of the connector as it is now."""
+
+    NEVER = "never"
+    OUTDATED = "outdated", "Out of date"
+    NEEDS_KEY = "needs_key", "Asked for a key"
+    KEY_UNTESTED = "key_untested", "Key not tested"
+    PASSED = "passed"
+    FAILED = "failed"
+
+
 class ConnectorStatus(TenantModel):
     """How a connector's set-up, tests and listings went. Kept apart, so that writing it drops no cached facts."""
 
@@ -32,6 +43,7 @@ class ConnectorStatus(TenantModel):
     tested_endpoint = models.CharField(max_length=64, blank=True)
     test_ok = models.BooleanField(default=False)
     reached = models.BooleanField(default=False, help_text="A server has answered here, if only to ask for a key.")
+    key_untested = models.BooleanField(default=False, help_text="The last test shows nothing about a key.")
     test_message = models.TextField(blank=True)
     suggested_header = models.CharField(max_length=100, blank=True)
     offers_oauth = models.BooleanField(default=False, help_text="The server's last refusal said where to sign in.")
@@ -57,6 +69,16 @@ class ConnectorStatus(TenantModel):
     def passed(self) -> bool:
         """Whether the last test passed, and was of the endpoint as it is now."""
         return self.test_ok and self.tested_endpoint == self.connector.connection.fingerprint
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.tested_at is None:
+            return Verdict.NEVER
+        if self.tested_endpoint != self.connector.connection.fingerprint:
+            return Verdict.OUTDATED
+        if self.test_ok:
+            return Verdict.KEY_UNTESTED if self.key_untested else Verdict.PASSED
+        return Verdict.NEEDS_KEY if self.key_untested else Verdict.FAILED
 
     @property
     def next_listing_at(self) -> datetime | None:

@@ -10,12 +10,13 @@ from urllib.parse import parse_qs, urlsplit
 from django.conf import settings
 from django.utils import timezone
 
+from audit.text import printable
 from connectors.registry.access import managed_connector, refuse, standing, visible_connectors
 from connectors.registry.actions.keys import follow_company_key, keys_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.clients import setup_of
 from connectors.registry.oauth.discovery import CLIENT_MISSING, ask, find_service
-from connectors.registry.oauth.grants import Destination, basis_of, keep, scopes_to_ask
+from connectors.registry.oauth.grants import Destination, basis_of, keep, require_room, scopes_to_ask
 from connectors.registry.oauth.options import signs_in_as_client
 from connectors.registry.oauth.providers import provider_of
 from connectors.registry.permissions import why_not_add_own_key, why_not_set
@@ -72,9 +73,11 @@ def start_sign_in(
     browser: Browser,
     for_company: bool = False,
     alias: str = "",
+    replacing: str = "",
+    again: bool = False,
     return_to: ReturnPage = ReturnPage.PROFILE,
 ) -> str:
-    """The address to send the browser to."""
+    """The address to send the browser to. `again` says that the alias names the account that is meant."""
     from connectors.upstream.oauth import steps
 
     person = by.require_session("connect an account", recent=not for_company)
@@ -83,7 +86,9 @@ def start_sign_in(
         alias, basis = _clean_alias(alias, connector, for_company), basis_of(connector)
         _check_public_address(browser)
         setup = setup_of(connector)
-        if alias and (known := keys_of(connector).filter(person=person, alias=alias).first()):
+        if alias and not again:
+            require_room(keys_of(connector).filter(person=person), Destination(person, alias, basis, replacing))
+        if alias and alias not in replacing.split() and (known := keys_of(connector).filter(person=person, alias=alias).first()):
             setup = replace(
                 setup, authorization_params={**setup.authorization_params, "login_hint": known.account_email}
             )
@@ -98,7 +103,7 @@ def start_sign_in(
         sign_in = PendingSignIn(
             connector_id=connector.pk, person=person, for_company=for_company, alias=alias, basis=basis
         )
-        sign_in.return_to = return_to
+        sign_in.return_to, sign_in.replacing = return_to, printable(replacing, 100)
         keep_sign_in(sign_in, state=started.state, browser=browser.secret, pending=started.pending)
     return started.url
 
@@ -129,7 +134,7 @@ def finish_sign_in(arrival: Arrival, *, by: Principal) -> Key:
             raise Conflict("The connector changed meanwhile. Connect again.", code="connector_changed")
         setup = setup_of(connector)
     tokens = ask(connector, steps.finish(setup, arrival.pending, arrival.query.reveal()))
-    to = Destination(None if sign_in.for_company else by.person, sign_in.alias, sign_in.basis)
+    to = Destination(None if sign_in.for_company else by.person, sign_in.alias, sign_in.basis, sign_in.replacing)
     return keep(connector, setup, tokens, to, by, allowed)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from connectors.registry.access import managed_connector, refuse, standing
@@ -41,6 +42,33 @@ class Destination:
     """None for the company."""
     alias: str
     basis: str
+    replacing: str = ""
+    """As in `PendingSignIn`."""
+
+
+ANY_ALIAS = "*"
+
+
+class AccountInTheWay(Conflict):
+    """Connecting would replace or rename an account, and its owner has not agreed to that."""
+
+    def __init__(self, message: str, alias: str, in_the_way: list[str]) -> None:
+        super().__init__(message, code="account_in_the_way")
+        self.alias, self.replacing = alias, " ".join(in_the_way)
+
+
+def require_room(theirs: QuerySet[Key], to: Destination, tokens: OAuthTokens | None = None) -> None:
+    """Without `tokens`, it is not yet known which account will be chosen."""
+    said = {}
+    for key in theirs:
+        named, same = key.alias == to.alias, bool(tokens and key.account_subject == tokens.subject)
+        if named and not same:
+            newcomer = tokens.email if tokens else "another account"
+            said[key.alias] = f"{key.account_email} is connected as {key.alias}. It would be disconnected, and {newcomer} would take that alias."
+        elif same and not named:
+            said[key.alias] = f"{key.account_email} is already connected as {key.alias}. It would be renamed {to.alias}."
+    if to.replacing != ANY_ALIAS and said.keys() - set(to.replacing.split()):
+        raise AccountInTheWay(" ".join(said.values()), to.alias, list(said))
 
 
 def basis_of(connector: Connector) -> str:
@@ -114,6 +142,7 @@ def _store(
         if not tokens.subject:
             raise Invalid("The sign-in service did not say which account this is.", code="oauth_failed")
         alias = to.alias or (same_account.alias if same_account else _free_alias(tokens, {it.alias for it in theirs}))
+        require_room(theirs, replace(to, alias=alias), tokens)
     key = store_grant(connector.slot, to.owner, tokens, alias=alias, account_family=family, lacking=lacking, by=by)
     if to.owner:
         keys.stop_asking_for_key(connector, to.owner)

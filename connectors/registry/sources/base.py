@@ -43,5 +43,9 @@ class SourceKind:
     def follow_settings(self, connector: Connector, changed: dict[str, Any], *, by: Principal) -> None:
         """A step of the change that saved these settings."""
 
+    def why_gone(self, connector: Connector, names: list[str]) -> dict[str, str]:
+        """A sentence for each of these tools that went for another cause than its server's dropping it."""
+        return {}
+
     def follow_listing(self, connector: Connector, findings: Any, *, by: Principal) -> None:
         """A step of the change that applied a listing, with its `Listing.findings`."""

@@ -54,6 +54,9 @@ class GoogleKind(SourceKind):
     def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> Workspace:
         return chosen_workspace(connector)
 
+    def why_gone(self, connector: Connector, names: list[str]) -> dict[str, str]:
+        return {name: f"{name} is not among the tools that the Google tab's settings give." for name in names}
+
     def follow_listing(self, connector: Connector, findings: Sequence[Api], *, by: Principal) -> None:
         keep_apis(connector, findings)
 

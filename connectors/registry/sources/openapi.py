@@ -66,5 +66,12 @@ class OpenApiKind(SourceKind):
         if changed.keys() & {"document_id", "document_url", "operations"}:
             documents.forget_unwanted_tools(connector)
 
+    def why_gone(self, connector: Connector, names: list[str]) -> dict[str, str]:
+        document = documents.document_of(connector)
+        operations = document.operations if document else []
+        causes = {each["name"]: "is no longer picked under Operations" for each in operations}
+        causes |= dict.fromkeys(documents.picked_names(connector, operations), "was left out of the last listing")
+        return {name: f"{name} {causes.get(name, 'is no longer in the document')}." for name in names}
+
     def follow_listing(self, connector: Connector, findings: DocumentOutline, *, by: Principal) -> None:
         documents.keep_outline(connector, findings, by=by)

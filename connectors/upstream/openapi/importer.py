@@ -27,6 +27,8 @@ class Imported:
     routes: dict[str, Json] = field(default_factory=dict)
     left_out: list[tuple[str, str]] = field(default_factory=list)
     trial: Json | None = None
+    trial_is_open: bool = False
+    """The document says that this read takes no key."""
     """The route of a read that takes no arguments, with which to try the key."""
 
 
@@ -48,7 +50,9 @@ def import_document(content: bytes, endpoint: Endpoint) -> Imported:
             imported.tools.append(tool)
         except UnusableError as error:
             imported.left_out.append((operation.name, str(error)))
-    imported.trial = _trial(document, operations, maker, wanted.test_operation)
+    if trial := _trial(document, operations, maker, wanted.test_operation):
+        operation, imported.trial = trial
+        imported.trial_is_open = bool(imported.outline.about["sign_ins"]) and _is_open(document, operation)
     return imported
 
 
@@ -94,7 +98,11 @@ def _chosen(operations: list[Operation], imported: Imported, wanted: Importing) 
     return [each for each in operations if each.name not in dropped]
 
 
-def _trial(document: Document, operations: list[Operation], maker: ToolMaker, named: str) -> Json | None:
+def _is_open(document: Document, operation: Operation) -> bool:
+    return not all(requirements(document, operation) or [{}])
+
+
+def _trial(document: Document, operations: list[Operation], maker: ToolMaker, named: str) -> tuple[Operation, Json] | None:
     reads = [each for each in operations if each.method == "GET" and "{" not in each.path]
     if named:
         candidates = [each for each in reads if named in (each.name, each.request_line)]
@@ -102,12 +110,12 @@ def _trial(document: Document, operations: list[Operation], maker: ToolMaker, na
         candidates = [each for each in reads if _ABOUT_THE_CALLER.fullmatch(each.path)]
         candidates += [each for each in reads if _LISTS.match(_summary(each)) or re.match("[Ll]ist", each.name)]
         # One that is open to anyone says nothing about the key.
-        candidates.sort(key=lambda each: not all(requirements(document, each) or [{}]))
+        candidates.sort(key=lambda each: _is_open(document, each))
     for operation in candidates[:_TRIALS_CONSIDERED]:
         with suppress(UnusableError):
             tool, route = maker.make(operation)
             if "required" not in tool["inputSchema"]:
-                return route
+                return operation, route
     if named:
         raise DocumentError(f"The test operation, {named}, must be a GET of this document that needs no arguments.")
     return None

@@ -20,7 +20,7 @@ from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Listing, Rep
 readers = ThreadPoolExecutor(2, thread_name_prefix="openapi")
 
 _TRIAL_BYTES = 64 * 1024
-_NOT_TRIED = "The key was not tried: name a test operation, a GET that needs no arguments."
+_NOT_TRIED = "The key was not tried: name a test operation, a GET that needs the key and no arguments."
 
 
 class OpenApiSource(PooledSource):
@@ -49,6 +49,7 @@ class OpenApiSource(PooledSource):
             left_out=tuple(imported.left_out),
             routes=imported.routes,
             note=" ".join(filter(None, [verdict, *_remarks(imported)])),
+            key_untested=bool(verdict),
             findings=imported.outline,
         )
 
@@ -120,13 +121,14 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     )
     answer = ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
     status = response.status_code
+    doubt = _NOT_TRIED if client.credentials.has_key else ""
     if not imported.trial:
-        return _NOT_TRIED if client.credentials.has_key else ""
+        return doubt
     if status == 401 or (status == 403 and (wanted.test_operation or not client.credentials.has_key)):
         ways = imported.outline.about["sign_ins"]
         raise _denied(answer, client, next((way["header"] for way in ways if way["key_format"] != "query"), ""))
     if status < 300:
-        return ""
+        return doubt if imported.trial_is_open else ""
     advice = "Check the address and the key, or name another test operation on the Document tab."
     raise UpstreamError(f"GET {imported.trial['path']} answered {answer.status}. {advice}{answer.said()}")
 

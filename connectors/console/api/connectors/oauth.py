@@ -11,6 +11,7 @@ from connectors.console.api.connectors.connectors import ConnectorApiView
 from connectors.console.browsers import browser_of
 from connectors.registry.access import visible_connectors
 from connectors.registry.oauth.authorize import ReturnPage, disconnect_company, start_sign_in
+from connectors.registry.oauth.grants import ANY_ALIAS
 from people.api.serializers import Strict
 from people.api.views import ApiView
 
@@ -35,7 +36,8 @@ class AuthorizeOwnView(ApiView):
     def post(self, request: Request, slug: str) -> Response:
         self.by.require_session("connect an account")
         connector, given = visible_connectors().fetch(slug=slug), self.parse(AccountToConnectSerializer)
-        return Response({"url": start_sign_in(connector, by=self.by, browser=browser_of(request), **given)})
+        url = start_sign_in(connector, by=self.by, browser=browser_of(request), replacing=ANY_ALIAS, **given)
+        return Response({"url": url})
 
 
 @extend_schema(tags=["keys"])

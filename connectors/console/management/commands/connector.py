@@ -8,7 +8,10 @@ from audit.text import printable
 from connectors.registry.access import managed_connector, managed_connectors, visible_connectors
 from connectors.registry.listing.actions import refresh_tools, run_test
 from connectors.registry.models import Connector
-from connectors.registry.overview import overviews
+from connectors.registry.connector_settings import settings_of
+from connectors.registry.overview import ConnectorOverview, overviews
+from connectors.toolsets.models import Toolset
+from connectors.toolsets.warnings import with_contents
 from people.errors import Forbidden, Invalid, NotFound, Problem, Unavailable
 from people.models import Person
 from people.principal import Principal
@@ -51,7 +54,8 @@ def _answer(action: str, slug: str, email: str, organisation: str) -> dict[str, 
         by = _principal(email, organisation)
         with tenant_scope(by.organisation.pk):
             if action == "list":
-                return {"connectors": [_summary(connector) for connector in visible_connectors().order_by("slug")]}
+                use = {pk: _use(overview) for pk, overview in overviews(managed_connectors(by)).items()}
+                return {"connectors": [_summary(it) | use.get(it.pk, {}) for it in visible_connectors().order_by("slug")]}
             return _show(slug, by) if action == "show" else _test(action, managed_connector(by, slug=slug), by)
     except DatabaseError:
         raise Unavailable("The database cannot be used. To see why, run: patchbay doctor") from None
@@ -73,21 +77,44 @@ def _summary(connector: Connector) -> dict[str, Any]:
     return {"slug": connector.slug, "state": connector.state, "key_mode": connector.key_mode, "name": connector.name}
 
 
+def _use(overview: ConnectorOverview) -> dict[str, Any]:
+    return {
+        "tools_in_use": overview.tools_in_use,
+        "agents": [{"slug": agent} for agent in overview.agents],
+        "people_with_key": overview.people_with_key,
+    }
+
+
+def _toolset(toolset: Toolset) -> dict[str, Any]:
+    limit = [*sorted(team.name for team in toolset.teams.all()), *toolset.roles]
+    return {
+        "name": toolset.name,
+        "label": toolset.label,
+        "tools": [tool.name for tool in toolset.tools.all()],
+        "agents": [agent.slug for agent in toolset.agents.all()],
+        "open_to": limit if toolset.limited else ["everyone"],
+    }
+
+
 def _show(slug: str, by: Principal) -> dict[str, Any]:
     connector = visible_connectors().fetch(slug=slug)
     if not managed_connectors(by).filter(pk=connector.pk).exists():
         return _summary(connector)
     status, overview = connector.status, overviews([connector])[connector.pk]
-    key = overview.company_key
+    key, summary = overview.company_key, _summary(connector)
+    held = "saved, but not tested" if status.key_untested else "works"
+    settings = settings_of(connector) | {"extra_headers": sorted(connector.extra_headers)}
     return {
-        **_summary(connector),
+        **summary,
         "address": connector.connection.address,
-        "company_key": "none" if key is None else "works" if key.works else "needs a new key",
-        "people_with_key": overview.people_with_key,
+        "company_key": "none" if key is None else held if key.works else "needs a new key",
         "tested_at": status.tested_at.isoformat(timespec="seconds") if status.tested_at else None,
+        "verdict": status.verdict.value,
         "last_test": status.test_message,
         "changes_waiting": overview.waiting,
-        "agents": [{"slug": agent} for agent in overview.agents],
+        **_use(overview),
+        "settings": {name: value for name, value in settings.items() if name not in (*summary, "address")},
+        "toolsets": [_toolset(toolset) for toolset in with_contents(connector.toolsets.order_by("name"))],
         "tools": list(connector.tools.order_by("name").values("name", "kind", "state", "on")),
     }
 
@@ -113,18 +140,39 @@ def _test(action: str, connector: Connector, by: Principal) -> dict[str, Any]:
 
 def _lines(answer: dict[str, Any]) -> list[str]:
     if "connectors" in answer:
-        return _table(answer["connectors"]) or ["There are no connectors yet."]
+        return _table([_listed(row) for row in answer["connectors"]]) or ["There are no connectors yet."]
     lines = []
     for name, value in answer.items():
         label = name.replace("_", " ").capitalize()
-        if value and isinstance(value, list):
+        if name in ("settings", "toolsets") and value:
+            lines.append(f"{label}:")
+            for group in value if isinstance(value, list) else [value]:
+                rows = [{"name": key, "value": it} for key, it in group.items() if it not in (None, "", [], {})]
+                lines += [f"  {row}" for row in _table(rows)]
+        elif value and isinstance(value, list):
             lines += [f"{label}:", *(f"  {row}" for row in _table(value))]
         elif name != "ok" and value not in (None, "", []):
             lines.append(value if name == "message" else f"{label}: {value}")
     return lines
 
 
+def _listed(row: dict[str, Any]) -> dict[str, Any]:
+    counts = {"tools_in_use": "tools in use", "agents": "agents", "people_with_key": "people with a key"}
+    if "agents" not in row:
+        return row | dict.fromkeys(counts, "")
+    row = row | {"agents": len(row["agents"])}
+    return row | {name: f"{words}: {row[name]}" for name, words in counts.items()}
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, dict):
+        return json.dumps(value)
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
 def _table(rows: list[dict[str, Any]]) -> list[str]:
-    cells = [[{True: "on", False: "off"}.get(cell, cell) for cell in row.values()] for row in rows]
+    cells = [[_cell(value) for value in row.values()] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -21,6 +21,7 @@ from people.access import choosable_models, managed_agents, managed_teams
 from people.actions.agents import create_agent
 from people.actions.language_models import create_model
 from people.changes import changing
+from people.errors import Invalid
 from people.levels import Clearance
 from people.models import Agent, Delegation, LanguageModel, unexpired
 from people.principal import Principal
@@ -79,6 +80,9 @@ class GiftsForm(forms.Form):
     def has_uncleared(self) -> bool:
         return any(clearance_warning(agent, each.label) for each in self.toolsets for agent in self.agents.values())
 
+    def has_changed(self) -> bool:
+        return any(set(offer.field.data) != set(offer.held) for offer in self.offers)
+
     def gives_any(self) -> bool:
         return any(self._wanted(offer) for offer in self.offers)
 
@@ -131,11 +135,16 @@ class NewAgentForm(forms.Form):
             help_text="The AI model behind the agent. Its clearance decides which toolsets it can use.",
         )
 
+    def has_changed(self) -> bool:
+        return bool(self["name"].data)
+
     def save(self) -> Agent:
         name, team = validators.line("name", self.cleaned_data["name"]), self.cleaned_data["team"]
         with changing(self.by):
-            made_already = managed_agents(self.by).filter(name=name, team=team).first()
-            return made_already or create_agent(by=self.by, name=name, team=team, model=self._model())
+            if any(agent.name.casefold() == name.casefold() for agent in managed_agents(self.by)):
+                message = f"There is already an agent called “{name}”. Tick it above, or choose another name."
+                raise Invalid.field("name", message, code="name_taken")
+            return create_agent(by=self.by, name=name, team=team, model=self._model())
 
     def _model(self) -> LanguageModel | None:
         chosen = self.cleaned_data["model"]

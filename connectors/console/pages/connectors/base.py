@@ -47,7 +47,8 @@ class ConnectorView(PageView):
         return not why_not_resume(self.standing)
 
     def report(self, outcome: ListingOutcome) -> None:
-        messages.add_message(self.request, messages.SUCCESS if outcome.ok else messages.ERROR, outcome.message)
+        level = messages.INFO if outcome.key_untested else messages.SUCCESS
+        messages.add_message(self.request, level if outcome.ok else messages.ERROR, outcome.message)
 
     def all_or_none(self, actions: Iterable[Callable[[], object]]) -> None:
         """One I understand answers for all of them, so the warning gathers what each of them would share."""

@@ -67,11 +67,12 @@ class OwnKeys(PageView):
 
     def _save(self, connector: Connector, form: OwnKeyForm) -> str:
         try:
-            save_own_key(connector, Secret(form.cleaned_data["key"]), by=self.by)
+            tested = save_own_key(connector, Secret(form.cleaned_data["key"]), by=self.by)
         except Problem as problem:
             # The system's being down is no fault of this page, which a proxy would replace on a 502.
             raise Invalid.field("key", problem.message) from None
-        self.say(f"Your key for {connector} works, and is saved.")
+        verdict = "works, and is saved" if tested else "is saved. Patchbay has no way to test it before its first call"
+        self.say(f"Your key for {connector} {verdict}.")
         return "/profile/connections"
 
 

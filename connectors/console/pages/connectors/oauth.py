@@ -24,6 +24,7 @@ from connectors.registry.oauth.authorize import (
     start_sign_in,
 )
 from connectors.registry.oauth.clients import metadata_url, redirect_uri
+from connectors.registry.oauth.grants import AccountInTheWay
 from people import page_urls
 from people.errors import Problem
 from vault.secret import Secret
@@ -38,10 +39,20 @@ def leave_to_sign_in(view: PageView, connector: Connector, **how: Any) -> HttpRe
     return response
 
 
+def _ask_first(view: PageView, connector: Connector, question: AccountInTheWay) -> HttpResponseBase:
+    view.template_name = "console/connectors/account_in_the_way.html"
+    back = page_urls.own_key(connector.slug)
+    return view.render(status=question.status, connector=connector, question=question, back=back)
+
+
 class ConnectOwnAccount(ActionView):
     def act(self) -> HttpResponseBase:
         connector = visible_connectors().fetch(slug=self.kwargs["slug"])
-        return leave_to_sign_in(self, connector, alias=self.request.POST.get("alias", ""))
+        given = {name: self.request.POST.get(name, "") for name in ("alias", "replacing")}
+        try:
+            return leave_to_sign_in(self, connector, again="again" in self.request.POST, **given)
+        except AccountInTheWay as question:
+            return _ask_first(self, connector, question)
 
 
 class ConnectCompanyAccount(ConnectorView, ActionView):
@@ -75,6 +86,8 @@ class Callback(PageView):
         }[page]
         try:
             key = finish_sign_in(arrival, by=self.by)
+        except AccountInTheWay as question:
+            return _ask_first(self, connector, question)
         except Problem as problem:
             messages.error(request, f"{connector} was not connected. {problem.message}")
             return self.go(back)

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from django import forms
-from django.utils.html import escape, format_html
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from connectors.console.pages import SwitchField
@@ -15,10 +15,12 @@ from connectors.console.pages.connectors.server_text import readable_diff
 from connectors.registry.access import standing
 from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.tools import change_tool, switch_tools
-from connectors.registry.kinds import Kind, ToolState
+from connectors.registry.kinds import Kind, ToolState, allowed_risks
 from connectors.registry.models import Connector, KeyMode, Tool
 from connectors.registry.permissions import why_not_once_live
+from connectors.registry.sources import KINDS
 from connectors.registry.tools.drift import differences
+from people.levels import RISK_RANK
 from people.principal import Principal
 
 _ABOUT_LENGTH = 300
@@ -53,6 +55,9 @@ class ToolRow:
     tool: Tool
     on: bool = False
     own: bool = False
+    risk: str = ""
+    """As chosen on the page, where that is not what is stored."""
+    why_gone: str = ""
     may_turn_on: bool = False
     may_set_own: bool = False
     barred: bool = False
@@ -79,6 +84,23 @@ class ToolRow:
     @property
     def kind_and_risk(self) -> SafeString:
         return _kind_and_risk(self.tool.kind, self.tool.risk)
+
+    @property
+    def kind_and_risk_list(self) -> SafeString:
+        """The stored risk posts nothing, so a list that was left alone undoes nobody's change."""
+        tool, options = self.tool, []
+        for risk in allowed_risks(tool.kind):
+            lowered = tool.kind == Kind.DESTRUCTIVE and risk.rank < RISK_RANK[tool.risk]
+            flags = (" selected" if risk == (self.risk or tool.risk) else "") + (" data-lowered" if lowered else "")
+            options.append(("" if risk == tool.risk else f"{tool.name} {risk}", flags, risk.label))
+        return format_html(
+            '<td><span class="pb-badge pb-tone-{}">{}</span></td>'
+            '<td><select class="form-select form-select-sm w-auto" name="risk" aria-label="Risk of {}">{}</select></td>',
+            self.tone,
+            tool.kind.capitalize(),
+            self.name,
+            format_html_join("", '<option value="{}"{}>{}</option>', options),
+        )
 
     @property
     def about(self) -> str:
@@ -122,6 +144,13 @@ class SwitchesForm(forms.Form):
         choices = [(name, name) for name in self.tools]
         for name in ("on", "was_on", "own", "was_own"):
             self.fields[name] = forms.MultipleChoiceField(label="Tools", choices=choices, required=False)
+        risks = [(f"{name} {risk}", risk) for name in self.tools for risk in RISK_RANK]
+        self.fields["risk"] = forms.MultipleChoiceField(label="Risk", choices=[("", ""), *risks], required=False)
+        self.fields["confirm"] = forms.CharField(
+            label="To lower the risk of a destructive tool, type LOWER",
+            required=False,
+            widget=forms.TextInput({"autocomplete": "off"}),
+        )
         destructive = any(tool.kind == Kind.DESTRUCTIVE for tool in self.tools.values())
         if offer_destructive and destructive and not connector.allow_destructive:
             self.fields["allow_destructive"] = SwitchField(
@@ -131,12 +160,16 @@ class SwitchesForm(forms.Form):
     def rows(self) -> list[ToolRow]:
         """Those that wait for a decision come first, then reads before writes."""
         may_widen = not why_not_once_live(standing(self.by, self.connector), "turn a tool on")
-        on, own = self._moved("on"), self._moved("own")
+        on, own, risks = self._moved("on"), self._moved("own"), self._risks()
+        gone = [name for name, tool in self.tools.items() if tool.state == ToolState.GONE]
+        causes = KINDS[self.connector.connection.kind].why_gone(self.connector, gone) if gone else {}
         rows = [
             ToolRow(
                 tool,
                 on=on.get(name, tool.on),
                 own=own.get(name, tool.needs_own_key),
+                risk=risks.get(name, ""),
+                why_gone=causes.get(name, "The server no longer lists this tool."),
                 may_turn_on=tool.on or (may_widen and tool.state != ToolState.GONE),
                 may_set_own=may_widen or not tool.needs_own_key,
                 barred=tool.kind == Kind.DESTRUCTIVE and not self.connector.allow_destructive,
@@ -152,10 +185,18 @@ class SwitchesForm(forms.Form):
         yield partial(switch_tools, self.connector, self._moved("on"), by=self.by)
         for name, needed in self._moved("own").items():
             yield partial(change_tool, self.tools[name], by=self.by, needs_own_key=needed, understood=understood)
+        for name, risk in self._risks().items():
+            yield partial(change_tool, self.tools[name], by=self.by, risk=risk, confirm=self.cleaned_data["confirm"])
+
+    def has_changed(self) -> bool:
+        return bool(self._moved("on") or self._moved("own") or self._risks() or self.data.get("allow_destructive"))
 
     def turned_on(self) -> list[str]:
         """As labels of the page's facts."""
         return [tool_label(name) for name, on in self._moved("on").items() if on]
+
+    def _risks(self) -> dict[str, str]:
+        return dict(chosen.partition(" ")[::2] for chosen in self["risk"].data if chosen) if self.is_bound else {}
 
     def _moved(self, column: str) -> dict[str, bool]:
         if not self.is_bound:

@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 
 from connectors.console.pages import CheckboxList, RadioCards, SwitchField
+from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector
 from connectors.registry.validators import clean_name
 from connectors.toolsets.actions import change_toolset, create_toolset
@@ -18,6 +19,11 @@ LABELS = {
     Label.PERSONAL: "Data about people, such as customers or staff. Needs a model cleared for restricted data.",
     Label.CONFIDENTIAL: "Company secrets, such as deals or finances. Needs a model cleared for confidential data.",
     Label.INTERNAL: "Nothing that any colleague may not see. Every model can use it.",
+}
+_UNUSABLE: dict[str, str] = {
+    ToolState.NEW: " · new, and turned off",
+    ToolState.PAUSED: " · paused until an admin confirms its change",
+    ToolState.GONE: " · gone",
 }
 
 
@@ -40,8 +46,8 @@ class ToolsetForm(forms.Form):
         super().__init__(*args, **options)
         self.connector, self.by, self.toolset = connector, by, toolset
         held = list(toolset.tools.values_list("name", flat=True)) if toolset else []
-        tools = list(connector.tools.only("name", "kind", "on", "connector_id").order_by("-on", "name"))
-        about = {tool.name: tool.get_kind_display() + ("" if tool.on else " · turned off") for tool in tools}
+        tools = list(connector.tools.only("name", "kind", "on", "state", "connector_id").order_by("-on", "name"))
+        about = {tool.name: tool.get_kind_display() + _UNUSABLE.get(tool.state, "" if tool.on else " · turned off") for tool in tools}
         self.fields["tools"] = forms.MultipleChoiceField(
             label="Tools", required=False, choices=[(name, name) for name in about], widget=CheckboxList(about)
         )

@@ -17,7 +17,7 @@ from connectors.broker.names import full_name
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.console.pages.connectors.schema_form import SchemaForm
 from connectors.console.pages.connectors.server_text import result_parts
-from connectors.registry.kinds import KIND_RANK
+from connectors.registry.kinds import KIND_RANK, ToolState
 from connectors.registry.models import Connector, Tool
 from connectors.upstream import loop
 from people import page_urls
@@ -32,9 +32,9 @@ class CallChoices:
 
     def __init__(self, connector: Connector, picked: QueryDict) -> None:
         self.connector, self.picked = connector, picked
-        held = connector.tools.filter(on=True, toolsets__gifts__isnull=False).values_list("name", "kind").distinct()
-        self.tools = sorted(held, key=lambda each: (KIND_RANK[each[1]], each[0]))
-        names = [name for name, _ in self.tools]
+        held = connector.tools.filter(on=True, toolsets__gifts__isnull=False).values_list("name", "kind", "state").distinct()
+        self.tools = sorted(held, key=lambda each: (each[2] != ToolState.OK, KIND_RANK[each[1]], each[0]))
+        names = [name for name, *_ in self.tools]
         name = picked.get("tool") if picked.get("tool") in names else next(iter(names), "")
         self.tool = Tool.objects.filter(connector=connector, name=name).first()
         self.agents = list(Agent.objects.filter(toolsets__tools=self.tool).distinct().order_by("name")) if name else []

@@ -1,19 +1,23 @@
 """The wizard's frame and its first three steps: ordinary views over the draft, which holds every answer."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from django.contrib import messages
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 
 from connectors.console.pages import FormPage, SecretField
+from connectors.console.pages.base import Outcome
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.oauth import leave_to_sign_in
-from connectors.console.pages.connectors.setting_forms import SettingsForm, SignInForm, WhoseKeyForm
+from connectors.console.pages.connectors.setting_forms import SettingsForm, SignInForm, WhoseKeyForm, setting_field
 from connectors.console.pages.connectors.sources import SOURCE_STEPS
 from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
+from connectors.registry.actions.keys import keys_of
 from connectors.registry.connector_settings import clean_settings, settings_of
 from connectors.registry.hidden import shown_address
 from connectors.registry.listing.actions import ListingOutcome, run_test, try_planned
@@ -89,9 +93,7 @@ class NewConnector(FormPage):
         # The lock makes the second of two racing submissions find what the first one saved.
         with changing(self.by):
             connector = self._begun_already(**wanted) or self._create(**wanted)
-        return (
-            _test_address(connector, self.by) if connector.state == State.DRAFT else page_urls.connector(connector.slug)
-        )
+        return _test_address(connector, self.by)
 
     def _create(self, name: str, address: str, **others: Any) -> Connector:
         if self.connection and self.connection.address == address:
@@ -99,21 +101,24 @@ class NewConnector(FormPage):
         return create_connector(by=self.by, name=name, address=address, **others)
 
     def _begun_already(self, name: str, address: str, kind: str, **others: Any) -> Connector | None:
-        """Their own connector, when this form repeats it or corrects a draft that got no further than this step."""
-        theirs = managed_connectors(self.by).filter(created_by=self.person, connection__kind=kind).order_by("-pk")
+        """Their own empty draft of this name, when the form repeats its address or corrects one that never answered."""
+        theirs = managed_connectors(self.by).filter(created_by=self.person, connection__kind=kind, name=name)
+        draft = theirs.filter(state=State.DRAFT, status__review_asked_at=None, toolsets=None).first()
+        if draft is None or draft.oauth_client or keys_of(draft).exists() or draft.tools.filter(on=True).exists():
+            return None
         shown = shown_address(address, self.by.organisation.pk, whole=others.get("secret_address", False))
-        if same := theirs.filter(name=name, connection__address=shown).first():
-            return change_connector(same, by=self.by, **others) if others and same.state == State.DRAFT else same
-        for draft in theirs.filter(state=State.DRAFT, status__review_asked_at=None):
-            renamed = draft.connection.address == shown
-            readdressed = draft.name == name and not draft.status.reached
-            if (renamed or readdressed) and "key_format" not in draft.status.entered and not self.connection:
-                return change_connector(draft, by=self.by, name=name, address=address, **others)
-        return None
+        if draft.connection.address != shown:
+            if draft.status.reached or self.connection:
+                return None
+            others["address"] = address
+        draft = change_connector(draft, by=self.by, **others)
+        messages.info(self.request, f"You had already begun {draft}, so this carries on with that draft.")
+        return draft
 
 
 class WizardStep(ConnectorView, FormPage):
     step: ClassVar[int]
+    has_form = True
 
     def load(self) -> None:
         super().load()
@@ -128,7 +133,28 @@ class WizardStep(ConnectorView, FormPage):
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         # A wizard left open in another tab must not rewrite a connector that has gone live.
-        return super().post(request, **kwargs) if self.is_draft else self.go(self.url)
+        if self.is_draft:
+            return super().post(request, **kwargs)
+        messages.info(request, f"Nothing was saved, because {self.connector} is no longer a draft. Change it here.")
+        return self.go(self.url)
+
+    @property
+    def is_leaving(self) -> bool:
+        """Finish later saves what was entered, and asks for nothing more."""
+        return "finish_later" in self.request.POST
+
+    def submit(self, form: BaseForm, save: Callable[[Any], Outcome], *, name: str = "form") -> HttpResponseBase:
+        if not self.is_leaving:
+            return super().submit(form, save, name=name)
+        if not (form.has_changed() or any(posted.endswith("-kept") for posted in self.request.POST)):
+            return self.go(self.url)
+
+        def save_and_leave(form: BaseForm) -> str:
+            save(form)
+            self.say("Saved. Continue setup takes you back.")
+            return self.url
+
+        return super().submit(form, save_and_leave, name=name)
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"connector": self.connector, "asker": self.standing}
@@ -217,7 +243,7 @@ class SignInStep(WizardStep):
 
     def save(self, form: SignInForm) -> str:
         connector = change_connector(self.connector, by=self.by, understood=self.understood, **form.settings())
-        if connector.uses_oauth:
+        if connector.uses_oauth and not self.is_leaving:
             self.load()
             try:
                 check_service(connector, by=self.by)
@@ -233,6 +259,8 @@ class SignInStep(WizardStep):
 class KeyForm(WhoseKeyForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        if self.initial["kind"] != "stdio":
+            self.fields["acting_for_header"] = setting_field("acting_for_header")
         self.fields["key"] = SecretField(
             label="Key",
             required=False,
@@ -253,6 +281,10 @@ class KeyStep(WizardStep):
         return self._has_key(self.connector)
 
     @property
+    def holds_keys(self) -> bool:
+        return keys_of(self.connector).exists()
+
+    @property
     def key_is_locked(self) -> bool:
         return bool(self.overview.company_key and why_not_set(self.standing, "company_key"))
 
@@ -262,10 +294,16 @@ class KeyStep(WizardStep):
         change = partial(change_connector, self.connector, by=self.by, understood=self.understood, **settings)
         # Another choice destroys keys, so whatever can refuse it is asked first.
         with rehearsing(self.by):
+            held = keys_of(self.connector).count()
             planned = change()
+            destroys = keys_of(planned).count() < held
         if planned.key_mode == KeyMode.EACH_PERSON != self.connector.key_mode and self.overview.company_key:
             self.by.require_session("add a key", recent=True)
+        if self.is_leaving and (planned.uses_oauth or not (key or destroys)):
+            return step_url(change(), 3)
         if planned.uses_oauth:
+            if destroys:
+                self._require_service()
             return self._connect(change())
         if key and planned.key_mode != KeyMode.EACH_PERSON and self.key_is_locked:
             messages.info(self.request, "The saved key was kept. Only an admin can replace it.")
@@ -276,6 +314,12 @@ class KeyStep(WizardStep):
             self._require_passed(try_planned(planned, by=self.by, key=key or None))
         self.report(self._require_passed(run_test(change(), by=self.by, key=key or None)))
         return step_url(planned, 4)
+
+    def _require_service(self) -> None:
+        try:
+            check_service(self.connector, by=self.by)
+        except NotSignedIn as problem:
+            raise Invalid(problem.message) from None
 
     def _require_passed(self, outcome: ListingOutcome) -> ListingOutcome:
         if not outcome.ok:

@@ -23,11 +23,15 @@ class ToolsStep(SwitchesView, WizardStep):
     form_class = SwitchesForm
     step = 4
 
+    def load(self) -> None:
+        super().load()
+        self.has_form = self.connector.tools.exists()
+
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"connector": self.connector, "by": self.by, "offer_destructive": self.by.is_admin}
 
     def save(self, form: SwitchesForm) -> str:
-        if not form.cleaned_data["on"]:
+        if not (form.cleaned_data["on"] or self.is_leaving):
             raise Invalid("Turn on at least one tool. Tools that only read are a safe start.")
         self.require_as_shown(form.turned_on())
         self.all_or_none(form.actions(self.understood))
@@ -93,6 +97,9 @@ class AgentsStep(ReviewView, WizardStep):
         return self.submit(form, self._make_agent, name="agent_form")
 
     def save(self, form: GiftsForm) -> str:
+        if self.is_leaving:
+            self.all_or_none(form.actions(self.understood))
+            return self.url
         self.require_as_shown()
         if not form.gives_any():
             raise Invalid("Choose at least one agent, or make a new one below.")

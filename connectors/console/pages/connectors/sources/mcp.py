@@ -9,5 +9,9 @@ class McpForm(AddressForm):
 class McpStep(SourceStep):
     kind = "mcp"
     label = "MCP server"
+    subtitle = (
+        "MCP, the Model Context Protocol, is a standard way for a system to offer tools to AI agents. "
+        "Patchbay asks the system what it can do. Nothing is changed there."
+    )
     form_class = McpForm
     fields_template = "console/connectors/sources/mcp.html"
