@@ -10,8 +10,8 @@ from connectors.console.doctor.findings import Finding, fault, ok, warning
 from connectors.registry.access import visible_connectors
 from connectors.registry.actions.keys import keys_of
 from connectors.registry.listing.probe import Probe
-from connectors.registry.models.status import Verdict
 from connectors.registry.models import Connector, State
+from connectors.registry.models.status import Verdict
 from connectors.upstream.errors import AccessDenied, UpstreamError
 from people import page_urls
 from people.models import Organisation

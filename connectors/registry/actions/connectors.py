@@ -33,7 +33,12 @@ _RESERVED_SLUGS = {"new"}
 
 
 def create_connector(
-    *, by: Principal, connection: Connection | None = None, company_key: Secret | None = None, may_share_name: bool = False, **settings: Any
+    *,
+    by: Principal,
+    connection: Connection | None = None,
+    company_key: Secret | None = None,
+    may_share_name: bool = False,
+    **settings: Any,
 ) -> Connector:
     """Saves a draft, on a new connection or on the one given. It needs only a name and an address.
 
@@ -72,7 +77,13 @@ def create_connector(
 
 
 def change_connector(
-    connector: Connector, *, by: Principal, company_key: Secret | None = None, understood: bool = False, may_share_name: bool = False, **settings: Any
+    connector: Connector,
+    *,
+    by: Principal,
+    company_key: Secret | None = None,
+    understood: bool = False,
+    may_share_name: bool = False,
+    **settings: Any,
 ) -> Connector:
     """Changes the settings given, and returns the connector as it now is. An empty key keeps the stored one."""
     with changing(by):

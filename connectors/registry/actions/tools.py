@@ -172,7 +172,7 @@ def _switch(connector: Connector, tool: Tool, on: bool, by: Principal) -> None:
     if on and not tool.on:
         refuse(why_not_once_live(standing(by, connector), "turn a tool on"))
         if tool.state == ToolState.GONE:
-            raise Invalid.field("on", f"The server no longer lists {tool.name}.", code="tool_gone")
+            raise Invalid.field("on", f"{connector.name} no longer offers {tool.name}.", code="tool_gone")
         if tool.kind == Kind.DESTRUCTIVE and not connector.allow_destructive:
             advice = f"{tool.name} is destructive. An admin must first turn on Allow destructive tools."
             raise Invalid.field("on", advice, code="destructive_not_allowed")

@@ -174,10 +174,14 @@ def passed(reading: Reading, comparison: Comparison) -> ListingOutcome:
         message += " Tools are in use, so the empty list was not applied. Refresh tools applies it."
     if reading.note:
         message += f" {reading.note}"
-    return ListingOutcome(True, message, key_untested=reading.key_untested, left_out=reading.left_out, changes=comparison.changes)
+    return ListingOutcome(
+        True, message, key_untested=reading.key_untested, left_out=reading.left_out, changes=comparison.changes
+    )
 
 
-def _note_test(connector: Connector, outcome: ListingOutcome, *, had_key: bool, tentative: bool = False, by: Principal) -> None:
+def _note_test(
+    connector: Connector, outcome: ListingOutcome, *, had_key: bool, tentative: bool = False, by: Principal
+) -> None:
     """A `tentative` test was of a key or of settings that are saved only if it passes."""
     result = "ok" if outcome.ok else "failed"
     record(EventType.CONNECTOR_TESTED, by, connector=connector.slug, outcome=result, message=outcome.message)

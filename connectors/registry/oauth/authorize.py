@@ -88,7 +88,11 @@ def start_sign_in(
         setup = setup_of(connector)
         if alias and not again:
             require_room(keys_of(connector).filter(person=person), Destination(person, alias, basis, replacing))
-        if alias and alias not in replacing.split() and (known := keys_of(connector).filter(person=person, alias=alias).first()):
+        if (
+            alias
+            and alias not in replacing.split()
+            and (known := keys_of(connector).filter(person=person, alias=alias).first())
+        ):
             setup = replace(
                 setup, authorization_params={**setup.authorization_params, "login_hint": known.account_email}
             )

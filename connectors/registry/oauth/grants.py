@@ -64,9 +64,14 @@ def require_room(theirs: QuerySet[Key], to: Destination, tokens: OAuthTokens | N
         named, same = key.alias == to.alias, bool(tokens and key.account_subject == tokens.subject)
         if named and not same:
             newcomer = tokens.email if tokens else "another account"
-            said[key.alias] = f"{key.account_email} is connected as {key.alias}. It would be disconnected, and {newcomer} would take that alias."
+            said[key.alias] = (
+                f"{key.account_email} is connected as {key.alias}. "
+                f"It would be disconnected, and {newcomer} would take that alias."
+            )
         elif same and not named:
-            said[key.alias] = f"{key.account_email} is already connected as {key.alias}. It would be renamed {to.alias}."
+            said[key.alias] = (
+                f"{key.account_email} is already connected as {key.alias}. It would be renamed {to.alias}."
+            )
     if to.replacing != ANY_ALIAS and said.keys() - set(to.replacing.split()):
         raise AccountInTheWay(" ".join(said.values()), to.alias, list(said))
 

@@ -27,9 +27,9 @@ class Imported:
     routes: dict[str, Json] = field(default_factory=dict)
     left_out: list[tuple[str, str]] = field(default_factory=list)
     trial: Json | None = None
+    """The route of a read that takes no arguments, with which to try the key."""
     trial_is_open: bool = False
     """The document says that this read takes no key."""
-    """The route of a read that takes no arguments, with which to try the key."""
 
 
 def outline_document(content: bytes, url: str, max_bytes: int, seconds: float) -> DocumentOutline:
@@ -102,7 +102,9 @@ def _is_open(document: Document, operation: Operation) -> bool:
     return not all(requirements(document, operation) or [{}])
 
 
-def _trial(document: Document, operations: list[Operation], maker: ToolMaker, named: str) -> tuple[Operation, Json] | None:
+def _trial(
+    document: Document, operations: list[Operation], maker: ToolMaker, named: str
+) -> tuple[Operation, Json] | None:
     reads = [each for each in operations if each.method == "GET" and "{" not in each.path]
     if named:
         candidates = [each for each in reads if named in (each.name, each.request_line)]

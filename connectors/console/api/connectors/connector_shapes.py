@@ -9,8 +9,8 @@ from connectors.console.api.connectors.fields import ConnectionReference
 from connectors.console.api.connectors.setting_fields import SettingsSerializer
 from connectors.registry.access import standing
 from connectors.registry.connector_settings import SETTINGS, Holds, settings_of
-from connectors.registry.models.status import Verdict
 from connectors.registry.models import Connector, State
+from connectors.registry.models.status import Verdict
 from connectors.registry.oauth.clients import redirect_uri
 from connectors.registry.overview import ConnectorOverview, overviews
 from people.principal import Principal

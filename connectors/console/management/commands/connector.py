@@ -6,9 +6,9 @@ from django.db import Error as DatabaseError
 
 from audit.text import printable
 from connectors.registry.access import managed_connector, managed_connectors, visible_connectors
+from connectors.registry.connector_settings import settings_of
 from connectors.registry.listing.actions import refresh_tools, run_test
 from connectors.registry.models import Connector
-from connectors.registry.connector_settings import settings_of
 from connectors.registry.overview import ConnectorOverview, overviews
 from connectors.toolsets.models import Toolset
 from connectors.toolsets.warnings import with_contents
@@ -55,7 +55,9 @@ def _answer(action: str, slug: str, email: str, organisation: str) -> dict[str, 
         with tenant_scope(by.organisation.pk):
             if action == "list":
                 use = {pk: _use(overview) for pk, overview in overviews(managed_connectors(by)).items()}
-                return {"connectors": [_summary(it) | use.get(it.pk, {}) for it in visible_connectors().order_by("slug")]}
+                return {
+                    "connectors": [_summary(it) | use.get(it.pk, {}) for it in visible_connectors().order_by("slug")]
+                }
             return _show(slug, by) if action == "show" else _test(action, managed_connector(by, slug=slug), by)
     except DatabaseError:
         raise Unavailable("The database cannot be used. To see why, run: patchbay doctor") from None

@@ -95,7 +95,7 @@ class ToolRow:
             options.append(("" if risk == tool.risk else f"{tool.name} {risk}", flags, risk.label))
         return format_html(
             '<td><span class="pb-badge pb-tone-{}">{}</span></td>'
-            '<td><select class="form-select form-select-sm w-auto" name="risk" aria-label="Risk of {}">{}</select></td>',
+            '<td><select class="form-select form-select-sm" name="risk" aria-label="Risk of {}">{}</select></td>',
             self.tone,
             tool.kind.capitalize(),
             self.name,

@@ -1,6 +1,7 @@
 """The Tools and History tabs, and one tool's page."""
 
 from typing import Any
+from urllib.parse import unquote
 
 from django import forms
 
@@ -10,6 +11,7 @@ from connectors.console.pages.connectors.buttons import ConnectorButton
 from connectors.console.pages.connectors.review import tool_facts
 from connectors.console.pages.connectors.server_text import as_json, readable_diff, unhidden
 from connectors.console.pages.connectors.tool_switches import SwitchesForm, ToolRow
+from connectors.console.pages.connectors.wizard import step_url
 from connectors.console.pages.fields import SwitchField
 from connectors.console.pages.pagination import newest_first
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
@@ -124,21 +126,32 @@ class ToolPage(ConnectorView, FormPage):
         return _row_url(self.tool)
 
 
-class ConfirmChange(ConnectorButton):
+class RowButton(ConnectorButton):
+    """In the table of tools, whose switches it posts too. Those that were moved come back unsaved."""
+
+    def decide(self, tool: Tool) -> None:
+        raise NotImplementedError
+
     def act(self) -> str:
         tool = Tool.objects.fetch(connector=self.connector, pk=self.kwargs["id"])
+        page = step_url(self.connector, 4) if "in_wizard" in self.request.POST else f"{self.url}/tools"
+        if SwitchesForm(self.request.POST, connector=self.connector, by=self.by).has_changed():
+            typed_input.hold(self.request, unquote(page))
+        self.decide(tool)
+        return f"{page}#tool-{tool.name}"
+
+
+class ConfirmChange(RowButton):
+    def decide(self, tool: Tool) -> None:
         # An empty digest would accept whatever the server says by now.
         confirm_change(tool, by=self.by, digest=self.request.POST.get("digest") or "unread")
         self.say(f"Confirmed the change to {tool}.")
-        return _row_url(tool)
 
 
-class KeepOff(ConnectorButton):
-    def act(self) -> str:
-        tool = Tool.objects.fetch(connector=self.connector, pk=self.kwargs["id"])
+class KeepOff(RowButton):
+    def decide(self, tool: Tool) -> None:
         switch_tools(self.connector, {tool.name: False}, by=self.by)
         self.say(f"{tool} stays off.")
-        return _row_url(tool)
 
 
 class HistoryTab(ConnectorView):

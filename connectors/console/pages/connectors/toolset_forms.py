@@ -47,7 +47,10 @@ class ToolsetForm(forms.Form):
         self.connector, self.by, self.toolset = connector, by, toolset
         held = list(toolset.tools.values_list("name", flat=True)) if toolset else []
         tools = list(connector.tools.only("name", "kind", "on", "state", "connector_id").order_by("-on", "name"))
-        about = {tool.name: tool.get_kind_display() + _UNUSABLE.get(tool.state, "" if tool.on else " · turned off") for tool in tools}
+        about = {
+            tool.name: tool.get_kind_display() + _UNUSABLE.get(tool.state, "" if tool.on else " · turned off")
+            for tool in tools
+        }
         self.fields["tools"] = forms.MultipleChoiceField(
             label="Tools", required=False, choices=[(name, name) for name in about], widget=CheckboxList(about)
         )

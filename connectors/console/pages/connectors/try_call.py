@@ -32,7 +32,11 @@ class CallChoices:
 
     def __init__(self, connector: Connector, picked: QueryDict) -> None:
         self.connector, self.picked = connector, picked
-        held = connector.tools.filter(on=True, toolsets__gifts__isnull=False).values_list("name", "kind", "state").distinct()
+        held = (
+            connector.tools.filter(on=True, toolsets__gifts__isnull=False)
+            .values_list("name", "kind", "state")
+            .distinct()
+        )
         self.tools = sorted(held, key=lambda each: (each[2] != ToolState.OK, KIND_RANK[each[1]], each[0]))
         names = [name for name, *_ in self.tools]
         name = picked.get("tool") if picked.get("tool") in names else next(iter(names), "")

@@ -99,7 +99,7 @@ def test_racing_submissions_duplicate_nothing(acme, fake_crm):
     live = race(lambda client: made.send(client, agents_field(made), understood="on"))
     assert live.path == CRM
     assert count(acme, Connector, Connection, Toolset, Agent, Gift) == [1, 1, 1, 2, 1]
-    assert begin(ada, fake_crm.url).path == CRM
+    assert "already a connector called “Acme CRM”" in begin(ada, fake_crm.url).text
 
 
 def test_making_it_live_waits_for_the_shared_key_warning(acme, fake_crm):
@@ -182,3 +182,83 @@ def test_making_it_live_approves_only_what_was_shown(acme, fake_crm, page):
         assert change in refused.text
     assert ada.get(f"/api{CRM}").json()["state"] == "draft"
     assert "is live" in refused.send(ada, "as_shown", understood="on").text
+
+
+LATER = {"finish_later": "yes"}
+
+
+def stored(client, part=""):
+    return client.get(f"/api{CRM}{part}").json()
+
+
+def test_finish_later_saves_each_step_and_asks_for_nothing_more(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    begin(ada, fake_crm.url)
+
+    def later(step, holding, **typed):
+        page = visit(ada, f"{CRM}/setup/{step}").send(ada, holding, **typed, **LATER)
+        assert (page.path, "Saved." in page.text) == (CRM, bool(typed)), page.text
+        return stored(ada)
+
+    assert later(1, "name", name="Leads")["name"] == "Leads"
+    assert later(2, "_baseline")["header"] == "Authorization", "A suggestion is not an answer."
+    assert later(2, "_baseline", header="x-api-key", key_format="raw", key_prefix="x")["header"] == "x-api-key"
+    assert later(3, "key", acting_for="on", acting_for_header="X-User")["acting_for_header"] == "X-User"
+    saved = later(3, "key", key_mode="each_person", key="key-ada", note_for_people="Ask IT.")
+    assert (saved["key_mode"], saved["note_for_people"], saved["people_with_key"]) == ("each_person", "Ask IT.", 1)
+    assert later(4, "on", on=["search_leads"])["tools_in_use"] == 1
+    later("toolsets", "label", name="Mine")
+    later("toolsets?toolset=new", "label")
+    field = agents_field(visit(ada, f"{CRM}/setup/5"))
+    saved = later(5, field, **{field: [acme.agent.slug]})
+    assert (saved["state"], count(acme, Toolset, Gift)) == ("draft", [1, 1])
+
+
+def test_finish_later_neither_drops_a_refused_key_nor_destroys_a_saved_one(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    to_step_three(ada, fake_crm).send(ada, "key", key="company-key")
+    for typed in ({"key": "wrong-key-1"}, {"key_mode": "each_person"}):
+        assert visit(ada, f"{CRM}/setup/3").send(ada, "key", **typed, **LATER).status == 400
+        assert (stored(ada)["has_company_key"], stored(ada)["last_test"]["verdict"]) == (True, "passed")
+
+
+def test_adding_a_connector_never_takes_the_place_of_another(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    begin(ada, fake_crm.url)
+    assert "carries on with that draft" in begin(ada, fake_crm.url).text
+    assert begin(ada, fake_crm.url, "Billing").path == "/connectors/billing/setup/2"
+    for name, address in [("Acme CRM", f"{fake_crm.url}/other"), (" acme  crm ", fake_crm.url)]:
+        refused = begin(ada, address, name)
+        assert (refused.status, refused.form("address")["fields"]["address"]) == (400, [address])
+    assert (stored(ada)["name"], stored(ada)["address"], count(acme, Connector)) == ("Acme CRM", fake_crm.url, [2])
+
+
+def test_an_agent_that_was_there_is_not_called_new(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    page = to_step_five(ada, fake_crm).send(ada, "new_agent", name=acme.agent.name, team=acme.sales.pk)
+    assert (page.status, "Made the agent" in page.text, "already an agent" in page.text) == (400, False, True)
+
+
+def test_the_wizard_sets_only_the_risks_that_were_moved(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    page = to_step_three(ada, fake_crm).send(ada, "key", key="company-key")
+    ada.patch(f"/api{CRM}/tools/get_report", json={"risk": "medium"}).raise_for_status()
+    typed = {"on": ["search_leads"], "risk": ["", "update_lead high", "delete_lead medium"]}
+    assert "confirm with the word LOWER" in page.send(ada, "on", **typed).text
+    assert page.send(ada, "on", **typed, confirm="LOWER").status == 200
+    risks = {tool["name"]: tool["risk"] for tool in stored(ada, "/tools")["results"]}
+    assert [risks[name] for name in ("get_report", "update_lead", "delete_lead")] == ["medium", "high", "medium"]
+
+
+def test_a_manager_mends_a_returned_draft_and_no_key_follows_the_address(acme, fake_crm):
+    manager, ada = acme.session(acme.max), acme.session(acme.ada)
+    last = to_step_five(manager, fake_crm, acting_for="on")
+    last.send(manager, agents_field(last))
+    moved = {"address": f"{fake_crm.url}?region=eu"}
+    assert manager.patch(f"/api{CRM}", json=moved).status_code == 403
+    visit(ada, CRM).send(ada, "note", note="Use the European server.")
+    second = visit(manager, f"{CRM}/setup/1").send(manager, "address", **moved)
+    assert not stored(manager)["has_company_key"]
+    second.send(manager, "key_format").send(manager, "key", key="company-key")
+    assert "Waiting for an admin" in press(manager, f"{CRM}/review").text
+    assert manager.patch(f"/api{CRM}", json={"address": fake_crm.url}).status_code == 403

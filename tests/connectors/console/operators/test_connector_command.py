@@ -19,6 +19,18 @@ def test_each_person_sees_and_does_what_they_may(acme, globex, crm, fake):
     assert connector(globex.gus, "show", "acme-crm") == (2, "There is no such connector.")
 
 
+def test_those_who_manage_a_connector_see_its_use_settings_and_toolsets(acme, fake):
+    add_connector(acme, fake.url, tools=["search"], hourly_limit=1, extra_headers={"X-Second": "marker-key-2"})
+    assert connector(acme.ada, "list")[1].endswith("Acme CRM  tools in use: 1  agents: 1  people with a key: 0\n")
+    shown = json.loads(connector(acme.ada, "show", "acme-crm", "--json")[1])
+    assert (shown["settings"]["hourly_limit"], shown["settings"]["extra_headers"]) == (1, ["X-Second"])
+    assert [(it["name"], it["tools"], it["agents"]) for it in shown["toolsets"]] == [
+        ("All", ["search"], [acme.agent.slug])
+    ]
+    said = " ".join(connector(acme.ada, "show", "acme-crm")[1].split())
+    assert ("hourly_limit 1 " in said, "Toolsets: name All" in said, "marker-key-2" in said) == (True, True, False)
+
+
 def test_a_refresh_is_recorded_and_a_servers_text_cannot_drive_the_terminal(acme, crm, fake):
     fake.tools += [tool("newcomer"), tool("wipe\x1b[2J\x9b")]
     status, said = connector(acme.ada, "refresh", "acme-crm")

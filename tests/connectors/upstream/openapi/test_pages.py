@@ -137,3 +137,32 @@ def test_a_document_is_imported_again_by_an_admin_and_moves_nothing(acme, rest):
     assert (history.path, tool_names(ada)) == (f"{SHOP}/history", {"me", "you"})
     assert f"is at https://elsewhere.example. Calls still go to {rest.url}" in history.text
     assert "The document names another address" in visit(ada, f"{SHOP}/document").text
+
+
+@pytest.mark.parametrize(
+    "paths", [{"/orders": {"post": operation("place")}}, {"/me": {"get": operation("me", security=[])}}]
+)
+def test_a_key_that_no_read_can_prove_is_not_called_tested(acme, rest, paths):
+    manager, scheme = acme.session(acme.max), {"type": "http", "scheme": "bearer"}
+    third = upload(manager, shop(rest.url, scheme, paths)).send(manager, "address").send(manager, "key_format")
+    assert "The key was not tried" in third.send(manager, "key", key_mode="both", key="mistyped-1").text
+    assert "Key not tested" in visit(manager, SHOP).text
+    assert "no way to test it" in visit(manager, "/profile/connections").send(manager, "key", key="own-key-1").text
+    assert manager.patch(f"/api{SHOP}", json={"company_key": "corrected-1"}).is_success
+
+
+def test_an_unticked_operation_is_not_blamed_on_the_server(ada, rest):
+    paths = {f"/{name}": {"get": operation(name)} for name in ("me", "you")}
+    upload(ada, shop(rest.url, paths=paths)).send(ada, "address").send(ada, "key_format").send(ada, "on", on=["you"])
+    visit(ada, f"{SHOP}/operations").send(ada, "picked", picked=["me"])
+    for tab in ("tools", "history"):
+        text = visit(ada, f"{SHOP}/{tab}").text
+        assert ("you is no longer picked under Operations" in text, "server no longer" in text) == (True, False)
+
+
+def test_an_upload_under_a_name_in_use_is_kept(ada, rest):
+    upload(ada, shop(rest.url)).send(ada, "address").send(ada, "key_format")
+    ada.post(f"/api{SHOP}/live").raise_for_status()
+    refused = upload(ada, shop(rest.url, paths={"/you": {"get": operation("you")}})).send(ada, "address")
+    assert (refused.status, tool_names(ada)) == (400, {"me"})
+    assert "you" in refused.send(ada, "address", name="Second").send(ada, "key_format").text.split()

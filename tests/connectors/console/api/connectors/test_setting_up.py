@@ -117,3 +117,13 @@ def test_raised_caps_serve_longer_descriptions_at_once(acme, admin, server):
 def test_a_name_that_cannot_exist_is_not_found(acme, admin, server, path):
     add_connector(acme, server.url)
     assert admin.get(f"/api/{path}").status_code in (400, 404)
+
+
+def test_a_name_is_not_given_twice_but_stored_namesakes_still_save(acme, globex, admin, server):
+    for name in ("Acme CRM", "Acme CRM", "Équipe"):
+        add_connector(acme, server.url, name=name)
+    taken = {"name": " équipe", "address": server.url}
+    for reply in (admin.post("/api/connectors", json=taken), admin.patch(CRM, json=taken)):
+        assert (reply.status_code, reply.json()["code"]) == (400, "name_taken")
+    assert ok(admin.patch(f"{CRM}-2", json={"name": "Acme CRM", "hourly_limit": 5}))["hourly_limit"] == 5
+    ok(globex.api(globex.gus).post("/api/connectors", json=taken))
