@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from django import forms
 
+from connectors.console.pages import typed_input
 from connectors.console.pages.base import FormPage
 from connectors.console.pages.connectors.base import ConnectorView, SwitchesView
 from connectors.console.pages.connectors.buttons import ConnectorButton

@@ -23,7 +23,8 @@ from connectors.registry.hidden import shown_address
 from connectors.registry.listing.actions import ListingOutcome, run_test, try_planned
 from connectors.registry.models import Connection, Connector, KeyFormat, KeyMode, State
 from connectors.registry.oauth.authorize import ReturnPage, check_service
-from connectors.registry.oauth.discovery import NotSignedIn
+from connectors.registry.oauth.clients import setup_of
+from connectors.registry.oauth.discovery import NotSignedIn, find_service
 from connectors.registry.oauth.options import signs_in_as_client
 from connectors.registry.overview import answered_steps, first_open_step, own_keys
 from connectors.registry.permissions import why_not_set
@@ -194,6 +195,24 @@ class WizardStep(ConnectorView, FormPage):
     def described(self) -> dict[str, Any]:
         return SOURCE_STEPS[self.connector.connection.kind].sign_in(self.connector)
 
+    @property
+    def holds_keys(self) -> bool:
+        return keys_of(self.connector).exists()
+
+    def rehearse(self, change: Callable[[], Connector]) -> tuple[Connector, bool]:
+        """The connector as it would be, and whether that destroys a key. If so, its sign-in service must answer."""
+        with rehearsing(self.by):
+            held = keys_of(self.connector).exclude(sealed=b"")
+            before, planned = held.count(), change()
+            destroys = held.count() < before
+            setup = setup_of(planned) if destroys and planned.uses_oauth else None
+        if setup:
+            try:
+                find_service(planned, setup)
+            except NotSignedIn as problem:
+                raise Invalid(f"Nothing was saved, because nobody could sign in. {problem.message}") from None
+        return planned, destroys
+
     def _is_open(self, step: int) -> bool:
         return all(self.answered[earlier] for earlier in range(1, step))
 
@@ -242,7 +261,9 @@ class SignInStep(WizardStep):
         return {**super().get_form_kwargs(), "initial": initial}
 
     def save(self, form: SignInForm) -> str:
-        connector = change_connector(self.connector, by=self.by, understood=self.understood, **form.settings())
+        change = partial(change_connector, self.connector, by=self.by, understood=self.understood, **form.settings())
+        self.rehearse(change)
+        connector = change()
         if connector.uses_oauth and not self.is_leaving:
             self.load()
             try:
@@ -281,10 +302,6 @@ class KeyStep(WizardStep):
         return self._has_key(self.connector)
 
     @property
-    def holds_keys(self) -> bool:
-        return keys_of(self.connector).exists()
-
-    @property
     def key_is_locked(self) -> bool:
         return bool(self.overview.company_key and why_not_set(self.standing, "company_key"))
 
@@ -292,18 +309,12 @@ class KeyStep(WizardStep):
         settings = form.settings()
         key = Secret(settings.pop("key"))
         change = partial(change_connector, self.connector, by=self.by, understood=self.understood, **settings)
-        # Another choice destroys keys, so whatever can refuse it is asked first.
-        with rehearsing(self.by):
-            held = keys_of(self.connector).count()
-            planned = change()
-            destroys = keys_of(planned).count() < held
+        planned, destroys = self.rehearse(change)
         if planned.key_mode == KeyMode.EACH_PERSON != self.connector.key_mode and self.overview.company_key:
             self.by.require_session("add a key", recent=True)
         if self.is_leaving and (planned.uses_oauth or not (key or destroys)):
             return step_url(change(), 3)
         if planned.uses_oauth:
-            if destroys:
-                self._require_service()
             return self._connect(change())
         if key and planned.key_mode != KeyMode.EACH_PERSON and self.key_is_locked:
             messages.info(self.request, "The saved key was kept. Only an admin can replace it.")
@@ -314,12 +325,6 @@ class KeyStep(WizardStep):
             self._require_passed(try_planned(planned, by=self.by, key=key or None))
         self.report(self._require_passed(run_test(change(), by=self.by, key=key or None)))
         return step_url(planned, 4)
-
-    def _require_service(self) -> None:
-        try:
-            check_service(self.connector, by=self.by)
-        except NotSignedIn as problem:
-            raise Invalid(problem.message) from None
 
     def _require_passed(self, outcome: ListingOutcome) -> ListingOutcome:
         if not outcome.ok:

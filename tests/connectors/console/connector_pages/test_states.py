@@ -10,7 +10,7 @@ from tests.support.connectors import add_connector
 
 
 def last_test(client):
-    return re.search("Last test (.*) Signs in with", visit(client, CRM).text)[1]
+    return re.search("Last test ?(.*)Signs in with", visit(client, CRM).text)[1]
 
 
 def test_a_new_draft_has_not_failed(acme, fake_crm):

@@ -120,3 +120,11 @@ def test_a_person_is_asked_to_connect_and_never_for_a_key_that_does_not_exist(ac
     for path in ("/", "/my-agents"):
         text = visit(acme.session(acme.alice), path).text
         assert ("Connect your account at Acme CRM" in text, "Add your key" in text) == (True, False)
+
+
+def test_a_step_that_nobody_could_sign_in_after_destroys_no_key(ada, fake, service):
+    third = second_step(ada, fake).send(ada, "key_format")
+    allow(ada, third.send(ada, "key_mode", key_mode="company"), "company")
+    service.metadata["registration_endpoint"] = None
+    refused = visit(ada, f"{CRM}/setup/3").send(ada, "key_mode", key_mode="each_person")
+    assert ("has no OAuth client yet" in refused.text, ok(ada.get(CONNECTOR))["has_company_key"]) == (True, True)

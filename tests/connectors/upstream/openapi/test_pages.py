@@ -86,7 +86,8 @@ def test_an_oauth_scheme_fills_in_the_endpoints(ada, rest, flow):
 
 
 def test_a_document_that_cannot_be_read_says_why_and_makes_nothing(ada, rest):
-    assert "not valid YAML at line 3" in upload(ada, b"openapi: 3.0.0\npaths: [\n").text
+    broken = upload(ada, b"openapi: 3.0.0\npaths: [\n").text
+    assert ("not valid YAML at line 3" in broken, "shop.json was not saved" in broken) == (True, True)
     assert "Choose a file, or enter" in visit(ada, NEW).send(ada, "document_url").text
     rest.answers["/docs"] = (200, b"<!doctype html>")
     refused = visit(ada, NEW).send(ada, "document_url", document_url=f"{rest.url}/docs")

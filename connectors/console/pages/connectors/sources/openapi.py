@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from connectors.console.pages.connectors.setting_forms import AddressForm, SettingsForm, address_input, setting_field
@@ -24,6 +25,12 @@ class DocumentForm(SettingsForm):
         widget=forms.FileInput({"accept": ".json,.yaml,.yml,.txt"}),
     )
     document_url = setting_field("document_url", widget=address_input("https://api.example.com/openapi.json"))
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # A page cannot put a file back into its field, so a form that is shown again says so.
+        if file := self.files.get("document"):
+            self.fields["document"].help_text = format_html("{} was not saved. Choose a file again.", file.name)
 
     def read(self, by: Principal) -> ApiDocument:
         """A file counts before an address, which the form may only be showing from last time."""
