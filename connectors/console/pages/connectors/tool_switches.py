@@ -95,7 +95,8 @@ class ToolRow:
             options.append(("" if risk == tool.risk else f"{tool.name} {risk}", flags, risk.label))
         return format_html(
             '<td><span class="pb-badge pb-tone-{}">{}</span></td>'
-            '<td><select class="form-select form-select-sm" name="risk" aria-label="Risk of {}">{}</select></td>',
+            '<td><select class="form-select form-select-sm" name="risk" aria-label="Risk of {}">{}</select>'
+            '<span class="pb-on-phone"> risk</span></td>',
             self.tone,
             tool.kind.capitalize(),
             self.name,
@@ -147,7 +148,8 @@ class SwitchesForm(forms.Form):
         risks = [(f"{name} {risk}", risk) for name in self.tools for risk in RISK_RANK]
         self.fields["risk"] = forms.MultipleChoiceField(label="Risk", choices=[("", ""), *risks], required=False)
         self.fields["confirm"] = forms.CharField(
-            label="To lower the risk of a destructive tool, type LOWER",
+            label="Type LOWER",
+            help_text="You are lowering the risk of a destructive tool.",
             required=False,
             widget=forms.TextInput({"autocomplete": "off"}),
         )

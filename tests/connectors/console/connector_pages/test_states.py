@@ -17,6 +17,7 @@ def test_a_new_draft_has_not_failed(acme, fake_crm):
     ada = acme.session(acme.ada)
     press(ada, "/connectors/new", name="Acme CRM", address=fake_crm.url)
     assert last_test(ada).startswith("Asked for a key")
+    assert "Not chosen yet" in visit(ada, CRM).text
     assert "Failed" not in visit(ada, "/connectors").text
     ada.post(f"/api{CRM}/test", json={"key": "wrong-key-1"})
     assert last_test(ada).startswith("Failed")

@@ -262,10 +262,3 @@ def test_a_manager_mends_a_returned_draft_and_no_key_follows_the_address(acme, f
     second.send(manager, "key_format").send(manager, "key", key="company-key")
     assert "Waiting for an admin" in press(manager, f"{CRM}/review").text
     assert manager.patch(f"/api{CRM}", json={"address": fake_crm.url}).status_code == 403
-
-
-def test_choosing_oauth_where_there_is_none_keeps_the_key(acme, fake_crm):
-    ada = acme.session(acme.ada)
-    to_step_three(ada, fake_crm).send(ada, "key", key="company-key")
-    assert "Nothing was saved" in visit(ada, f"{CRM}/setup/2").send(ada, "key_format", key_format="oauth").text
-    assert (stored(ada)["key_format"], stored(ada)["has_company_key"]) == ("raw", True)

@@ -167,3 +167,11 @@ def test_an_upload_under_a_name_in_use_is_kept(ada, rest):
     refused = upload(ada, shop(rest.url, paths={"/you": {"get": operation("you")}})).send(ada, "address")
     assert (refused.status, tool_names(ada)) == (400, {"me"})
     assert "you" in refused.send(ada, "address", name="Second").send(ada, "key_format").text.split()
+
+
+def test_choosing_oauth_where_there_is_none_keeps_the_key(ada, rest):
+    second = upload(ada, shop(rest.url, {"type": "http", "scheme": "bearer"})).send(ada, "address")
+    second.send(ada, "key_format").send(ada, "key", key="company-key")
+    assert "Nothing was saved" in visit(ada, f"{SHOP}/setup/2").send(ada, "key_format", key_format="oauth").text
+    stored = ada.get(f"/api{SHOP}").json()
+    assert (stored["key_format"], stored["has_company_key"]) == ("bearer", True)
