@@ -5628,12 +5628,32 @@ components:
           format: date-time
         ok:
           type: boolean
+        verdict:
+          enum:
+          - never
+          - outdated
+          - needs_key
+          - key_untested
+          - passed
+          - failed
+          type: string
+          x-spec-enum-id: 910de9acba1c04a9
+          description: |-
+            What it says of the connector as it is now.
+
+            * `never` - never
+            * `outdated` - outdated
+            * `needs_key` - needs_key
+            * `key_untested` - key_untested
+            * `passed` - passed
+            * `failed` - failed
         message:
           type: string
       required:
       - at
       - message
       - ok
+      - verdict
     LeaseRequest:
       type: object
       properties:
