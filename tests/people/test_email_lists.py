@@ -55,6 +55,14 @@ def test_names_are_kept():
         ("a@a.example, b@a", "“b@a”"),
         ("a@a.example\nBo <bo.a.example>", "Line 2"),
         ("a@a.example\nbo.a.example", "Line 2: “bo.a.example”"),
+        ("Erin Eck; Frank Fink <frank@a.example>", "Line 1: “Erin Eck” has no email address"),
+        ("Erin Eck, Frank Fink <frank@a.example>", "“Erin Eck” has no email address.*double quotes"),
+        ("Erin Eck; frank@a.example", "“Erin Eck”"),
+        ("Erin Eck\nfrank@a.example", "Line 1: “Erin Eck”"),
+        ("erin.mail.example\nfrank@a.example", "Line 1: “erin.mail.example”"),
+        ("a@a.example, Erin, b@a.example\nc@a.example", "“Erin”"),
+        ("a@a.example, bo.a.example\nc@a.example", "“bo.a.example”"),
+        ("Name,Email\nFrank,frank@a.example\nErin Eck,", "Line 3: “Erin Eck”"),
         ("Ann and Bo", "no email address"),
         ("a" * (LONGEST_LIST + 1), "at most"),
         (" ".join(f"p{number}@a.example" for number in range(501)), "at most 500"),
@@ -69,3 +77,22 @@ def test_a_mistake_is_named(pasted, said):
 def test_a_quoted_address_is_a_name_unless_it_has_a_cell_of_its_own():
     assert read_addresses('"old@a.example" <new@a.example>') == [Addressee("new@a.example")]
     assert read_addresses('"ann@a.example"\t<bo@a.example>') == [Addressee("ann@a.example"), Addressee("bo@a.example")]
+
+
+@pytest.mark.parametrize("name", ["O'Brien, Pat", "van der Berg, Anna", "Pat O'Brien, PhD"])
+@pytest.mark.parametrize("separator", ["; ", ", ", "\n"])
+def test_a_name_keeps_its_comma(name, separator):
+    found = read_addresses(separator.join(["a@a.example", f"{name} <p@a.example>", "Bo <bo@a.example>"]))
+    assert [each.name for each in found] == ["", name, "Bo"]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "Staff\n\nName;E-mail;Site\nAnn;ann@a.example;a.example\n;;\nBo;bo@a.example;",
+        "Ann Li,ann@a.example,Sales\nRobert,bo@a.example,Support",
+        "Ann\tann@a.example\tbo@a.example",
+    ],
+)
+def test_a_tables_other_cells_are_not_people(pasted):
+    assert read_addresses(pasted) == [Addressee("ann@a.example"), Addressee("bo@a.example")]
