@@ -9,26 +9,20 @@ from connectors.registry import models
 from connectors.registry.actions import network, states
 from connectors.registry.connector_settings import SETTINGS, Holds
 from connectors.registry.listing import actions
-from people.admin_site.operations import AddingAdmin, acting, operation
+from people.admin_site.operations import AddingAdmin, OrganisationField, acting, operation
 from people.admin_site.rows import RowsAdmin, address
 from people.errors import Conflict
-from people.models import Organisation
 
 _SHOWN = (Holds.LINE, Holds.CHOICE, Holds.SWITCH, Holds.COUNT, Holds.SECONDS)
 
 
 class AllowanceForm(forms.Form):
-    organisation = forms.ModelChoiceField(Organisation.objects.order_by("slug"))
+    organisation = OrganisationField()
     target = forms.CharField(
         label="Host or network",
         max_length=255,
         help_text="Such as crm.corp.example or 10.1.0.0/16. Its connectors may then reach it, over plain http too.",
     )
-
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        # Two organisations may share a name.
-        self.fields["organisation"].label_from_instance = lambda row: f"{row} ({row.slug})"  # type: ignore[attr-defined]
 
 
 @operation("Pause", warning="Every call to its tools is refused until it is resumed.")

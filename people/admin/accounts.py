@@ -5,11 +5,12 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from people import models
 from people.actions import offboarding, operators, organisations
 from people.admin_site.operations import DOOR, AddingAdmin, acting, operation
-from people.admin_site.rows import RowsAdmin
+from people.admin_site.rows import RowsAdmin, address
 
 
 class NewOrganisationForm(forms.Form):
@@ -20,6 +21,12 @@ class NewOrganisationForm(forms.Form):
 @operation("Delete", warning="Its people, connectors and keys are destroyed for good. Its record stays.")
 def delete_organisation(organisation: models.Organisation, operator: str) -> None:
     organisations.delete_organisation(by=acting(organisation, operator))
+
+
+@admin.action(description="Invite an admin")
+def invite_admin(model_admin: Any, request: HttpRequest, chosen: Any) -> HttpResponse:
+    first = chosen.values_list("pk", flat=True).first() or ""
+    return redirect(f"{address(models.Invitation, 'add')}?organisation={first}")
 
 
 @operation("Deactivate", warning="They cannot sign in, and their tokens stop working, until you reactivate them.")
@@ -55,7 +62,7 @@ class OrganisationAdmin(AddingAdmin):
     columns = ("name", "slug", "created_at")
     details = ("keep_arguments_days",)
     search_fields = ("name", "slug", "=id")
-    actions = (delete_organisation,)
+    actions = (invite_admin, delete_organisation)
     add_form = NewOrganisationForm
     add_label = "Create an organisation"
 

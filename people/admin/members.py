@@ -1,11 +1,26 @@
 """What belongs to one organisation: its people, teams, agents and tokens."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
 
 from people import models
-from people.actions import offboarding, tokens
-from people.admin_site.operations import acting, operation
+from people.actions import invitations, offboarding, people, tokens
+from people.admin_site.operations import AddingAdmin, OrganisationField, acting, operation
 from people.admin_site.rows import RowsAdmin
+from people.errors import Invalid
+
+
+class NewAdminForm(forms.Form):
+    organisation = OrganisationField()
+    admin_email = forms.EmailField(label="New admin's email", help_text="You get a link that invites them.")
+
+
+@operation("Make an admin", warning="They will manage everything in their organisation, its company keys included.")
+def make_admin(person: models.Person, operator: str) -> None:
+    people.change_person(person, by=acting(person, operator), role=models.Role.ADMIN)
 
 
 @operation("Offboard", warning="Their access ends at once, and their keys and tokens are destroyed for good.")
@@ -25,13 +40,13 @@ class PersonAdmin(RowsAdmin):
     details = ("user", "auditor", "roles", "created_at", "cleared_at")
     search_fields = ("email", "name", "=id")
     list_filter = ("role", "auditor")
-    actions = (offboard,)
+    actions = (make_admin, offboard)
 
 
 @admin.register(models.Token)
 class TokenAdmin(RowsAdmin):
     columns = ("name", "kind", "person", "agent", "revoked_at")
-    details = ("scopes", "named_agents_only", "local", "created_by", "created_at", "expires_at")
+    details = ("scopes", "named_agents_only", "local", "created_by", "created_at", "expires_at", "last_used_at")
     search_fields = ("name", "person__email", "agent__slug", "=id")
     list_filter = ("kind",)
     actions = (revoke,)
@@ -112,11 +127,21 @@ class FrontEndConsentAdmin(RowsAdmin):
 
 
 @admin.register(models.Invitation)
-class InvitationAdmin(RowsAdmin):
+class InvitationAdmin(AddingAdmin):
     columns = ("email", "role", "invited_by", "expires_at")
     details = ("name", "auditor", "roles", "created_at")
     search_fields = ("email", "name")
     list_filter = ("role",)
+    add_form = NewAdminForm
+    add_label = "Invite an admin"
+
+    def add(self, request: HttpRequest, operator: str, **answers: Any) -> HttpResponse:
+        by = acting(answers["organisation"], operator)
+        sent = invitations.invite(answers["admin_email"], by=by, role=models.Role.ADMIN).sent
+        if not sent:
+            message = f"They are already in {by.organisation}. Open them under People, and press Make an admin."
+            raise Invalid.field("admin_email", message)
+        return self.page(request, "admin/invited.html", f"Invited to {by.organisation}", link=sent[0].link, **answers)
 
 
 @admin.register(models.InvitationTeam)

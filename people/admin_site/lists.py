@@ -37,11 +37,11 @@ class OrganisationFilter(admin.SimpleListFilter):
     OFFERED = 15
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        named = Organisation.objects.order_by("name").values_list("pk", "name")
+        named = Organisation.objects.order_by("name")
         # A deleted organisation's record stays, and is known only by its id.
         value = self.value()
         chosen = {value: value} if value else {}
-        chosen.update([*named.filter(pk__in=chosen), *named[: self.OFFERED]])
+        chosen.update({row.pk: f"{row} ({row.slug})" for row in [*named.filter(pk__in=chosen), *named[: self.OFFERED]]})
         return list(chosen.items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:

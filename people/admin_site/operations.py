@@ -55,6 +55,15 @@ def operation(label: str, *, warning: str = "") -> Callable[[Operation], Any]:
     return decorate
 
 
+class OrganisationField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def __init__(self) -> None:
+        super().__init__(Organisation.objects.order_by("slug"))
+
+    def label_from_instance(self, obj: Organisation) -> str:
+        """Two organisations may share a name."""
+        return f"{obj} ({obj.slug})"
+
+
 class AddingAdmin(RowsAdmin):
     """Rows that an operator makes, through a form and an action."""
 
@@ -74,7 +83,7 @@ class AddingAdmin(RowsAdmin):
                 request.session[held] = {name: request.POST.get(name) for name in self.add_form.base_fields}
             return _confirm_identity(request.get_full_path())
         form = self.add_form(request.POST if request.method == "POST" else None)
-        form.initial = request.session.pop(held, {})
+        form.initial = request.session.pop(held, {"organisation": request.GET.get("organisation")})
         if form.is_valid():
             try:
                 response = self.add(request, request.user.get_username(), **form.cleaned_data)

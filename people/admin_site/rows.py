@@ -16,12 +16,17 @@ from django.utils.http import urlencode
 from django.utils.text import capfirst
 
 from people.admin_site.lists import BEFORE, ORGANISATION, OrganisationFilter, UncountedList
+from people.models import Organisation
 
 
 def address(model: type[models.Model], page: str, *row: object) -> str:
     return reverse(
         f"admin:{model._meta.app_label}_{model._meta.model_name}_{page}", args=[quote(str(pk)) for pk in row]
     )
+
+
+def _heading(field: Any) -> str:
+    return "organisation" if field.name == ORGANISATION else str(field.verbose_name)
 
 
 class RowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -61,6 +66,9 @@ class RowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Any]:
         joined = [field.name for field in self._fields().values() if field.is_relation and not self._by_id(field)]
         rows = super().get_queryset(request)
+        if ORGANISATION in self._fields():
+            named = Organisation.objects.filter(pk=models.OuterRef(ORGANISATION)).values("name")
+            rows = rows.annotate(organisation_name=models.Subquery(named))
         return rows.select_related(*joined) if joined else rows
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[UncountedList]:
@@ -100,7 +108,7 @@ class RowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "admin/row.html",
             str(row),
             row=row,
-            facts=[(capfirst(field.verbose_name), self._value(row, field)) for field in fields],
+            facts=[(capfirst(_heading(field)), self._value(row, field)) for field in fields],
             related=sorted(self._related(row)),
             operations=[(name, label) for _, name, label in filter(None, self.get_actions(request).values())],
         )
@@ -136,16 +144,20 @@ class RowsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             return format_html('<a href="{}">{}</a>', address(self.model, "change", row.pk), self._text(row, field))
 
         cell.__name__ = field.name
-        return admin.display(description=field.verbose_name)(cell)
+        return admin.display(description=_heading(field))(cell)
 
     def _value(self, row: models.Model, field: Any) -> str:
         target, value = self._target(field), getattr(row, field.attname)
+        if field.name == ORGANISATION and not getattr(row, "organisation_name", ""):
+            return f"Deleted ({value})"
         if target and value:
             return format_html('<a href="{}">{}</a>', address(target, "change", value), self._text(row, field))
         return self._text(row, field)
 
     def _text(self, row: models.Model, field: Any) -> str:
         value = getattr(row, field.attname if self._by_id(field) else field.name)
+        if field.name == ORGANISATION:
+            value = getattr(row, "organisation_name", value)
         if isinstance(value, bool):
             return "Yes" if value else "No"
         if isinstance(value, dict | list):

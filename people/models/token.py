@@ -1,12 +1,14 @@
 import hashlib
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import models
 
 from people.models.agent import Agent
 from people.models.person import Person
 from people.models.tenant import TenantModel
+
+_USE_NOTED_EVERY = timedelta(minutes=5)
 
 
 def new_token(prefix: str) -> str:
@@ -50,6 +52,7 @@ class Token(TenantModel):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True, help_text="To within five minutes.")
 
     def __str__(self) -> str:
         return self.name
@@ -61,6 +64,11 @@ class Token(TenantModel):
 
     def works_at(self, now: datetime) -> bool:
         return self.revoked_at is None and (self.expires_at is None or self.expires_at > now)
+
+    def note_use(self, at: datetime) -> None:
+        if self.last_used_at is None or at - self.last_used_at > _USE_NOTED_EVERY:
+            # A plain query, which leaves the organisation's revision alone: the gate does not read this.
+            models.QuerySet(Token).filter(pk=self.pk).update(last_used_at=at)
 
 
 class TokenAgent(TenantModel):

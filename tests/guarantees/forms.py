@@ -98,5 +98,6 @@ NOT_WALKED = {
 
 ADMIN_FORMS = {
     "people.Organisation": {"name": "Typed {organisation}", "admin_email": "typed@sample.example"},
+    "people.Invitation": {"organisation": "{organisation_id}", "admin_email": "typed@sample.example"},
     "registry.NetworkAllowance": {"organisation": "{organisation_id}", "target": "10.1.0.0/16"},
 }

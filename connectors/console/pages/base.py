@@ -167,6 +167,8 @@ class PageView(View):
             typed_input.hold(request)
             return redirect_to_login(self.came_from())
         if not hasattr(request, "principal"):
+            if request.user.is_staff and request.path == "/" and not self.request.needing_sso:
+                return HttpResponseRedirect(reverse("admin:index"))
             return render(request, "console/no_organisation.html", status=403)
         try:
             handle = partial(self._handle, request, *args, **kwargs)

@@ -119,3 +119,15 @@ def test_allowing_and_removing_a_network(acme, operator):
         allowance = NetworkAllowance.objects.get(target="crm.corp.example")
     act(operator, NetworkAllowance, allowance.pk, "remove_network")
     assert [event.data["change"] for event in by_operator(acme, "network_changed")] == ["allowed", "removed"]
+
+
+def test_an_operator_gives_an_organisation_a_new_admin(acme, operator):
+    form = act(operator, Organisation, acme.organisation.pk, "invite_admin")
+    assert f'value="{acme.organisation.pk}" selected' in form.text
+    typed = {"organisation": acme.organisation.pk, "admin_email": acme.ben.email}
+    assert "press Make an admin" in operator.post(form.url, data=typed).text
+    act(operator, Person, acme.ben.pk, "make_admin")
+    invited = operator.post(form.url, data={**typed, "admin_email": "new-admin@sample.example"})
+    assert "new-admin@sample.example" in acme.client().get(re.search("<code>(.*)</code>", invited.text)[1]).text
+    assert [it["role"] for it in acme.api(acme.ben).get("/api/invitations").json()["results"]] == ["admin"]
+    assert [event.person for event in by_operator(acme, "person_changed")] == [acme.ben.email]

@@ -16,7 +16,9 @@ from people.admin_site.rows import address
 from people.changes import changing, record
 from people.models import Token, User
 from people.scope import all_tenants
+from tests.people.browsing import sign_in
 from tests.support.agents import waiting
+from tests.support.factories import UserFactory
 
 OURS = [model for model in apps.get_models() if model.__module__.startswith(("audit", "people", "vault", "connectors"))]
 SECRET_NAME = re.compile(r"hash|password|session|binding|signature|idempotency|hint|extra_headers")
@@ -138,3 +140,14 @@ def plan_of(sql):
             cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off")
         cursor.execute(f"{connection.ops.explain_query_prefix()} {sql}")
         return " ".join(row[-1] for row in cursor.fetchall())
+
+
+def test_the_record_names_its_organisation(acme, busy, operator):
+    link = f'{acme.organisation.pk}/change/">Acme</a>'
+    for path in (address(Event, "changelist"), address(Event, "change", acme.events()[0].pk)):
+        assert link in operator.get(path, params={"organisation_id": acme.organisation.pk}).text
+
+
+def test_an_operator_in_no_organisation_lands_in_the_admin_site(acme):
+    landed = sign_in(acme, UserFactory(is_staff=True).email).get("/", follow_redirects=True)
+    assert (landed.status_code, landed.url.path, ">Console<" in landed.text) == (200, "/admin/", False)
