@@ -26,7 +26,7 @@ _as_readable_json = json.JSONEncoder(ensure_ascii=False).encode
 def export(selection: Selection, format: str) -> Iterator[bytes]:
     if format == "csv":
         # Without the byte order mark, Excel reads UTF-8 as a local code page.
-        yield "\ufeff".encode() + _csv([[*_CSV_COLUMNS, "details"]])
+        yield "\ufeff".encode() + _csv([[*_CSV_COLUMNS, "details", "rules"]])
     for rows in selection.chunks():
         if format == "csv":
             yield _csv(map(_cells, rows))
@@ -43,7 +43,7 @@ def _csv(lines: Iterable[list[Any]]) -> bytes:
 def _cells(row: Row) -> list[Any]:
     event = flatten(row)
     cells = [_cell(event.pop(name, None)) for name in _CSV_COLUMNS]
-    return [*cells, _as_readable_json(event) if event else ""]
+    return [*cells, _as_readable_json(event) if event else "", _cell(event.get("rules"))]
 
 
 def _cell(value: Any) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db.models import Func, QuerySet
+from django.db.models import BooleanField, F, Func, QuerySet, Value
 from django.db.models.lookups import Exact
 
 from audit.ids import first_id_at
@@ -33,6 +33,17 @@ class _Unindexed(Func):
         return self.as_sql(compiler, connection, template="+%(expressions)s", **context)
 
 
+class _NamesRule(Func):
+    """Whether an event's data lists a rule. Django's own `contains` does not work on SQLite."""
+
+    template, arg_joiner = "(%(expressions)s)", " -> 'rules' ? "
+    output_field = BooleanField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=", '$.rules') WHERE value = ", **context)
+
+
 @dataclass(frozen=True)
 class Selection:
     organisation_id: str
@@ -42,6 +53,9 @@ class Selection:
     """Not included."""
     only_of: str | None = None
     """An email: only what that person did, or what was done in their name."""
+    kinds: tuple[str, ...] = ()
+    rule: str = ""
+    """Neither has an index, which every call would pay for: they sift what the other filters find."""
 
     def newest(self, limit: int, before: str = "") -> list[Row]:
         if self.only_of is None:
@@ -64,6 +78,10 @@ class Selection:
         for name, value in (*self.equal.items(), *also.items()):
             indexed = narrowest in (None, name) or name == "id"
             events = events.filter(**{name: value}) if indexed else events.filter(Exact(_Unindexed(name), value))
+        if self.kinds:
+            events = events.filter(data__kind__in=self.kinds)
+        if self.rule:
+            events = events.filter(_NamesRule(F("data"), Value(self.rule)))
         ends = [before] if before else []
         if self.since:
             events = events.filter(at__gte=self.since, id__gte=_id_near(self.since, -_SLACK))

@@ -36,6 +36,7 @@ def token_principal(text: str) -> Principal:
         raise Unauthenticated("This token is not known here.")
     if not token.works_at(timezone.now()) or (token.person and not token.person.is_active):
         raise Unauthenticated("This token has expired or was revoked.")
+    token.note_use(timezone.now())
     return Principal.of_token(token)
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from audit.text import printable
 from people.errors import Invalid
-from people.models import LanguageModel, Team
+from people.models import Agent, LanguageModel, Team
 
 LONGEST = 80
 
@@ -41,12 +41,13 @@ def line(field: str, text: str, longest: int = 80, *, required: bool = True) -> 
     return text
 
 
-def unused_name(name: str, own: Team | LanguageModel) -> str:
+def unused_name(name: str, own: Agent | LanguageModel | Team) -> str:
     name = line("name", name)
     others = type(own).objects.exclude(pk=own.pk)
     # Compared here because SQLite folds the case of ASCII letters only.
     if name.casefold() in (other.name.casefold() for other in others):
-        raise Invalid.field("name", f"There is already a {own._meta.verbose_name} called “{name}”.", code="name_taken")
+        what = "an agent" if isinstance(own, Agent) else f"a {own._meta.verbose_name}"
+        raise Invalid.field("name", f"There is already {what} called “{name}”.", code="name_taken")
     return name
 
 

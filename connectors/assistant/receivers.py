@@ -4,12 +4,13 @@ from django.dispatch import receiver
 
 from connectors.assistant.models import Chat, Schedule
 from connectors.assistant.tasks import answer_deliveries
+from connectors.assistant.triggers.schedules import remove_schedule
 from connectors.broker.webhooks.models import Delivery
 from connectors.broker.webhooks.signals import delivery_stored
 from people.changes import changing
-from people.models import Person
+from people.models import Agent, Person
 from people.principal import Principal
-from people.signals import person_offboarded
+from people.signals import agent_leaving, person_offboarded
 from people.tasks import queue
 
 
@@ -24,3 +25,9 @@ def destroy_what_they_said(person: Person, by: Principal, **_: Any) -> None:
     with changing(by):
         Chat.objects.filter(person=person).delete()
         Schedule.objects.filter(person=person).delete()
+
+
+@receiver(agent_leaving)
+def remove_its_schedules(agent: Agent, by: Principal, **_: Any) -> None:
+    for schedule in agent.schedules.all():
+        remove_schedule(schedule, by)

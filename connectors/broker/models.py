@@ -161,6 +161,7 @@ class Payload(TenantModel):
         ARGUMENTS = "arguments"
         RESULT = "result"
         FOR_AUDITORS = "for_auditors"
+        REJECTED = "rejected"
 
     call_id = models.CharField(max_length=ID_LENGTH)
     part = models.CharField(max_length=16, choices=Part)

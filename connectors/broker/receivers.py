@@ -11,11 +11,12 @@ from connectors.broker.models import Payload, Run, StandingApproval
 from connectors.broker.policy import names
 from connectors.broker.policy.actions import follow_rename
 from connectors.broker.runs import end_runs, session_digest
+from connectors.broker.webhooks.actions import remove_webhook
 from people.changes import changing
 from people.credentials import memberships
-from people.models import Person, Team
+from people.models import Agent, Person, Team
 from people.principal import Principal
-from people.signals import authority_changed, person_offboarded, reach_changed, renamed
+from people.signals import agent_leaving, authority_changed, person_offboarded, reach_changed, renamed
 
 
 @receiver(person_offboarded)
@@ -25,6 +26,12 @@ def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
         standing.end_those_that_cannot_stand(standing.in_force().filter(person=person), by=by)
         StandingApproval.objects.filter(person=person).delete()
         Payload.objects.filter(person_id=person.pk).delete()
+
+
+@receiver(agent_leaving)
+def remove_its_webhooks(agent: Agent, by: Principal, **_: Any) -> None:
+    for webhook in agent.webhooks.all():
+        remove_webhook(webhook, by)
 
 
 @receiver(renamed)

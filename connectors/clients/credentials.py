@@ -38,5 +38,6 @@ def access_token_principal(text: str) -> Principal:
     if found is None:
         raise Unauthenticated("This access token has expired or was revoked.")
     token = found.consent.token
+    token.note_use(timezone.now())
     token.expires_at = found.expires_at
     return Principal.of_token(token)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from itertools import count
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
@@ -11,7 +12,7 @@ from people.errors import Invalid
 from people.levels import RISK_RANK, Risk
 from people.models import Agent, Delegation, Discovery, LanguageModel, Person, Team, unexpired
 from people.principal import Principal
-from people.signals import authority_changed
+from people.signals import agent_leaving, authority_changed
 from people.validators import make_slug
 
 LONGEST_INSTRUCTIONS = 50_000
@@ -44,18 +45,23 @@ class AgentChanges(TypedDict, total=False):
     discovery: str
 
 
-def create_agent(*, by: Principal, **fields: Unpack[AgentChanges]) -> Agent:
+def create_agent(*, by: Principal, may_share_name: bool = False, **fields: Unpack[AgentChanges]) -> Agent:
+    """`may_share_name` is for a set-up file, which tells agents apart by slug and may describe stored namesakes."""
     with changing(by):
         team, model = fields.get("team"), fields.get("model")
         access.require_manager(by, team.pk if team else None, "make an agent")
         _check_model(model, None, by)
         agent = Agent(slug=_new_slug(fields.get("name", "")))
+        if not may_share_name:
+            validators.unused_name(fields.get("name", ""), agent)
         _save(agent, fields, by)
         record_change(EventType.AGENT_CHANGED, by, {}, _describe(agent), agent=agent.slug)
     return agent
 
 
-def change_agent(agent: Agent, *, by: Principal, **changes: Unpack[AgentChanges]) -> Agent:
+def change_agent(
+    agent: Agent, *, by: Principal, may_share_name: bool = False, **changes: Unpack[AgentChanges]
+) -> Agent:
     """The slug stays, since programs and the record name the agent by it."""
     with changing(by):
         agent = fresh(agent)
@@ -67,6 +73,8 @@ def change_agent(agent: Agent, *, by: Principal, **changes: Unpack[AgentChanges]
             agent.approve_from_risk
         ):
             by.require_admin("make fewer calls wait for approval")
+        if validators.line("name", changes.get("name", agent.name)) != agent.name and not may_share_name:
+            validators.unused_name(changes["name"], agent)
         before = _describe(agent)
         _save(agent, changes, by)
         record_change(EventType.AGENT_CHANGED, by, before, _describe(agent), agent=agent.slug)
@@ -81,7 +89,7 @@ def copy_agent(agent: Agent, *, by: Principal, name: str = "") -> Agent:
         copy = Agent(
             **{field: getattr(original, field) for field in (*_PLAIN_FIELDS, "team", "model", "open_to_anyone")}
         )
-        copy.name = validators.line("name", name.strip() or f"{original.name[:73]} (copy)")
+        copy.name = validators.unused_name(name.strip() or name_for_copy(original), copy)
         copy.slug = _new_slug(copy.name)
         copy.save()
         copy.approvers.set(original.approvers.all())
@@ -93,13 +101,21 @@ def copy_agent(agent: Agent, *, by: Principal, name: str = "") -> Agent:
     return copy
 
 
+def name_for_copy(agent: Agent) -> str:
+    taken = {name.casefold() for name in Agent.objects.values_list("name", flat=True)}
+    endings = (" (copy)" if number == 1 else f" (copy {number})" for number in count(1))
+    names = (agent.name[: validators.LONGEST - len(ending)].rstrip() + ending for ending in endings)
+    return next(name for name in names if name.casefold() not in taken)
+
+
 def delete_agent(agent: Agent, *, by: Principal) -> None:
-    """Its tokens, runs and delegations go with it."""
+    """Its tokens, runs, delegations, webhooks and schedules go with it."""
     with changing(by):
         agent = fresh(agent)
         access.require_manager(by, agent.team_id, "delete it")
         for token in agent.tokens.all():
             end_token(token, by, reason="agent_deleted")
+        agent_leaving.send(Agent, agent=agent, by=by)
         record_change(EventType.AGENT_CHANGED, by, _describe(agent), {}, agent=agent.slug)
         agent.delete()
 

@@ -38,3 +38,7 @@ def test_an_admin_filters_exports_and_sets_retention(acme, open_as):
     page.get_by_role("dialog").get_by_role("button", name="Save").click()
     expect(page.get_by_text("Events are now kept for 400 days.")).to_be_visible()
     check_page(page, "audit-chain")
+
+    page.get_by_label("Days to keep events").fill("")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Events are now kept for ever.")).to_be_visible()

@@ -20,7 +20,6 @@ def test_an_admin_adds_a_webhook_and_watches_a_delivery(acme, open_as):
     page.get_by_role("button", name="Send a test delivery").click()
     expect(page.get_by_text("A test delivery is waiting")).to_be_visible()
     assert collect(acme.token_client("agent", agent=acme.agent))["webhook_name"] == "New leads"
-    page.reload()
     expect(page.get_by_role("link", name="What it did")).to_be_visible()
     check_page(page, "webhook")
 

@@ -120,4 +120,7 @@ def everything_in(tenant):
     with tenant.scope():
         tables = [model.objects.all() for model in TENANT_MODELS]
         tables += [Event.objects.of(pk), Organisation.objects.filter(pk=pk), Revision.objects.filter(pk=pk)]
-        return {rows.model._meta.label: list(rows.order_by("pk").values()) for rows in tables}
+        found = {rows.model._meta.label: list(rows.order_by("pk").values()) for rows in tables}
+    for token in found["people.Token"]:
+        del token["last_used_at"]  # Showing a token is a use of it, even where it is refused.
+    return found

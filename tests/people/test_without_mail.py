@@ -26,6 +26,8 @@ def test_pages_say_so_and_an_invitation_waits_for_a_server(acme, settings):
     assert not any("no mail server" in ada.get(page).text for page in pages)
     settings.EMAIL_BACKEND = NO_MAIL
     assert all("no mail server" in ada.get(page).text for page in pages)
+    for page in ("/", "/approvals", "/people/invite", "/people/invitations", "/profile"):
+        assert not re.search(r"(?i)(gets? an? (new )?|by )e?mail", ada.get(page).raise_for_status().text), page
     ada.post("/api/invitations", json={"email": email}).raise_for_status()
     assert mails_to(email) == []
     assert [it["mailed"] for it in ada.get("/api/invitations").json()["results"]] == [False]

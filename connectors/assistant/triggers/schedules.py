@@ -82,10 +82,14 @@ def set_paused(schedule: Schedule, paused: bool, *, by: Principal) -> None:
 def delete_schedule(schedule: Schedule, *, by: Principal) -> None:
     """The conversations that it began stay for their thirty days."""
     with changing(by):
-        schedule = visible_schedules(by).fetch(pk=schedule.pk)
-        _record(schedule, _describe(schedule), {}, by)
-        notices.withdraw(topic_of(schedule))
-        schedule.delete()
+        remove_schedule(visible_schedules(by).fetch(pk=schedule.pk), by)
+
+
+def remove_schedule(schedule: Schedule, by: Principal) -> None:
+    """A step of another action, which has checked permission."""
+    _record(schedule, _describe(schedule), {}, by)
+    notices.withdraw(topic_of(schedule))
+    schedule.delete()
 
 
 def run_now(schedule: Schedule, *, by: Principal, session: SessionBase | None = None) -> Chat:

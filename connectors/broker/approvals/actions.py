@@ -118,7 +118,10 @@ def _reject(approval_id: str, person: Person, by: Principal, reason: str) -> App
     with changing(by):
         approval, _ = _still_waiting(approval_id, person)
         message = f"{person} rejected this call, so it was not sent." + (f" They said: {reason}" if reason else "")
+        run = snapshot().run(approval.run_id)
+        kept = payloads.fetch(run.tenant.keyring, [approval.call_id], Payload.Part.ARGUMENTS).get(approval.call_id)
         end_unsent(approval.call, Status.REJECTED, "approval_rejected", message)
+        payloads.keep(run, approval.call_id, Payload.Part.REJECTED, {"by": person.pk, "arguments": kept})
         record_about(approval.call, EventType.APPROVAL_REJECTED, by.actor, outcome="rejected", approver=person.email)
     return approval
 

@@ -32,7 +32,7 @@ _LAPSED = {
 
 
 def end_unsent(call: Call, status: Status, code: str, message: str, fix_url: str = "") -> None:
-    """Ends a waiting call, inside `changing`. Only an approved call keeps its arguments."""
+    """Ends a waiting call, inside `changing`. Its arguments are destroyed."""
     call.status, call.code, call.message, call.fix_url, call.deadline = status, code, message, fix_url, None
     call.save(update_fields=["status", "code", "message", "fix_url", "deadline"])
     Payload.objects.filter(call_id=call.pk).delete()

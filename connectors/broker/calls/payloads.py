@@ -38,3 +38,9 @@ def fetch(keyring: Keyring, call_ids: list[str], part: Payload.Part) -> dict[str
         payload.call_id: json.loads(keyring.open(bytes(payload.sealed), "payload", payload.call_id, part))
         for payload in kept
     }
+
+
+def rejected_by(person_id: str, keyring: Keyring, call_id: str) -> dict[str, Any] | None:
+    """The arguments of a call that this person rejected, while they are kept."""
+    kept = fetch(keyring, [call_id], Payload.Part.REJECTED).get(call_id)
+    return kept["arguments"] if kept and kept["by"] == person_id else None

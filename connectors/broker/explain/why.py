@@ -69,6 +69,10 @@ class Explanation:
         return bool(self.covered_by) and self.seats is None
 
     @property
+    def may_be_denied(self) -> bool:
+        return any(rule.denies for rule in self.ruling.undecided)
+
+    @property
     def verdict(self) -> str:
         return "refused" if self.refusal else "allowed" if self.seats is None else "waiting_approval"
 

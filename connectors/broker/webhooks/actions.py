@@ -127,10 +127,15 @@ def delete_webhook(webhook: Webhook, *, by: Principal) -> None:
     with changing(by):
         webhook = fresh(webhook)
         by.require_admin("delete a webhook")
-        end_runs(Run.objects.filter(pk__in=webhook.deliveries.values("run_id")), by=by)
-        _record(webhook, _describe(webhook), {}, by)
-        notices.withdraw(failure_topic(webhook))
-        webhook.delete()
+        remove_webhook(webhook, by)
+
+
+def remove_webhook(webhook: Webhook, by: Principal) -> None:
+    """A step of another action, which has checked permission."""
+    end_runs(Run.objects.filter(pk__in=webhook.deliveries.values("run_id")), by=by)
+    _record(webhook, _describe(webhook), {}, by)
+    notices.withdraw(failure_topic(webhook))
+    webhook.delete()
 
 
 def signing_keys(webhook: Webhook) -> list[bytes]:

@@ -13,11 +13,12 @@ from audit.models import Event
 from audit.queries import Selection
 from audit.text import printable
 from audit.types import EventType
+from connectors.broker.models import Rule
 from connectors.registry.models import Connector, Tool
 from people.errors import Forbidden, Invalid
 from people.models import Agent, Person, Token, TokenKind
 from people.principal import Principal
-from people.validators import make_slug
+from people.validators import choice, make_slug
 
 FILTERS = {
     "type": "The type of event, such as connector_called.",
@@ -28,11 +29,14 @@ FILTERS = {
     "tool": "A tool's name on its server, or conn.CONNECTOR.TOOL.",
     "run": "A run's id.",
     "outcome": "Such as ok, tool_error or refused.",
+    "kind": "Of a call: read, write (which takes in destructive) or destructive.",
+    "rule": "The name of a rule that refused a call or made it wait.",
     "since": "From this ISO 8601 date or time on. UTC unless it names an offset.",
     "until": "Up to and including this ISO 8601 date or time.",
 }
 LONGEST = 300
 
+_KINDS = {"read": ("read",), "write": ("write", "destructive"), "destructive": ("destructive",)}
 _NAMES = ("person", "actor", "agent", "connector", "tool")
 # An offset's plus sign arrives as a space when the address was typed by hand.
 _LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$")
@@ -65,7 +69,16 @@ def select(given: Mapping[str, str], *, by: Principal) -> Selection:
     since, until = (_moment(name, given[name]) if name in given else None for name in ("since", "until"))
     if since and until and since >= until:
         raise Invalid.field("until", "The end of the period is before its start.")
-    return Selection(by.organisation.pk, equal, since, until, only_of=_confined_to(by))
+    kinds = _KINDS[choice("kind", given["kind"].lower(), _KINDS)] if "kind" in given else ()
+    rule = _rule(given["rule"]) if "rule" in given else ""
+    return Selection(by.organisation.pk, equal, since, until, _confined_to(by), kinds, rule)
+
+
+def _rule(text: str) -> str:
+    """One that was since renamed or deleted goes by the exact name that it had."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    alike = [name for name in Rule.objects.values_list("name", flat=True) if name.casefold() == text.casefold()]
+    return text if text in alike or not alike else alike[0]
 
 
 def _confined_to(by: Principal) -> str | None:

@@ -6,6 +6,7 @@ from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
 from connectors.broker.explain.why import everything_held
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import decide
+from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Origin, Reader, Run
@@ -21,6 +22,8 @@ class System:
     by_oauth: bool
     reads: int = 0
     writes: int = 0
+    tools: list[tuple[ToolFacts, bool]] = field(default_factory=list)
+    """Each with whether its calls wait for approval."""
     materials: list[str] = field(default_factory=list)
     key_link: str = ""
     """Where the person adds a key that they still need."""
@@ -60,6 +63,8 @@ def reach_of(agent: Agent, person: Person) -> AgentReach:
         else:
             system.writes += 1
             reach.unattended_writes |= not needs_approval(run, tool)
+        if tool.name not in FETCHES:
+            system.tools.append((tool, needs_approval(run, tool, decision.ruling)))
         if refusal := decision.refusal:
             system.key_link, system.key_rejected = refusal.fix, refusal.code == "personal_key_rejected"
     reach.systems = sorted(systems.values(), key=lambda system: system.name.casefold())

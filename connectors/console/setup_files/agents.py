@@ -109,10 +109,10 @@ class AgentsSection(Section[Agent]):
             changes["approvers"] = look_up(entry, "approvers", people | sections.present_people(), "person")
         if row is None:
             changes["name"] = first_name_for(entry)
-            row = create_agent(by=self.by, **changes)
+            row = create_agent(by=self.by, may_share_name=True, **changes)
             changes = {"name": entry["name"]} if entry.get("name", row.name) != row.name else {}
         if changes:
-            row = change_agent(row, by=self.by, **changes)
+            row = change_agent(row, by=self.by, may_share_name=True, **changes)
         if delegations is not None:
             self._delegate(row, delegations)
         self._close(row, entry)

@@ -9,7 +9,6 @@ from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.timesince import timesince, timeuntil
 
 from connectors.console.pages import fields, navigation
 from connectors.console.pages.pagination import Page
@@ -22,6 +21,7 @@ register.simple_tag(mail.can_send, name="can_send_mail")
 register.filter(fields.is_optional)
 register.filter(fields.plain_labels)
 
+_UNITS = (("year", 365.25 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 _ALERT_ICONS = {"info": "info-circle", "success": "circle-check", "warning": "alert-triangle", "danger": "alert-circle"}
 _STATES = {
     "success": "live ok active approved on connected",
@@ -92,15 +92,22 @@ def status(state: str, label: str = "", tone: str = "") -> SafeString:
     return format_html('<span class="pb-badge pb-badge-dot pb-tone-{}">{}</span>', tone, label)
 
 
+def _span(seconds: float) -> str:
+    """Rounded, in the largest unit that fits twice, so that it is never far out."""
+    unit, length = next((each for each in _UNITS if seconds >= 1.99 * each[1]), _UNITS[-1])
+    count = round(seconds / length)
+    return f"{count}\xa0{unit}{'' if count == 1 else 's'}"
+
+
 @register.simple_tag
 def when(moment: datetime | None, never: str = "Never") -> SafeString:
     if not moment:
         return format_html('<span class="text-secondary">{}</span>', never)
-    now = timezone.now()
-    if moment > now:
-        text = "in under a minute" if (moment - now).total_seconds() < 60 else f"in {timeuntil(moment, now, depth=1)}"
+    seconds = (moment - timezone.now()).total_seconds()
+    if seconds > 0:
+        text = "in under a minute" if seconds < 60 else f"in {_span(seconds)}"
     else:
-        text = "just now" if (now - moment).total_seconds() < 60 else f"{timesince(moment, now, depth=1)} ago"
+        text = "just now" if seconds > -60 else f"{_span(-seconds)} ago"
     exact = f"{moment.astimezone(UTC):%d %b %Y, %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, text)
 

@@ -6,6 +6,8 @@ from people.models import TenantModel
 
 EVERY = "*"
 """In place of a slug: the total over all connectors, or all agents."""
+GONE = "#"
+"""Follows the slug of a deleted connector or agent, and comes before a number that tells it from its namesakes."""
 
 
 class Grain(models.TextChoices):

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import product
 
 from django.db import transaction
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F, Max, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,14 +13,15 @@ from audit.chain import chain_of
 from audit.models import Chain, Link
 from audit.types import EventType
 from connectors.console.usage.counts import Counts
-from connectors.console.usage.models import EVERY, KEPT_FOR, Bookmark, Grain, Tally
-from people.models import Organisation
+from connectors.console.usage.models import EVERY, GONE, KEPT_FOR, Bookmark, Grain, Tally
+from people.models import Organisation, Token
 from people.scope import all_tenants, tenant_scope
 
 BATCH = 1000
 
 _KEY = ("grain", "start", "connector", "agent")
 _Key = tuple[str, datetime, str, str]
+_NAMED_BY: dict[str, str] = {EventType.AGENT_CHANGED: "agent", EventType.CONNECTOR_CHANGED: "connector"}
 
 
 def organisations_behind() -> list[str]:
@@ -35,7 +36,8 @@ def count_more(organisation_id: str) -> bool:
     with tenant_scope(organisation_id):
         bookmark, chain = Bookmark.objects.get_or_create()[0], chain_of(organisation_id)
         after = max(bookmark.number, chain.removed_number)
-        last = min(after + BATCH, chain.number)
+        last, freed = _until_a_slug_is_freed(organisation_id, after, min(after + BATCH, chain.number))
+        _note_used_tokens(organisation_id, after, last)
         tallies = _with_earlier_counts(_count(organisation_id, after, last))
         with transaction.atomic():
             # If the bookmark has not moved, no other worker has touched the tallies since they were read.
@@ -43,6 +45,8 @@ def count_more(organisation_id: str) -> bool:
                 Tally.objects.bulk_create(
                     tallies, update_conflicts=True, unique_fields=["organisation", *_KEY], update_fields=["counts"]
                 )
+                for column, slug in freed.items():
+                    Tally.objects.filter(**{column: slug}).update(**{column: f"{slug}{GONE}{last}"})
     return last < chain.number
 
 
@@ -52,9 +56,29 @@ def forget_old_tallies() -> None:
             Tally.objects.filter(grain=grain, start__lt=timezone.now() - kept).delete()
 
 
+def _links(organisation_id: str, after: int, last: int) -> QuerySet[Link]:
+    return Link.objects.filter(organisation_id=organisation_id, number__gt=after, number__lte=last)
+
+
+def _until_a_slug_is_freed(organisation_id: str, after: int, last: int) -> tuple[int, dict[str, str]]:
+    """Ends the batch where a connector or agent goes or comes, so that none is given a namesake's counts."""
+    changes = _links(organisation_id, after, last).filter(event__type__in=_NAMED_BY).select_related("event")
+    for link in changes.order_by("number"):
+        if link.event.data.get("change") in ("created", "deleted"):
+            column = _NAMED_BY[link.event.type]
+            return link.number, {column: getattr(link.event, column)}
+    return last, {}
+
+
+def _note_used_tokens(organisation_id: str, after: int, last: int) -> None:
+    """Calls in an open run never load their token, so its use is learnt here, off their path."""
+    used = dict(_links(organisation_id, after, last).values_list("event__credential").annotate(Max("event__at")))
+    for token in Token.objects.filter(pk__in=used):
+        token.note_use(used[token.pk])
+
+
 def _count(organisation_id: str, after: int, last: int) -> dict[_Key, Counts]:
-    links = Link.objects.filter(organisation_id=organisation_id, number__gt=after, number__lte=last)
-    calls = links.filter(event__type__in=(EventType.CALLED, EventType.CALL_REFUSED))
+    calls = _links(organisation_id, after, last).filter(event__type__in=(EventType.CALLED, EventType.CALL_REFUSED))
     columns = (f"event__{name}" for name in ("type", "at", "connector", "agent", "outcome", "data"))
     found: dict[_Key, Counts] = defaultdict(Counts)
     now = timezone.now()

@@ -1,4 +1,5 @@
 // Asks before a form with [data-confirm] is sent, lets no form be posted twice at once, and says what Enter presses.
+// With [data-confirm-if-filled], it asks only when the field of that name holds something.
 const dialog = document.getElementById("confirm");
 let confirmed = null;
 
@@ -29,7 +30,8 @@ document.addEventListener(
     const { target: form, submitter } = event;
     if (form.getAttribute("method") !== "post" && !form.hasAttribute("hx-post")) return;
     const busy = form.hasAttribute("aria-busy");
-    const question = confirmed === form ? null : (submitter?.dataset.confirm ?? form.dataset.confirm);
+    const harmless = form.elements[form.dataset.confirmIfFilled]?.value === "";
+    const question = confirmed === form || harmless ? null : (submitter?.dataset.confirm ?? form.dataset.confirm);
     if (busy || question) {
       event.preventDefault();
       event.stopPropagation();

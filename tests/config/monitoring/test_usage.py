@@ -139,3 +139,17 @@ def test_a_percentile_is_within_twelve_percent(seed):
         counts.note_sent("ok", milliseconds)
     assert counts.median == pytest.approx(statistics.median(times), rel=0.12)
     assert counts.p95 == pytest.approx(sorted(times)[950], rel=0.12)
+
+
+def test_a_new_agent_starts_without_a_deleted_namesakes_usage(acme):
+    ada = acme.session(acme.ada)
+    for calls in (5, 3):
+        assert ada.post("/api/agents", json={"name": "Helper"}).json()["slug"] == "helper"
+        put_on_record(acme, calls)
+        ada.delete("/api/agents/helper").raise_for_status()
+    ada.post("/api/agents", json={"name": "Helper"}).raise_for_status()
+    put_on_record(acme, 1)
+    count(acme)
+    rows = [row[:2] for row in rows_in(ada.get("/usage").text, "agent")]
+    assert rows == [["helper (deleted)", "5"], ["helper (deleted)", "3"], ["Helper", "1"]]
+    assert [totals(ada.get(path).text)[0] for path in ("/usage", "/usage?agent=helper")] == ["9", "1"]

@@ -165,7 +165,16 @@ def test_text_stays_text_in_the_kit(piece):
 
 @pytest.mark.parametrize(
     ("seconds", "text"),
-    [(-5, "just now"), (-7300, "2\xa0hours ago"), (30, "in under a minute"), (90000, "in 1\xa0day")],
+    [
+        (-5, "just now"),
+        (-7300, "2\xa0hours ago"),
+        (30, "in under a minute"),
+        (1200, "in 20\xa0minutes"),
+        (90000, "in 25\xa0hours"),
+        (7 * 86400, "in 7\xa0days"),
+        (90 * 86400, "in 90\xa0days"),
+        (-1090 * 86400, "3\xa0years ago"),
+    ],
 )
 def test_times_are_relative(seconds, text):
     moment = timezone.now() + timedelta(seconds=seconds)

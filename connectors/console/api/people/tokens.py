@@ -69,6 +69,7 @@ class TokenSerializer(TokenNameSerializer):
     agents = several(AgentReference)
     created_by = PersonReference(allow_null=True)
     created_at = serializers.DateTimeField()
+    last_used_at = serializers.DateTimeField(allow_null=True, help_text="To within five minutes.")
     expires_at = expiry()
 
 

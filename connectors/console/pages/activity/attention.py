@@ -149,7 +149,7 @@ def first_steps(by: Principal) -> list[FirstStep]:
         )
         invited = Person.objects.exclude(pk=by.person.pk if by.person else "").exists() or Invitation.objects.exists()
         steps.append(
-            FirstStep("Invite your colleagues", "Each gets a link by mail.", "Invite people", "/people/invite", invited)
+            FirstStep("Invite your colleagues", "Each joins by a link.", "Invite people", "/people/invite", invited)
         )
     return steps
 

@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from connectors.assistant.chats.access import readable_chats
 from connectors.broker.approvals import actions, queue, standing
+from connectors.broker.calls import payloads
 from connectors.broker.models import Status
 from connectors.console.pages.activity.arguments import drawn_arguments
 from connectors.console.pages.activity.standing_form import MOST_ARGUMENTS, StandingForm
@@ -21,6 +22,7 @@ from connectors.console.pages.base import PageView
 from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person
+from vault.sealing import load_keyring
 
 
 class RejectForm(forms.Form):
@@ -43,6 +45,9 @@ class ApprovalPage(PageView):
     def get_context(self) -> dict[str, Any]:
         approval = self.approval
         [card] = queue.cards([approval])
+        arguments = card.arguments
+        if approval.call.status == Status.REJECTED:
+            arguments = payloads.rejected_by(self.person.pk, load_keyring(), approval.call_id)
         state = queue.state_of(approval)
         is_open = state == Status.WAITING
         mine = is_open and any(self.person in seat for seat in card.waits_for)
@@ -63,7 +68,7 @@ class ApprovalPage(PageView):
             "ahead": "ahead" in self.request.GET,
             "outcome": None if is_open else outcome_of(approval, state),
             "state": state,
-            "arguments": None if card.arguments is None else drawn_arguments(card.arguments, part_number),
+            "arguments": None if arguments is None else drawn_arguments(arguments, part_number),
             "next": next((other for other in queue.waiting_for(self.by) if other != approval), None),
             "approve_form": forms.Form(),
             "reject_form": RejectForm(),

@@ -6,8 +6,13 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
+from audit.queries import Selection
+from audit.rows import Row
+from audit.text import printable
+from audit.types import EventType
 from connectors.broker.explain import who_can_reach, why
 from connectors.broker.names import full_name
+from connectors.console.audit.filters import select
 from connectors.console.pages.activity.words import KEYS
 from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import paginate
@@ -40,6 +45,7 @@ class Why(PageView):
         context.update(tools=tools, others=others, is_listed=tool in [*others, *(held.full_name for held in tools)])
         if not tool or request.headers.get("HX-Target") == "question":
             return self.render(**context)
+        context["refused"] = self._refused()
         try:
             answer = why.explain(slug, email, tool, self._asked("conversation"), by=self.by)
         except Problem as problem:
@@ -48,6 +54,14 @@ class Why(PageView):
 
     def _asked(self, name: str) -> str:
         return self.request.GET.get(name, "")[:254].strip()
+
+    def _refused(self) -> Row | None:
+        """The call that the question came from. It had arguments and a history, which an imagined one lacks."""
+        if not (event_id := printable(self._asked("event"), 80)):
+            return None
+        which = {"id": event_id, "type": EventType.CALL_REFUSED.value}
+        found = Selection(self.by.organisation.pk, which, only_of=select({}, by=self.by).only_of).newest(1)
+        return found[0] if found else None
 
     def _tools_not_given(self, agent: Agent) -> dict[str, str]:
         tools = Tool.objects.filter(connector__in=managed_connectors(self.by), on=True).exclude(toolsets__agents=agent)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from connectors.broker.approvals import queue
+from connectors.console.audit.programs import programs_behind
 from connectors.console.pages.activity import attention
 from connectors.console.pages.base import ActionView, PageView
 from connectors.console.pages.pagination import paginate
@@ -22,6 +23,7 @@ class Home(PageView):
         calls = attention.recent_calls(self.by, self.person, _CALLS_SHOWN)
         agents = dict(Agent.objects.filter(slug__in={call.agent for call in calls}).values_list("slug", "name"))
         connectors = dict(Connector.objects.filter(slug__in={it.connector for it in calls}).values_list("slug", "name"))
+        programs = programs_behind({call.credential for call in calls}, by=self.by)
         steps = attention.first_steps(self.by)
         return {
             "waiting": queue.waiting_for(self.by),
@@ -31,7 +33,12 @@ class Home(PageView):
             "next_step": next((step for step in steps if not step.done), None),
             "may_add_connectors": may_add_connectors(self.by),
             "calls": [
-                (call, agents.get(call.agent, call.agent), connectors.get(call.connector, call.connector))
+                (
+                    call,
+                    agents.get(call.agent, call.agent),
+                    connectors.get(call.connector, call.connector),
+                    programs.get(call.credential),
+                )
                 for call in calls
             ],
         }

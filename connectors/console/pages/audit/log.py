@@ -15,10 +15,13 @@ from audit.types import EventType
 from connectors.console.audit import retention
 from connectors.console.audit.exports import download
 from connectors.console.audit.filters import given_filters, select
+from connectors.console.audit.programs import programs_behind
 from connectors.console.pages.audit.sentences import Told, label
 from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import PAGE_SIZE, Page
+from connectors.registry.kinds import Kind
 from people.errors import Invalid, NotFound
+from people.principal import Principal
 
 _OUTCOMES = ["ok", "tool_error", "refused", "rejected", "expired", "outcome_unknown"]
 _OUTCOMES += ["upstream_error", "upstream_timeout", "upstream_unreachable", "result_too_large"]
@@ -34,6 +37,11 @@ def _one_of(values: list[str], **options: Any) -> forms.CharField:
     return forms.CharField(required=False, widget=forms.Select(choices=[("", "Any"), *choices]), **options)
 
 
+def _told(rows: list[Row], by: Principal) -> list[Told]:
+    programs = programs_behind({row["credential"] for row in rows}, by=by)
+    return [Told(row, programs.get(row["credential"], "")) for row in rows]
+
+
 class FilterForm(forms.Form):
     """Only draws the filters. `select` reads them, as it does for the API."""
 
@@ -41,6 +49,8 @@ class FilterForm(forms.Form):
     person = _text("Email or name")
     connector = _text("Name")
     outcome = _one_of(_OUTCOMES)
+    kind = _one_of(Kind.values, label="Read or write")
+    rule = _text("Name")
     actor = _text("Who did it")
     agent = _text("Name")
     tool = _text("Name on its server")
@@ -60,6 +70,7 @@ class AuditLog(PageView):
         except Invalid as problem:
             return self.render(status=400, problem=problem.message, **self._filters(typed))
         chosen = {name: value for name, value in selection.equal.items() if name in ("type", "outcome")}
+        chosen["kind"] = given.get("kind", "").lower()
         page = self._page(selection, given)
         return self.render(page=page, filters=urlencode(given), **self._filters(given | chosen))
 
@@ -74,7 +85,7 @@ class AuditLog(PageView):
         rows = selection.newest(PAGE_SIZE + 1, before)
         older = f"?{urlencode({**given, 'before': rows[PAGE_SIZE - 1]['id']})}" if len(rows) > PAGE_SIZE else ""
         newest = f"/audit?{urlencode(given)}" if before else ""
-        return Page([Told(row) for row in rows[:PAGE_SIZE]], newest, older, "Newest", "Older")
+        return Page(_told(rows[:PAGE_SIZE], self.by), newest, older, "Newest", "Older")
 
 
 class Export(PageView):
@@ -102,7 +113,7 @@ class OneEvent(PageView):
         return str(self.event["data"].get("call", ""))
 
     def get_context(self) -> dict[str, Any]:
-        context: dict[str, Any] = {"event": self.event, "told": Told(self.event)}
+        context: dict[str, Any] = {"event": self.event, "told": _told([self.event], self.by)[0]}
         names = ("person", "agent", "connector", "tool", "run")
         context["about"] = [(label(name), name, self.event[name]) for name in names if self.event[name]]
         if self.by.reads_record:

@@ -25,6 +25,7 @@ _TITLES: dict[str, str] = {
 }
 _LABELS = {"duration_ms": "Duration (ms)", "key_kind": "Key", "account": "Account reached"}
 _DOORS = {"web": "in the console", "api": "over the API", "cli": "at the command line", "task": "in the background"}
+_DOORS |= {"mcp": "over MCP", "admin": "in the admin site", "scim": "over SCIM"}
 _SUBJECTS = ("toolset", "team", "model", "name", "front_end")
 _PLAIN_CHANGES = ("created", "deleted", "revoked", "accepted", "confirmed", "removed", "returned", "sent_for_review")
 _STATES = {"live": "made live", "paused": "paused", "needs_attention": "needs attention"}
@@ -50,6 +51,7 @@ def in_words(value: Any) -> str:
 @dataclass(frozen=True)
 class Told:
     event: Row
+    program: str = ""
 
     @property
     def title(self) -> str:
@@ -67,6 +69,11 @@ class Told:
         event = self.event
         things = [event["connector"], event["tool"], *map(event["data"].get, _SUBJECTS), event["agent"]]
         return " · ".join(printable(thing, 120) for thing in things if thing and isinstance(thing, str))
+
+    @property
+    def kind(self) -> str:
+        """Of a call. Other events use the same key for other things."""
+        return str(self.event["data"].get("kind", "")) if "call" in self.event["data"] else ""
 
     @property
     def door(self) -> str:

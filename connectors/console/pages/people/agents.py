@@ -6,6 +6,8 @@ from typing import Any
 from django.db.models import Count, Prefetch, Q
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
+from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 from connectors.console.pages.base import ActionView, FormPage, PageView
 from connectors.console.pages.pagination import paginate
@@ -118,13 +120,24 @@ class AgentOverview(AgentView):
         ]
 
 
+def _triggers_of(agent: Agent) -> str:
+    """Such as "2 webhooks and 1 repeat"."""
+    counts = {
+        "webhook": agent.webhooks.count(),
+        "schedule": agent.schedules.filter(person=None).count(),
+        "repeat": agent.schedules.exclude(person=None).count(),
+    }
+    return str(get_text_list([f"{count} {what}{pluralize(count)}" for what, count in counts.items() if count], "and"))
+
+
 class AgentSettings(AgentView):
     template_name = "console/people/agent_settings.html"
     parts = {"general": forms.AgentForm, "approvals": forms.ApprovalRulesForm, "hand_offs": forms.HandOffsForm}
     saves_under_lock = True
 
     def get_context(self) -> dict[str, Any]:
-        return {"agent": self.agent} | {name: form(by=self.by, agent=self.agent) for name, form in self.parts.items()}
+        parts = {name: form(by=self.by, agent=self.agent) for name, form in self.parts.items()}
+        return {"agent": self.agent, "triggers": _triggers_of(self.agent), **parts}
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         part = request.GET.get("part", "")
@@ -152,7 +165,7 @@ class CopyAgent(AgentView, FormPage):
     purpose = "The copy has the same settings and acts for the same people. It starts with no toolsets and no tokens."
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"initial": {"name": f"{self.agent.name[:73]} (copy)"}}
+        return {"initial": {"name": agents.name_for_copy(self.agent)}}
 
     def save(self, form: BaseForm) -> str:
         copy = agents.copy_agent(self.agent, by=self.by, **form.cleaned_data)
@@ -162,6 +175,7 @@ class CopyAgent(AgentView, FormPage):
 
 class DeleteAgent(AgentView, ActionView):
     def act(self) -> str:
+        triggers = _triggers_of(self.agent)
         agents.delete_agent(self.agent, by=self.by)
-        self.say(f"Deleted {self.agent}.")
+        self.say(f"Deleted {self.agent}, with its {triggers}." if triggers else f"Deleted {self.agent}.")
         return "/agents"

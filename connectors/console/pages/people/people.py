@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import Prefetch, Q
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from connectors.console.pages.base import ActionView, FormPage, PageView
@@ -20,7 +21,7 @@ from connectors.console.pages.people.fields import (
 )
 from people import access
 from people.actions import grants, offboarding, people
-from people.models import Agent, Grant, Person, Role, Team, unexpired
+from people.models import Agent, Grant, Invitation, Person, Role, Team, unexpired
 
 
 class AccessForm(forms.Form):
@@ -104,14 +105,21 @@ class PersonPage(PersonView, FormPage):
 
     def get_context(self) -> dict[str, Any]:
         held = access.visible_grants(self.by).filter(person=self.subject).order_by("team__name")
-        return {"subject": self.subject, "grants": held, "now": timezone.now()}
+        return {"subject": self.subject, "grants": held, "now": timezone.now(), "invited": self._invited()}
+
+    def _invited(self) -> int:
+        return Invitation.objects.filter(unexpired(), invited_by=self.subject).count()
 
     def save(self, form: forms.Form) -> str:
         self.by.require_admin("change a person")
         # Only what was touched, since a role set through the API may itself hold a comma.
         changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        invited = self._invited()
         saved = people.change_person(self.subject, by=self.by, understood=self.understood, **changes)
         self.say(f"Saved {saved}.")
+        if revoked := invited - self._invited():
+            which = f"{revoked} open invitation{pluralize(revoked)}"
+            messages.warning(self.request, f"Revoked {which} from {saved}. An admin can invite those people again.")
         return "/profile" if saved == self.person and not saved.is_admin else self.address
 
 

@@ -10,7 +10,7 @@ from connectors.console.pages.audit.sentences import label
 from connectors.console.pages.base import PageView
 from connectors.console.pages.usage.charts import Chart, Series, draw, duration, number
 from connectors.console.usage.counts import Counts
-from connectors.console.usage.models import Grain
+from connectors.console.usage.models import GONE, Grain
 from connectors.console.usage.periods import PERIODS, read_usage
 from connectors.registry.models import Connector
 from people.models import Agent
@@ -59,14 +59,13 @@ class UsagePage(PageView):
             "connector": {"": "Tools that were not given", **dict(Connector.objects.values_list("slug", "name"))},
             "agent": dict(Agent.objects.values_list("slug", "name")),
         }
-        refused = {"outcome": "refused", "since": f"{min(usage.over_time):%Y-%m-%d %H:%M}", **self.only}
+        refused = {"outcome": "refused", "since": f"{min(usage.over_time):%Y-%m-%d %H:%M}"}
+        refused |= {kind: slug.partition(GONE)[0] for kind, slug in self.only.items()}
         return {
             "usage": usage,
             "total": Line("Total", usage.total),
             "periods": [(period.label, self._link(period=key), key == self.period) for key, period in PERIODS.items()],
-            "filters": [
-                (kind, names[kind].get(slug, slug), self._link(**{kind: ""})) for kind, slug in self.only.items()
-            ],
+            "filters": [(kind, _name(slug, names[kind]), self._link(**{kind: ""})) for kind, slug in self.only.items()],
             "charts": _charts(steps),
             "steps": [Line(name, counts) for name, counts in steps.items()],
             "tables": [
@@ -80,13 +79,17 @@ class UsagePage(PageView):
     def _lines(self, kind: str, found: dict[str, Counts], names: dict[str, str]) -> list[Line]:
         most = max([1, *(counts.sent for counts in found.values())])
         return [
-            Line(names.get(slug, slug), counts, slug and self._link(**{kind: slug}), 100 * counts.sent / most)
+            Line(_name(slug, names), counts, slug and self._link(**{kind: slug}), 100 * counts.sent / most)
             for slug, counts in list(found.items())[:MOST_ROWS]
         ]
 
     def _link(self, **changes: str) -> str:
         query = {"period": self.period, **self.only, **changes}
         return "/usage?" + urlencode({name: value for name, value in query.items() if value})
+
+
+def _name(slug: str, names: dict[str, str]) -> str:
+    return f"{slug.partition(GONE)[0]} (deleted)" if GONE in slug else names.get(slug, slug)
 
 
 def _charts(steps: dict[str, Counts]) -> list[Chart]:

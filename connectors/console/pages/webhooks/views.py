@@ -1,11 +1,12 @@
 """An agent's webhooks, and what each has been sent."""
 
+from hashlib import sha256
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Max, Q
 from django.forms import BaseForm
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from connectors.broker.webhooks import actions, intake, leases
 from connectors.broker.webhooks.models import OPEN, Delivery, DeliveryState, Webhook
@@ -51,13 +52,20 @@ class WebhookList(WebhooksView):
 class WebhookPage(WebhooksView):
     template_name = "console/webhooks/webhook.html"
 
+    def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        """The open page asks again and again, and is redrawn only when a delivery has changed."""
+        page = newest_first(request, self.webhook.deliveries.defer("sealed"))
+        shown = sha256(repr([(it.pk, it.state, it.attempts) for it in page]).encode()).hexdigest()
+        if request.headers.get("Patchbay-Shown") == shown:
+            return HttpResponse(status=204)
+        return self.render(page=page, shown=shown)
+
     def get_context(self) -> dict[str, Any]:
         post = f'curl -sS -H "Authorization: Bearer $PATCHBAY_TOKEN" \\\n  "{settings.PUBLIC_URL}/api/deliveries'
         return {
             "agent": self.agent,
             "webhook": self.webhook,
             "url": actions.address_of(self.webhook),
-            "page": newest_first(self.request, self.webhook.deliveries.defer("sealed")),
             "has_collector": self.webhook.run_here or self.agent.pk in agents_with_tokens(),
             "collect": post + '/collect" -d \'{"wait": 30}\'',
             "done": post + '/DELIVERY_ID/done" -X POST',

@@ -62,7 +62,7 @@ def test_racing_approvals_send_once(acme, fake, run):
     assert len(fake.calls) == 1
 
 
-def test_a_rejection_reaches_the_agent_and_keeps_no_arguments(acme, fake, run):
+def test_a_rejection_reaches_the_agent_and_keeps_the_arguments_a_day_for_the_rejecter(acme, fake, run):
     call, alice = waiting(run.call("erase")), acme.session(acme.alice)
     assert decide(alice, call, "reject", reason="Wrong lead").status_code == 200
     told = run.read(call)
@@ -71,7 +71,8 @@ def test_a_rejection_reaches_the_agent_and_keeps_no_arguments(acme, fake, run):
     assert refusal(decide(alice, call)) == (409, "already_decided")
     assert fake.calls == []
     with acme.scope():
-        assert not Payload.objects.exists()
+        kept = Payload.objects.get()
+    assert (kept.part, kept.expires_at <= timezone.now() + timedelta(days=1)) == ("rejected", True)
 
 
 @pytest.mark.parametrize("noticed_by", ["reading", "approving", "sweep"])
