@@ -368,6 +368,11 @@ paths:
         schema:
           type: string
       - in: query
+        name: kind
+        schema:
+          type: string
+        description: 'Of a call: read, write (which takes in destructive) or destructive.'
+      - in: query
         name: limit
         schema:
           type: integer
@@ -381,6 +386,11 @@ paths:
         schema:
           type: string
         description: The email or name of the person in whose name it was done.
+      - in: query
+        name: rule
+        schema:
+          type: string
+        description: The name of a rule that refused a call or made it wait.
       - in: query
         name: run
         schema:
@@ -518,6 +528,11 @@ paths:
           - jsonl
           default: jsonl
       - in: query
+        name: kind
+        schema:
+          type: string
+        description: 'Of a call: read, write (which takes in destructive) or destructive.'
+      - in: query
         name: outcome
         schema:
           type: string
@@ -527,6 +542,11 @@ paths:
         schema:
           type: string
         description: The email or name of the person in whose name it was done.
+      - in: query
+        name: rule
+        schema:
+          type: string
+        description: The name of a rule that refused a call or made it wait.
       - in: query
         name: run
         schema:
@@ -6090,6 +6110,11 @@ components:
         created_at:
           type: string
           format: date-time
+        last_used_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: To within five minutes.
         expires_at:
           type: string
           format: date-time
@@ -6104,6 +6129,7 @@ components:
       - hint
       - id
       - kind
+      - last_used_at
       - name
       - named_agents_only
       - person
@@ -8314,6 +8340,11 @@ components:
         created_at:
           type: string
           format: date-time
+        last_used_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: To within five minutes.
         expires_at:
           type: string
           format: date-time
@@ -8325,6 +8356,7 @@ components:
       - hint
       - id
       - kind
+      - last_used_at
       - name
       - named_agents_only
       - person
