@@ -90,7 +90,7 @@ class PreparedCall:
     def __init__(
         self, run: RunFacts, actor: Actor, request: CallRequest, *, call_id: str = "", quickly: bool = False
     ) -> None:
-        self.call_id = call_id or new_id()
+        self.call_id, self._has_waited = call_id or new_id(), bool(call_id)
         self.run, self.actor = run, actor
         self.asked_for = printable(request.tool, 250)
         tool = request.tool_in(run)
@@ -165,7 +165,7 @@ class PreparedCall:
         books.note_read(run, source_of(run, tool))
         if (days := run.tenant.keep_arguments_days) and tool.kind != Kind.READ:
             payloads.keep(run, self.call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=days))
-        keep = bool(self.idempotency or about["approver"])
+        keep = bool(self.idempotency) or self._has_waited
         modes, read = self.request.question_modes, books.read_by(run)
         dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, modes, read)
         return dispatch, {

@@ -36,8 +36,8 @@ _FINISH = (
 )
 _FINISH_COLLECTED = (
     "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL,"
-    " idempotency = CASE WHEN EXISTS (SELECT 1 FROM broker_message m WHERE m.key = %s) THEN idempotency ELSE '' END"
-    " WHERE status = %s AND id IN ({}) RETURNING id"
+    " idempotency = CASE WHEN EXISTS (SELECT 1 FROM broker_message m WHERE m.key = CASE broker_call.id {keys} END)"
+    " THEN idempotency ELSE '' END WHERE status = %s AND id IN ({{}}) RETURNING id"
 )
 # The second condition is the partial index's own, which SQLite needs to see spelled out.
 _HAS_KEY = "SELECT 1 FROM broker_call WHERE idempotency = %s AND idempotency > ''"
@@ -87,7 +87,8 @@ class CallBatch:
         self._results: dict[str, Row] = {}
         self._calls: list[Row] = []
         self._events: list[Row] = []
-        self._endings: dict[Ending, dict[str, Row]] = defaultdict(dict)
+        self._endings: dict[tuple[str, str, str, bool], dict[str, Row]] = defaultdict(dict)
+        self._collected_unless: dict[str, str] = {}
         self.witness = ""
         """The id of an event that was flushed. It exists afterwards only if the transaction committed."""
         if runs:
@@ -186,7 +187,9 @@ class CallBatch:
 
     def finish_call(self, call_id: str, ending: Ending, event: Row, result: Row | None = None) -> None:
         """The event is written only if this is what ends the call, so that a call never has two outcomes."""
-        self._endings[ending][call_id] = event
+        self._endings[str(ending.status), ending.code, ending.message, bool(ending.collected_unless)][call_id] = event
+        if ending.collected_unless:
+            self._collected_unless[call_id] = ending.collected_unless
         if result:
             self._results[call_id] = result
 
@@ -205,11 +208,12 @@ class CallBatch:
                 _execute(_SET_USED, (used, standing_id))
                 self._used_as_stored[standing_id] = used
         results = []
-        for ending, events in self._endings.items():
-            sql = _FINISH if ending.collected_unless is None else _FINISH_COLLECTED
-            for (call_id,) in _execute(
-                sql, (*(str(it) for it in ending if it is not None), Status.RUNNING.value), events
-            ):
+        for (*ending, collected), events in self._endings.items():
+            sql, keys = _FINISH, []
+            if collected:
+                sql = _FINISH_COLLECTED.format(keys=" ".join(["WHEN %s THEN %s"] * len(events)))
+                keys = [part for call_id in events for part in (call_id, self._collected_unless[call_id])]
+            for (call_id,) in _execute(sql, (*map(str, ending), *keys, Status.RUNNING.value), events):
                 self._events.append(events[call_id])
                 results += [self._results.pop(call_id)] if call_id in self._results else []
         if results:

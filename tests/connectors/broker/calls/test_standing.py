@@ -1,20 +1,27 @@
 """Standing approvals: who gives them, what they cover, and how they end."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
 from connectors.broker import tasks
 from connectors.broker.gate.reading import NOTHING, Source
+from connectors.broker.gate.snapshot import find_run
+from connectors.broker.mcp.request import cancellation_key
 from connectors.broker.models import Call, Conversation, StandingApproval
+from connectors.broker.runtime import mailbox
 from connectors.registry.models import Connector, Tool
 from people.models import FrontEndConsent, Notice
-from tests.fakes.mcp import FakeMcp, tool
+from tests.fakes.mcp import FakeMcp, text, tool
 from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
-from tests.support.door import ERAS, about, door_for, words
+from tests.support.door import ERAS, LEGACY, about, door_for, words
 from tests.support.standing import give, offer
 from tests.support.webhooks import Sender, collect
 
@@ -269,3 +276,33 @@ def test_a_client_collects_what_waited_and_each_later_write_is_new(acme, alice, 
     assert [about(it)["status"] for it in results] == ["ok", "ok", "waiting_approval"]
     assert "are used up" in words(results[-1])
     assert len(fake.calls) == 3
+
+
+def test_of_writes_that_end_together_only_the_one_given_up_on_is_still_to_collect(acme, alice, fake):
+    give(alice)
+    door = door_for(acme, acme.alice, LEGACY)
+    together = asyncio.Barrier(4)
+
+    def cancel_in_another_process():
+        with acme.scope():
+            run = find_run(Call.objects.first().run_id)
+        mailbox.write(run, cancellation_key(run, SimpleNamespace(session=door.headers["Mcp-Session-Id"]), 101), True)
+        connection.close()
+
+    async def update(call):
+        await together.wait()
+        if call.arguments["lead_id"] == 1:
+            await asyncio.to_thread(cancel_in_another_process)
+        await together.wait()
+        return text("Done")
+
+    def write(number):
+        return door.post("tools/call", {"name": "acme-crm__update", "arguments": {"lead_id": number}}, id=100 + number)
+
+    fake.handlers["update"] = update
+    with ThreadPoolExecutor(4) as clients:
+        list(clients.map(write, range(4)))
+    del fake.handlers["update"]
+    for number in range(4):
+        door.call("acme-crm__update", {"lead_id": number})
+    assert [call.arguments["lead_id"] for call in fake.calls[4:]] == [0, 2, 3]
