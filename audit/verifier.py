@@ -149,7 +149,7 @@ class _Walk:
             for link in self.links.filter(number__gt=end).order_by("number")[:1]:
                 yield Fault("lies past the chain's signed end", link.number, link.event_id)
         if (reached := max((checkpoint.number for checkpoint in self.promises), default=0)) > end:
-            yield Fault(f"is missing: the record was cut, since a checkpoint reaches row {reached}", end + 1)
+            yield Fault(f"is missing: the audit log was cut, since a checkpoint reaches row {reached}", end + 1)
 
     def _unlinked(self) -> Iterator[Fault]:
         # One statement, so that it sees each event either waiting or linked, never between the two.

@@ -70,7 +70,7 @@ def change_organisation(*, by: Principal, **changes: Unpack[OrganisationChanges]
 
 
 def delete_organisation(*, by: Principal) -> None:
-    """Its record stays."""
+    """Its audit log stays."""
     if not by.trusted:
         raise Forbidden("Only an operator can delete an organisation.", code="operator_required")
     offboard_everybody(by=by)

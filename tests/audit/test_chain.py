@@ -174,7 +174,7 @@ def test_only_a_checkpoint_kept_elsewhere_shows_a_record_that_was_wound_back(acm
 
     remove(*later.values())
     put_back(earlier)
-    cut = "row 7: is missing: the record was cut, since a checkpoint reaches row 10."
+    cut = "row 7: is missing: the audit log was cut, since a checkpoint reaches row 10."
     assert first_fault(acme) == cut
     tamper(f"DELETE FROM audit_checkpoint WHERE organisation_id = '{acme.organisation.pk}'")
     assert audit("verify", acme)[0]

@@ -103,7 +103,7 @@ def delete(chat: Chat, *, by: Principal) -> None:
 
 
 def destroy(chats: QuerySet[Chat], *, by: Principal) -> None:
-    """A step of another action, which has checked permission. The record of its calls stays."""
+    """A step of another action, which has checked permission. Its calls stay in the audit log."""
     end_runs(Run.objects.filter(conversation__in=chats.values("conversation")), by=by)
     Notice.objects.filter(link__in=[page_urls.chat(pk) for pk in chats.values_list("pk", flat=True)]).delete()
     chats.delete()

@@ -54,7 +54,7 @@ def chain_state(*, by: Principal) -> ChainState:
 def change_retention(days: int | None, *, by: Principal) -> None:
     """None keeps events for ever."""
     with changing(by):
-        by.require_admin("change how long the record is kept")
+        by.require_admin("change how long the audit log is kept")
         validators.within("retention_days", days, SHORTEST_RETENTION_DAYS, LONGEST_RETENTION_DAYS)
         try:
             before = retention.set_retention(by.organisation.pk, days)

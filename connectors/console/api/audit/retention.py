@@ -44,7 +44,7 @@ class OwnChain(ApiView):
 
     @extend_schema(request=RetentionSerializer, responses=ChainSerializer)
     def patch(self, request: Request) -> Response:
-        self.by.require_admin("change how long the record is kept")
+        self.by.require_admin("change how long the audit log is kept")
         if given := self.parse(RetentionSerializer, partial=True):
             retention.change_retention(given["retention_days"], by=self.by)
         return self.get(request)

@@ -17,7 +17,7 @@ from people.scope import tenant_scope
 
 
 class Command(BaseCommand):
-    help = "Verifies the record, prints signed checkpoints of it, or exports it."
+    help = "Verifies the audit log, prints signed checkpoints of it, or exports it."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -51,7 +51,7 @@ class Command(BaseCommand):
         else:
             return self._export(ids[0], options)
         if failed:
-            raise CommandError(f"The record is not intact: {', '.join(map(self._name, failed))}.")
+            raise CommandError(f"The audit log is not intact: {', '.join(map(self._name, failed))}.")
         return None
 
     def _find(self, typed: str, known: set[str]) -> str:

@@ -11,7 +11,7 @@ from connectors.console.backups.restore import restore
 
 
 class Command(BaseCommand):
-    help = "Loads a backup into an empty database, SQLite or PostgreSQL, and verifies its record."
+    help = "Loads a backup into an empty database, SQLite or PostgreSQL, and verifies its audit log."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -24,5 +24,5 @@ class Command(BaseCommand):
             raise CommandError(f"{file} cannot be read: {error.strerror}.") from None
         with opened as backup:
             rows = restore(backup, operator=getuser())
-        self.stdout.write(f"Restored {rows:,} rows. Verifying the record:")
+        self.stdout.write(f"Restored {rows:,} rows. Verifying the audit log:")
         call_command("audit", "verify", stdout=self.stdout)

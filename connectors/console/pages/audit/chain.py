@@ -35,7 +35,7 @@ class ChainPage(PageView):
         return RetentionForm(data, initial={"retention_days": self.state.chain.retention_days})
 
     def post(self, request: HttpRequest) -> HttpResponseBase:
-        self.by.require_admin("change how long the record is kept")
+        self.by.require_admin("change how long the audit log is kept")
         return self.submit(self._form(request.POST), self._save)
 
     def _save(self, form: RetentionForm) -> str:

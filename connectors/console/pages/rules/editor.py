@@ -27,7 +27,7 @@ _SUGGESTED_TOOLS = 500
 
 
 class RuleForm(forms.Form):
-    name = forms.CharField(max_length=80, help_text="Shown to whoever the rule stops, and kept in the record.")
+    name = forms.CharField(max_length=80, help_text="Shown to whoever the rule stops, and kept in the audit log.")
     when = forms.CharField(
         label="Condition",
         widget=forms.Textarea({"rows": 5, **_CODE}),
