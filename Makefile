@@ -12,7 +12,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 # Tests start many processes, each of which would otherwise compile Django again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint bench schema screenshot setup
+.PHONY: demo test test-all lint bench schema screenshot setup setup-examples
 
 demo: | $(UV)
 	@"$(UV)" sync --quiet --frozen --no-dev --inexact
@@ -21,7 +21,7 @@ demo: | $(UV)
 test: setup
 	$(PYTEST) -m "not slow" $(ARGS)
 
-test-all: setup $(NODE_MODULES)
+test-all: setup setup-examples $(NODE_MODULES)
 	$(PYTEST) $(ARGS)
 
 lint: setup
@@ -45,6 +45,10 @@ screenshot: setup
 
 setup: | $(UV)
 	@"$(UV)" sync --quiet --frozen
+
+# The agent frameworks have an environment and a lock of their own, so that they hold back none of Patchbay's libraries.
+setup-examples: | $(UV)
+	@"$(UV)" sync --quiet --frozen --project docs/examples
 
 tests/node/node_modules: tests/node/package-lock.json
 	cd tests/node && npm ci --no-audit --no-fund

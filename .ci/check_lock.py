@@ -6,6 +6,6 @@ from pathlib import Path
 
 PUBLIC_HOSTS = {"pypi.org", "files.pythonhosted.org"}
 
-private = set(re.findall(r'"\w[\w+]*://([^/"]*)', Path("uv.lock").read_text())) - PUBLIC_HOSTS
-if private:
-    sys.exit(f"uv.lock names hosts that are not public: {', '.join(sorted(private))}")
+for lock in ("uv.lock", "docs/examples/uv.lock"):
+    if private := set(re.findall(r'"\w[\w+]*://([^/"]*)', Path(lock).read_text())) - PUBLIC_HOSTS:
+        sys.exit(f"{lock} names hosts that are not public: {', '.join(sorted(private))}")

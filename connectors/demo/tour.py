@@ -33,7 +33,7 @@ A script answers, unless PATCHBAY_DEMO_MODEL names a real model, as in http://lo
 The fake CRM is at {fake_url}/mcp. Its keys are {company_key}, key-alice, key-ben and so on.
 A help desk with a REST API takes the same keys. To connect it as Ada, give {url}/connectors/new?kind=openapi
 the address of its document, {fake_url}{document}
-{commands}{google}
+{commands}{google}{job}
 Every agent is an MCP server. Paste this address into Claude Code, Cursor or another client, and sign in as Alice.
 {url}/my-agents has the set-up for each:
 
@@ -56,6 +56,10 @@ Make the CRM change its tools unannounced. The demo brings the daily listing for
 which now writes, is paused. Ada's Inbox says so, and {url}{history} shows each change.
 Run it again to change them back:"""
 
+_AHEAD = """\
+Open the approval's url as Ada. Under "Approve calls like this ahead", tick Anything for id, and approve.
+The job is now approved ahead: that note goes on any lead at once, 50 times a day for a week:"""
+
 
 def welcome(details: dict[str, Any]) -> str:
     try:
@@ -66,7 +70,12 @@ def welcome(details: dict[str, Any]) -> str:
         google = _google(details["url"], details["fake_url"], details["organisations"]["acme"]["people"])
     except (KeyError, Problem):
         google = ""
-    return _WELCOME.format(**details, google=google, company_key=COMPANY_KEY, document=DOCUMENT_PATH, commands=commands)
+    try:
+        job = _job(details["url"], details["organisations"]["acme"]["agents"]["sales-assistant"]["token"])
+    except (KeyError, Problem):
+        job = ""
+    parts = {"commands": commands, "google": google, "job": job}
+    return _WELCOME.format(**details, **parts, company_key=COMPANY_KEY, document=DOCUMENT_PATH)
 
 
 def _commands(url: str, fake_url: str, people: dict[str, Any]) -> str:
@@ -82,7 +91,7 @@ def _commands(url: str, fake_url: str, people: dict[str, Any]) -> str:
         "Ada reads the record:": _curl(f"{url}/api/audit/events?connector={CRM_SLUG}", people["ada"]["token"]),
         drift: f"{_curl(fake_url + CHANGE_PATH, COMPANY_KEY)} -X POST",
     }
-    return "".join(f"\n{purpose}\n\n  {command}\n" for purpose, command in steps.items())
+    return _listed(steps)
 
 
 def _google(url: str, fake_url: str, people: dict[str, Any]) -> str:
@@ -90,6 +99,26 @@ def _google(url: str, fake_url: str, people: dict[str, Any]) -> str:
     read = {"tool": full_name(workspace.SLUG, "search_files"), "arguments": {"query": "plan", "account": "*"}}
     search, address = _curl(f"{url}/api/runs/{run.pk}/calls", token, read), fake_url + workspace.PATH
     return _GOOGLE.format(url=url, search=search, address=address, client_id=CLIENT_ID, secret=CLIENT_SECRET)
+
+
+def _job(url: str, agent_token: str) -> str:
+    run, _ = open_run("sales-assistant", by=token_principal(agent_token))
+
+    def update(**arguments: Any) -> str:
+        write = {"tool": full_name(CRM_SLUG, "update_lead"), "arguments": arguments}
+        return _curl(f"{url}/api/runs/{run.pk}/calls", agent_token, write)
+
+    note = "Please call back"
+    steps = {
+        "A nightly job has the agent's own token. Its first write waits:": update(id=4, note=note),
+        _AHEAD: update(id=7, note=note),
+        "Any other write still waits, and says why:": update(id=7, note="Give them half off"),
+    }
+    return _listed(steps)
+
+
+def _listed(steps: dict[str, str]) -> str:
+    return "".join(f"\n{purpose}\n\n  {command}\n" for purpose, command in steps.items())
 
 
 def _curl(url: str, token: str, body: Any = None) -> str:

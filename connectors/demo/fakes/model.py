@@ -3,12 +3,15 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from connectors.assistant.turns.prompts import TITLE_REQUEST
 from connectors.demo.fakes.asgi import App, Receive, Send, read_body
 from connectors.demo.fakes.crm_tools import STATUSES, Json
+
+Move = str | tuple[str, Json]
+"""Words to say, or a tool to call."""
 
 SIGNATURE = "> A script wrote this, not a language model. Set `PATCHBAY_DEMO_MODEL` to use a real one."
 
@@ -35,9 +38,9 @@ def reply_to(messages: list[Json], tools: list[str]) -> Json:
     question = " ".join(str(messages[asked_at]["content"]).split())
     if messages[0]["content"] == TITLE_REQUEST:
         return {"role": "assistant", "content": question.removeprefix("Question: ").partition(" Answer: ")[0][:60]}
-    results = [str(message["content"]) for message in messages[asked_at:] if message["role"] == "tool"]
+    results = [_text_of(message["content"]) for message in messages[asked_at:] if message["role"] == "tool"]
     in_the_office = any(name.endswith(tuple(_OFFICE_TOOLS)) for name in tools)
-    move = (_office_move if in_the_office else _sales_move)(question.lower(), results)
+    move = _in_turn(_office_move if in_the_office else _sales_move, question.lower(), results)
     if isinstance(move, str):
         return {"role": "assistant", "content": f"{move}\n\n{SIGNATURE}"}
     name = next((name for name in tools if name.endswith(move[0])), None)
@@ -48,7 +51,26 @@ def reply_to(messages: list[Json], tools: list[str]) -> Json:
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
-def _office_move(question: str, results: list[str]) -> str | tuple[str, Json]:
+def _text_of(content: Any) -> str:
+    """Agent frameworks send a tool's result as a list of parts."""
+    return str(content[0]["text"] if isinstance(content, list) else content)
+
+
+def _in_turn(move_for: Callable[[str, list[str]], Move], question: str, results: list[str]) -> Move:
+    """Requests joined by "then" are done one after another, and answered together."""
+    answers = []
+    for request in re.split(r",? then ", question):
+        used = 0
+        while not isinstance(move := move_for(request, results[:used]), str):
+            if used == len(results):
+                return move
+            used += 1
+        answers.append(move)
+        results = results[used:]
+    return "\n\n".join(answers)
+
+
+def _office_move(question: str, results: list[str]) -> Move:
     if not results:
         asked_for = (name for name, words in _OFFICE_TOOLS.items() if words.search(question))
         return next(((name, {"account": "*"}) for name in asked_for), _HELP + _OFFICE_HELP)
@@ -66,8 +88,7 @@ def _found_in(account: Json) -> str:
     return "\n".join([f"Google has {'these' if lines else 'no'} {kind} in **{account['account']}**.", "", *lines[:10]])
 
 
-def _sales_move(question: str, results: list[str]) -> str | tuple[str, Json]:
-    """Words to say, or a tool to call."""
+def _sales_move(question: str, results: list[str]) -> Move:
     change = _CHANGE.search(question)
     if results:
         return _after(results[-1], change)
@@ -82,7 +103,7 @@ def _sales_move(question: str, results: list[str]) -> str | tuple[str, Json]:
     return _HELP + _SALES_HELP
 
 
-def _after(result: str, change: re.Match[str] | None) -> str | tuple[str, Json]:
+def _after(result: str, change: re.Match[str] | None) -> Move:
     match _data_in(result):
         case {"lead": lead}:
             return f"Done. The CRM now has **{lead['company']}** as {lead['status']}."

@@ -1,6 +1,5 @@
 """`patchbay demo`, as a newcomer meets it."""
 
-import json
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from functools import partial
 import pytest
 
 from connectors.demo.fakes.google.samples import ALICE, ALICE_HOME
+from tests.connectors.demo.tour import paste
 from tests.connectors.upstream.google.office import consent
 from tests.fakes.models import FakeOpenAi
 from tests.people.browsing import sign_in
@@ -19,13 +19,6 @@ from tests.support.needs import ROOT
 from tests.support.processes import Site, alive, wait_for
 
 pytestmark = pytest.mark.slow
-
-
-def paste(demo, which):
-    """The replies to the printed commands, each run by bash."""
-    lines = re.findall(r"(?m)^ *curl .*$", demo.output)[which]
-    environment = {"PATH": os.environ["PATH"]}
-    return [json.loads(subprocess.check_output(["bash", "-c", line], env=environment, timeout=60)) for line in lines]
 
 
 def call(client, tool, **arguments):

@@ -9,7 +9,8 @@ from config import cli
 from tests.support.needs import ROOT
 
 PACKAGES = ("audit", "config", "connectors", "people", "vault")
-PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"))}
+# No deeper, since docs/examples/.venv holds other projects' pages.
+PAGES = {path: path.read_text() for pattern in ("*.md", "docs/*.md", "docs/*/*.md") for path in ROOT.glob(pattern)}
 SETTINGS = PAGES[ROOT / "docs" / "operating" / "settings.md"]
 
 
