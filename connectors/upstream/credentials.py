@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote_plus
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.http.headers import check_header
 from connectors.upstream.mask import Mask
-from connectors.upstream.secret_parts import MARK, secrets_in_address, secrets_in_header
+from connectors.upstream.secret_parts import MARK, secrets_in_address, secrets_in_header, secrets_in_pair
 from connectors.upstream.source import Caller, Endpoint
 
 Headers = list[tuple[bytes, bytes]]
@@ -28,7 +28,7 @@ class Credentials:
         if key and endpoint.key_format == "basic":
             user, _, password = _user_and_password(key).partition(":")
             key = b64encode(f"{user}:{password}".encode()).decode()
-            secrets.append(("password", password or user))
+            secrets += [("password", part) for part in secrets_in_pair(user, password)]
         self.mask = Mask([key], secrets)
 
         # Later entries win, so a fixed header can stand in for neither the person nor the key.

@@ -3,7 +3,8 @@
 It searches for literal spellings. A pattern that allowed for escapes in the key would be shorter, but whoever chooses
 both the key and the reply could make that pattern run for hours.
 
-A key that is an ordinary word, such as `admin`, is hidden only when it is encoded or stands beside its name.
+A key that is an ordinary word, such as `admin`, is hidden only when it is encoded or stands beside its name. So is the
+value of a header that names a tenant or an account.
 """
 
 import html
@@ -16,7 +17,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
-from connectors.upstream.secret_parts import is_ordinary
+from connectors.upstream.secret_parts import is_ordinary, is_public_header
 
 HIDDEN = "[hidden]"
 NOTE = f"The server repeated a secret of this connector. Patchbay has put {HIDDEN} in its place."
@@ -82,7 +83,8 @@ class Mask:
     @cached_property
     def _words(self) -> dict[str, set[str]]:
         """The secrets that are ordinary words, each with its names."""
-        words = filter(is_ordinary, self._secrets)
+        guarded = {secret for name, secret in self._named if not is_public_header(name)}
+        words = (secret for secret in self._secrets if secret not in guarded or is_ordinary(secret))
         return {word: {name.lower() for name, secret in self._named if name and secret == word} for word in words}
 
     @cached_property

@@ -11,6 +11,13 @@ _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASS(WORD)?|PWD|CREDENTIALS?)$
 _PUBLIC_PARAMETER = re.compile(
     r"(project|tenant|org|organi[sz]ation|workspace)([_-]?(id|ref|slug))?|audience|scope|access_type", re.I
 )
+_PUBLIC_HEADER = re.compile(
+    r"(.*[-_])?(project|tenant|org|organi[sz]ation|workspace|account|team|region|email)([_-]?(id|ref|slug|name))?"
+    r"|accept(-.*)?|user-agent",
+    re.I,
+)
+_FILLERS = ("api_token", "x-oauth-basic")
+_TOKEN = re.compile(r"[^@\s]{16,}")
 _WORD = re.compile(r"(?!.*[^aeiouy]{5})([a-z]{1,8}|[a-z]{5,12}(ion|ing|ent|er|or|ity|nce|al|ive|ry|ure|ble|ics))")
 _LABEL = re.compile(
     r"v?\d{1,4}(\.\d{1,3}){0,2}|20\d\d-\d\d(-\d\d)?([.-][a-z]{1,10})?"  # A small number, a version or a date.
@@ -48,6 +55,18 @@ def secrets_in_header(value: str) -> set[str]:
     return {value, *after_scheme, *re.findall(r'[\w-]="?([^\s;,"=][^\s;,"]*)', value)}
 
 
+def is_public_header(name: str) -> bool:
+    """Whether its value only says whose data is meant, as a server's answers rightly do too."""
+    return bool(_PUBLIC_HEADER.fullmatch(name)) and not _SECRET_NAME.search(name)
+
+
+def secrets_in_pair(user: str, password: str) -> set[str]:
+    """Some vendors take the key as the user name, with any password or a fixed one."""
+    if not password or password in _FILLERS:
+        return {user}
+    return {user, password} if is_ordinary(password) and _TOKEN.fullmatch(user) else {password}
+
+
 def secrets_in_environment(variables: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     """Only what says that it is one. Most variables are paths and names, which a server's answers rightly hold."""
     found = []
@@ -55,7 +74,7 @@ def secrets_in_environment(variables: Iterable[tuple[str, str]]) -> list[tuple[s
         if _SECRET_VARIABLE.search(name) and not value.startswith("/"):
             found.append((name, value))
         for user in _USER.findall(value):
-            found += [(name, form(user.partition(":")[2])) for form in (str, unquote)]
+            found += [("password", form(user.partition(":")[2])) for form in (str, unquote)]
     return found
 
 

@@ -102,3 +102,22 @@ def test_the_parts_of_headers_and_addresses_are_hidden():
     mask = mask_of(address=f"{BASE}/p4th-key/sse?t=a%2Fb%2Bc9", extra_headers=headers, secret_address=True)
     assert mask.text("t0ken-one c00kie-one p4th-key a/b+c9 a%2Fb%2Bc9 en sse") == f"{'[hidden] ' * 5}en sse"
     assert mask_of("admin:admin", key_format="basic").text("admin:admin YWRtaW46YWRtaW4=") == "[hidden] [hidden]"
+
+
+def test_a_header_that_names_a_tenant_or_an_account_rewrites_no_result():
+    said = {"url": "https://acme-corp.desk.example/7", "account": 4815162, "owner": "ada@acme.example"}
+    headers = (("X-Tenant", "acme-corp"), ("Harvest-Account-Id", "4815162"), ("X-User-Email", "ada@acme.example"))
+    mask = mask_of("k3y-one", key_format="bearer", extra_headers=(*headers, ("X-Tenant-Key", "k3y-two")))
+    assert mask.also([]).value(said) == said
+    assert mask.text("x-tenant: acme-corp, k3y-two") == "x-tenant: [hidden], [hidden]"
+    assert mask_of("acme-corp", key_format="bearer", extra_headers=headers).text("acme-corp") == "[hidden]"
+
+
+@pytest.mark.parametrize("filler", ["X", "api_token", "x-oauth-basic"])
+def test_a_key_that_is_sent_as_the_user_name_is_hidden(filler):
+    mask = mask_of(f"Zk93hTq7LmP2vB8xWc4d:{filler}", key_format="basic")
+    assert mask.text(f"Unknown {filler} Zk93hTq7LmP2vB8xWc4d.") == f"Unknown {filler} [hidden]."
+
+
+def test_a_user_name_beside_a_real_password_stays():
+    assert mask_of("service-account-01:hunter2", key_format="basic").text("service-account-01") == "service-account-01"
