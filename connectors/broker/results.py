@@ -10,6 +10,7 @@ from people.api.json import dump
 NOTHING_FOUND = "Nothing was found: the tool ran and returned no content."
 DONE = "Done: the call was carried out, and the tool returned no content."
 FAILED_SILENTLY = "The tool reported an error and gave no reason."
+_NOT_DATA = ("content", "isError", "_meta")
 
 
 def finish_result(result: Json, *, text_cap: int | None, wrote: bool = False) -> Json:
@@ -27,13 +28,14 @@ def finish_result(result: Json, *, text_cap: int | None, wrote: bool = False) ->
 
 def _capped(result: Json, text_cap: int) -> Json:
     """Text and structured content each have the whole cap, since servers are asked to repeat one in the other."""
-    content, structured = result["content"], result.get("structuredContent")
+    content = result["content"]
     total = sum(len(_text(block)) for block in content)
-    if structured is not None and len(as_text := dump(structured).decode()) > text_cap:
-        # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
-        result = {name: value for name, value in result.items() if name != "structuredContent"}
-        if total <= text_cap:
-            content, total = [*content, _text_block(as_text)], total + len(as_text)
+    for field in [name for name, value in result.items() if name not in _NOT_DATA and value is not None]:
+        if len(as_text := dump(result[field]).decode()) > text_cap:
+            # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
+            result = {name: value for name, value in result.items() if name != field}
+            if total <= text_cap:
+                content, total = [*content, _text_block(as_text)], total + len(as_text)
     if total <= text_cap:
         return result
     return {**result, "content": [*_within(content, text_cap), _text_block(_cut_mark(text_cap, total))]}
@@ -76,10 +78,10 @@ def _within(content: list[Any], room: int) -> list[Any]:
         text = _text(block)
         if len(text) <= room:
             kept.append(block)
-        elif block["type"] == "resource":
+        elif block.get("type") == "resource":
             kept.append({**block, "resource": {**block["resource"], "text": text[:room]}})
-        elif room and block["type"] == "text":
-            kept.append({**block, "text": text[:room]})
+        elif room and block.get("type") != "resource_link":
+            kept.append({**block, "text": text[:room]} if block.get("type") == "text" else _text_block(text[:room]))
         room = max(room - len(text), 0)
     return kept
 
@@ -90,6 +92,10 @@ def _text(block: Any) -> str:
             return text
         case {"type": "resource_link"}:
             return "".join(str(block.get(name) or "") for name in ("name", "title", "description"))
+        case {"type": "text" | "image" | "audio" | "resource"}:
+            return ""
+        case dict():  # Of no type that MCP knows, so a model would be given its JSON.
+            return dump(block).decode()
     return ""
 
 

@@ -60,3 +60,10 @@ def test_the_words_of_links_count_against_the_cap():
     link = {"type": "resource_link", "uri": "crm://2", "name": "a", "description": "bcd"}
     mark = text("[Cut: only the first 5 of 12 characters are shown.]")
     assert finish_result({"content": [link] * 3}, text_cap=5) == {"content": [link, mark]}
+
+
+@pytest.mark.parametrize("result", [{"content": [{"a": "b" * 99}]}, {"content": [], "toolResult": {"a": "b" * 99}}])
+def test_the_cap_binds_blocks_and_fields_of_a_servers_own(result):
+    cut = finish_result({**result, "content": [IMAGE, *result["content"]]}, text_cap=10)
+    mark = text("[Cut: only the first 10 of 107 characters are shown.]")
+    assert cut == {"content": [IMAGE, text('{"a":"bbbb'), mark]}
