@@ -44,6 +44,11 @@ def test_compose_waits_for_calls_and_trusts_only_its_proxy():
     assert int(minutes) * 60 > settings.CALL_TOTAL_SECONDS
 
 
+def test_the_proxy_logs_no_address():
+    serving = (DEPLOY / "nginx.conf").read_text().partition("listen 443")[2]
+    assert re.findall(r"^ *(\w+_log .*);", serving, re.M) == ["access_log off", "error_log stderr crit"]
+
+
 def test_the_image_is_given_every_package_of_the_wheel():
     let_in = (DEPLOY / "Dockerfile.dockerignore").read_text().split()
     wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]["wheel"]
