@@ -13,6 +13,7 @@ from people.errors import Forbidden, Invalid
 from people.models import Agent, Person, Scope, Token, TokenKind
 from people.models.token import TOKEN_PREFIXES, hash_token, new_token
 from people.principal import Principal
+from people.signals import renamed
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def rename_token(token: Token, name: str, *, by: Principal) -> Token:
         before = _describe(token)
         token.name = validators.line("name", name)
         token.save(update_fields=["name"])
+        if token.kind == TokenKind.VOUCH and before["name"] != token.name:
+            renamed.send(Token, row=token, old=before["name"], new=token.name, by=by)
         _record(token, before, by)
     return token
 

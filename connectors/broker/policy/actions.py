@@ -73,25 +73,40 @@ def delete_rule(rule: Rule, /, *, by: Principal) -> None:
         rule.delete()
 
 
-def follow_rename(variable: str, old: str, new: str | None, by: Principal) -> None:
-    """A step of another action. Rules go on binding the same people, or the rename or deletion is refused."""
+def follow_rename(variable: str, old: str, new: str | None, by: Principal, *, shared: bool = False) -> None:
+    """A step of another action. Rules go on binding the same people, or the rename or deletion is refused.
+
+    `shared` says that something else has the old name or the new one, so that no rewriting could tell them apart.
+    """
     for rule in Rule.objects.all():
         try:
             condition_of(rule.when)
         except ConditionError:
             continue  # It denies every call, whatever anyone is called.
-        if new is None:
-            if rule.enabled and names.names(rule.when, variable, old):
-                raise _in_the_way(rule, f"names “{old}”")
-            continue
-        if rule.enabled and variable == names.TEAMS and names.patterns_differ(rule.when, variable, old, new):
+        if rule.enabled and new and variable != names.EMAIL and names.patterns_differ(rule.when, variable, old, new):
             raise _in_the_way(rule, f"has a pattern that tells “{old}” from “{new}”")
+        if new is None or shared:
+            if rule.enabled and names.names(rule.when, variable, old):
+                raise _in_the_way(rule, f"names “{old}”{', and a namesake keeps it from following' if new else ''}")
+            continue
         when = names.respelled(rule.when, variable, {old.casefold(): new})
         if when != rule.when:
             try:
                 _save(rule, _describe(rule), {"when": when}, by)
             except Invalid:
                 raise _in_the_way(rule, f"would be too long with “{new}” in it") from None
+
+
+def team_left_behind(rule: Rule, when: str) -> Team | None:
+    """The team with people that this condition swaps for one with nobody, as one from before a rename would."""
+    try:
+        condition_of(rule.when), condition_of(when := tidy(when))
+    except ConditionError:
+        return None
+    had, has = (names.named_in(it, names.TEAMS) for it in (rule.when, when))
+    peopled = {team.name.casefold(): team for team in Team.objects.filter(memberships__isnull=False).distinct()}
+    left = sorted((had - has) & peopled.keys())
+    return peopled[left[0]] if left and has - had - peopled.keys() else None
 
 
 def _in_the_way(rule: Rule, why: str) -> Conflict:

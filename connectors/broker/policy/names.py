@@ -1,4 +1,4 @@
-"""The teams and people that a condition names, so that it can follow them through a rename."""
+"""The teams, people and front ends that a condition names, so that it can follow them through a rename."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,12 +8,14 @@ from connectors.broker.policy.cel import values
 from connectors.broker.policy.cel.environment import LOOPS, VARIABLES
 from connectors.broker.policy.cel.parser import Node, path_of, read, text_of
 
-TEAMS, EMAIL = "person.teams", "person.email"
+TEAMS, EMAIL, FRONT_END = "person.teams", "person.email", "run.front_end"
 _EXACT = ("==", "!=", "in", "[")
 _PATTERNS = ("contains", "startsWith", "endsWith", "matches")
 _LOWERED = "lowerAscii"
 _Sources = frozenset[Node | str]
 """What a value is made from: quoted texts, variables, and whether it was put in lower case."""
+_Met = list[tuple[str, _Sources, _Sources]]
+"""Each comparison's sign, the sources of both its sides, and those of the first."""
 
 
 class _Comparison(NamedTuple):
@@ -22,17 +24,24 @@ class _Comparison(NamedTuple):
     sign: str
     literal: Node
     lowered: bool
+    literal_first: bool
 
     def spelling(self, name: str) -> str:
         return str(values.UNARY[_LOWERED](name)) if self.lowered else name
 
     def holds_for(self, name: str) -> bool:
         test = values.BINARY[self.sign if self.sign in _PATTERNS else "=="]
-        return bool(test(self.spelling(name), text_of(self.literal)))
+        sides = (self.spelling(name), text_of(self.literal))
+        return bool(test(*reversed(sides)) if self.literal_first else test(*sides))
 
 
 def names(when: str, variable: str, name: str) -> bool:
     return any(each.sign in _EXACT and each.holds_for(name) for each in _comparisons(when, variable))
+
+
+def named_in(when: str, variable: str) -> set[str]:
+    """Case-folded."""
+    return {text_of(each.literal).casefold() for each in _comparisons(when, variable) if each.sign in _EXACT}
 
 
 def patterns_differ(when: str, variable: str, old: str, new: str) -> bool:
@@ -51,14 +60,15 @@ def respelled(when: str, variable: str, spellings: Mapping[str, str]) -> str:
 
 
 def _comparisons(when: str, variable: str) -> Iterator[_Comparison]:
-    met: list[tuple[str, _Sources]] = []
+    met: _Met = []
     _sources(read(when), {}, met)
-    for sign, sources in met:
+    for sign, sources, first in met:
         if variable in sources:
-            yield from (_Comparison(sign, it, _LOWERED in sources) for it in sources if isinstance(it, Node))
+            literals = (it for it in sources if isinstance(it, Node))
+            yield from (_Comparison(sign, it, _LOWERED in sources, variable not in first) for it in literals)
 
 
-def _sources(node: Node, bound: Mapping[str, _Sources], met: list[tuple[str, _Sources]]) -> _Sources:
+def _sources(node: Node, bound: Mapping[str, _Sources], met: _Met) -> _Sources:
     if node.kind == "text":
         return frozenset([node])
     if path_of(node) in VARIABLES:
@@ -69,10 +79,11 @@ def _sources(node: Node, bound: Mapping[str, _Sources], met: list[tuple[str, _So
         items = _sources(node.parts[0], bound, met)
         body = _sources(node.parts[2], {**bound, node.parts[1].text: items}, met)
         return {"filter": items, "map": body}.get(node.text, frozenset())
-    sources = frozenset().union(*(_sources(part, bound, met) for part in node.parts))
+    of_parts = [_sources(part, bound, met) for part in node.parts]
+    sources = frozenset().union(*of_parts)
     if node.kind == "method" and node.text == _LOWERED:
         return sources | {_LOWERED}
     if node.kind in ("operator", "index", "method") and node.text in (*_EXACT, *_PATTERNS):
-        met.append((node.text, sources))
+        met.append((node.text, sources, of_parts[0]))
         return sources - {it for it in sources if isinstance(it, Node)} if node.kind == "index" else frozenset()
     return sources

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from audit.chain import chain_of
 from connectors.broker.models import Rule
-from connectors.broker.policy.actions import change_rule, create_rule, delete_rule
+from connectors.broker.policy.actions import change_rule, create_rule, delete_rule, team_left_behind
 from connectors.console.audit.retention import change_retention
 from connectors.console.setup_files import sections
 from connectors.console.setup_files.reader import FLAG, TEXT, WHOLE, WHOLE_OR_NONE, WORD, Entry, Many, Record
@@ -111,6 +111,12 @@ class RulesSection(Section[Rule]):
     def save(self, row: Rule | None, changes: Fields, entry: Entry) -> Rule:
         if row is None:
             return create_rule(by=self.by, **changes)
+        if "when" in changes and not self.job.understood and (team := team_left_behind(row, changes["when"])):
+            raise entry.mistake(
+                "when",
+                f"The stored rule names the team “{team.name}”, and this names one with nobody in it. "
+                "If the team was renamed, use its new name. Otherwise add --understood.",
+            )
         return change_rule(row, by=self.by, **changes) if changes else row
 
     def delete(self, row: Rule) -> None:

@@ -5,7 +5,7 @@ import pytest
 from connectors.broker.policy import names
 from tests.connectors.broker.policy.conftest import add_rule
 from tests.connectors.console.operators.commands import patchbay
-from tests.support.agents import refusal
+from tests.support.agents import open_run, refusal
 from tests.support.sso import Directory
 
 DENIED, IN_THE_WAY = (403, "policy_denied"), (409, "named_by_rule")
@@ -88,3 +88,39 @@ def test_a_rule_follows_an_address_that_the_directory_changes(acme, ada):
         f"/Users/{user['id']}", {"op": "replace", "path": "emails", "value": [{"value": new}]}
     ).raise_for_status()
     assert ada.get(f"/api/rules/{rule['id']}").json()["when"] == f'person.email == "{new}"'
+
+
+def test_a_pattern_with_the_team_on_its_other_side_is_in_the_way_too(acme, ada):
+    add_rule(ada, "Neither", 'person.teams.exists(t, "Sales, Legal".contains(t))')
+    assert refusal(ada.patch(f"/api/teams/{acme.sales.pk}", json={"name": "Revenue"})) == IN_THE_WAY
+
+
+@pytest.mark.parametrize("teams", ["", "teams: [{name: Sales}]\n"])
+def test_a_file_from_before_a_rename_does_not_undo_the_rule(acme, ada, run, tmp_path, teams):
+    stale = f"{teams}rules: [{{name: No sales, effect: deny, when: '{SALES}'}}]"
+    assert apply(acme, tmp_path, stale)[0] == 0
+    ada.patch(f"/api/teams/{acme.sales.pk}", json={"name": "Revenue"}).raise_for_status()
+    status, said = apply(acme, tmp_path, stale)
+    assert (status, refusal(run.call("search"))) == (1, DENIED), said
+    assert "names the team “Revenue”" in said
+    assert apply(acme, tmp_path, stale, "--understood")[0] == 0
+
+
+def test_a_rule_follows_its_front_end_unless_another_has_that_name(acme, ada, crm):
+    def add(name):
+        made = acme.session(acme.ada).post("/api/tokens", json={"kind": "vouch", "name": name, "agents": [agent]})
+        return made.raise_for_status().json()
+
+    def rename(name):
+        return ada.patch(f"/api/tokens/{bot['id']}", json={"name": name})
+
+    agent = acme.agent.slug
+    bot = add("Chat bot")
+    add_rule(ada, "Not from chat", 'run.front_end == "Chat bot"')
+    run = open_run(acme.client(bot["token"]), person=acme.alice.email)
+    rename("Helper").raise_for_status()
+    assert refusal(run.call("search")) == DENIED
+    add("Portal")
+    assert refusal(rename("Portal")) == IN_THE_WAY
+    add("Helper")
+    assert refusal(rename("Old helper")) == IN_THE_WAY
