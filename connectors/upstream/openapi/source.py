@@ -127,10 +127,16 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     if status == 401 or (status == 403 and (wanted.test_operation or not client.credentials.has_key)):
         ways = imported.outline.about["sign_ins"]
         raise _denied(answer, client, next((way["header"] for way in ways if way["key_format"] != "query"), ""))
-    if status < 300:
+    if status < 300 and not _is_a_stray_page(answer, imported.trial["accept"]):
         return doubt if imported.trial_is_open else ""
     advice = "Check the address and the key, or name another test operation on the Document tab."
-    raise UpstreamError(f"GET {imported.trial['path']} answered {answer.status}. {advice}{answer.said()}")
+    what = answer.status if status >= 300 else "with a web page"
+    raise UpstreamError(f"GET {imported.trial['path']} answered {what}. {advice}{answer.said()}")
+
+
+def _is_a_stray_page(answer: ApiAnswer, accepted: str) -> bool:
+    """Many sites answer every unknown path with their start or sign-in page."""
+    return "html" not in accepted and answer.text().lstrip().lower().startswith(("<!doctype html", "<html"))
 
 
 def _denied(answer: ApiAnswer, client: Client, header: str = "") -> AccessDenied:

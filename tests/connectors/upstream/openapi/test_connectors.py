@@ -168,8 +168,9 @@ def test_a_read_that_does_not_succeed_fails_the_test_and_the_good_key_stays(acme
     assert rest.last.headers["x-shop-key"] == KEY
 
 
-def test_a_wrong_address_cannot_go_live(acme, rest):
-    ada, rest.answers["/v9/me"] = acme.api(acme.ada), (404, {})
+@pytest.mark.parametrize("answer", [(404, {}), (200, b"\n<!DOCTYPE html>Sign in", {"content-type": "text/html"})])
+def test_a_wrong_address_cannot_go_live(acme, rest, answer):
+    ada, rest.answers["/v9/me"] = acme.api(acme.ada), answer
     create(ada, f"{rest.url}/v9", document=shop()).raise_for_status()
     assert not ada.post(f"{SHOP}/test").json()["ok"]
     assert ada.post(f"{SHOP}/live").is_client_error
