@@ -12,7 +12,7 @@ agent_leaving = Signal()
 """`agent`, about to be deleted, and `by`. Receivers remove what goes with it, each thing with its event."""
 
 renamed = Signal()
-"""`row` (a team or a person), its `old` and `new` name or address, and `by`. A deleted team's `new` is None.
+"""`row` (a team, person or front end), its `old` and `new` name or address, and `by`. Once deleted, `new` is None.
 
 Sent inside the change's transaction. A receiver raises `Conflict` to undo it.
 """

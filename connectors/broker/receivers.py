@@ -14,7 +14,7 @@ from connectors.broker.runs import end_runs, session_digest
 from connectors.broker.webhooks.actions import remove_webhook
 from people.changes import changing
 from people.credentials import memberships
-from people.models import Agent, Person, Team
+from people.models import Agent, Person, Team, Token, unexpired
 from people.principal import Principal
 from people.signals import agent_leaving, authority_changed, person_offboarded, reach_changed, renamed
 
@@ -35,8 +35,13 @@ def remove_its_webhooks(agent: Agent, by: Principal, **_: Any) -> None:
 
 
 @receiver(renamed)
-def keep_rules_binding(row: Person | Team, old: str, new: str | None, by: Principal, **_: Any) -> None:
-    follow_rename(names.TEAMS if isinstance(row, Team) else names.EMAIL, old, new, by)
+def keep_rules_binding(row: Person | Team | Token, old: str, new: str | None, by: Principal, **_: Any) -> None:
+    if isinstance(row, Token):
+        others = Token.objects.filter(unexpired(), kind=row.kind, revoked_at=None).exclude(pk=row.pk)
+        taken = {name.casefold() for name in others.values_list("name", flat=True)}
+        follow_rename(names.FRONT_END, old, new, by, shared=bool(taken & {old.casefold(), row.name.casefold()}))
+    else:
+        follow_rename(names.TEAMS if isinstance(row, Team) else names.EMAIL, old, new, by)
 
 
 @receiver([authority_changed, reach_changed])
