@@ -88,7 +88,7 @@ def _commands(url: str, fake_url: str, people: dict[str, Any]) -> str:
         "Alice has asked the sales assistant for help. List its tools:": _curl(f"{url}/api/runs/{run.pk}/tools", token),
         "A read runs at once, and finds only Alice's leads:": _curl(calls, token, read),
         "A write waits. Open the approval's url and sign in as Alice to decide:": _curl(calls, token, write),
-        "Ada reads the record:": _curl(f"{url}/api/audit/events?connector={CRM_SLUG}", people["ada"]["token"]),
+        "Ada reads the audit log:": _curl(f"{url}/api/audit/events?connector={CRM_SLUG}", people["ada"]["token"]),
         drift: f"{_curl(fake_url + CHANGE_PATH, COMPANY_KEY)} -X POST",
     }
     return _listed(steps)

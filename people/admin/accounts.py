@@ -18,7 +18,7 @@ class NewOrganisationForm(forms.Form):
     admin_email = forms.EmailField(label="First admin's email", help_text="You get a link that invites them.")
 
 
-@operation("Delete", warning="Its people, connectors and keys are destroyed for good. Its record stays.")
+@operation("Delete", warning="Its people, connectors and keys are destroyed for good. Its audit log stays.")
 def delete_organisation(organisation: models.Organisation, operator: str) -> None:
     organisations.delete_organisation(by=acting(organisation, operator))
 

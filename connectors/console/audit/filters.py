@@ -85,7 +85,7 @@ def _confined_to(by: Principal) -> str | None:
     if by.reads_record:
         return None
     if by.person is None:
-        raise Forbidden("Only a person can read the record.")
+        raise Forbidden("Only a person can read the audit log.")
     return by.person.email
 
 

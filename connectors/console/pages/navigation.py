@@ -59,7 +59,7 @@ PLACES = {
         Place("Organisation", "/organisation", "settings", _admins),
     ],
     "You": [
-        Place("Your record", "/audit", "history", lambda by: not by.reads_record),
+        Place("Your audit log", "/audit", "history", lambda by: not by.reads_record),
         Place("Profile", "/profile", "user"),
     ],
 }
