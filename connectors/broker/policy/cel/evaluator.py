@@ -82,7 +82,7 @@ def _settle(decisive: bool, items: Iterable[Any], test: Callable[[Any], Any]) ->
     fault: Exception | None = None
     for item in items:
         try:
-            if only(bool, test(item)) is decisive:
+            if bool(only(bool, test(item))) is decisive:
                 return decisive
         except FAULTS as error:
             fault = fault or error
