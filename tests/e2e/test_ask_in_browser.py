@@ -110,6 +110,23 @@ def test_the_cursor_is_in_the_key_field_after_confirming_the_password(acme, crm,
     expect(page.locator("#thread input[type=password]")).to_be_focused()
 
 
+def test_among_two_key_fields_the_cursor_is_in_the_one_that_was_chosen(acme, crm, open_as):
+    for name in ("One", "Two"):
+        add_connector(acme, crm.url, name=name, tools=HELD, key_mode="each_person", key="key-ada")
+    with FakeOpenAi() as model:
+        connect_model(acme, model, agents=[acme.agent])
+        play(model, calling("get_report", "one"), calling("get_report", "two"))
+        page = open_as(acme, acme.alice, "/ask", recent=False)
+        send(page, "Both reports")
+        page.locator("#key-two").get_by_role("link", name="Add key").click()
+        page.locator("input[type=password]").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        expect(page.locator("#key-two input[type=password]")).to_be_focused()
+        page.goto(page.url.partition("#")[0])
+        expect(page.locator("#thread input[type=password]")).to_have_count(2)
+        expect(page.locator(":is(input, textarea):focus")).to_have_count(0)
+
+
 def test_only_calls_from_elsewhere_pop_up_and_a_phone_keeps_its_bar(acme, crm, open_as):
     add_connector(acme, crm.url, tools=HELD, acting_for=True)
     page = open_as(acme, acme.alice, "/ask")
@@ -121,6 +138,9 @@ def test_only_calls_from_elsewhere_pop_up_and_a_phone_keeps_its_bar(acme, crm, o
     assert toast.count() == 0
     assert page.evaluate("scrollY") > PHONE["height"]
     expect(menu).to_be_in_viewport()
+    send(page, "Too soon")
+    expect(page.get_by_text("The last question is not finished")).to_be_visible()
+    page.get_by_label("Your question").clear()
 
     elsewhere = waiting(open_run(acme.api(acme.alice)).call("update_lead", {"id": 1, "status": "lost"}))
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
@@ -132,6 +152,10 @@ def test_only_calls_from_elsewhere_pop_up_and_a_phone_keeps_its_bar(acme, crm, o
     press(page, "Reject")
     page.get_by_role("link", name="Back to the conversation").click()
     expect(page.locator("[data-status=rejected]")).to_be_visible()
+
+    page.goto("/ask/repeats/new")
+    expect(toast).to_be_visible()
+    page.get_by_role("button", name="Add repeat").click(trial=True)  # The pop-up does not cover it.
 
 
 @pytest.mark.parametrize("gesture", ["click", "press"])

@@ -1,4 +1,5 @@
 // The box for a question: Enter sends it, and @ offers the agent's systems.
+import { toast } from "./toast.js";
 
 export function prepareComposer(form) {
   const box = form.question;
@@ -49,7 +50,9 @@ export function prepareComposer(form) {
     if (!list.hidden && typedMention()) return steer(event);
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
-    if (box.value.trim() && !document.querySelector("[data-under-way]")) form.requestSubmit();
+    if (!box.value.trim()) return;
+    if (document.querySelector("[data-under-way]")) toast("The last question is not finished. Wait for it, or press Stop.");
+    else form.requestSubmit();
   });
   list.addEventListener("mousedown", (event) => {
     event.preventDefault();
