@@ -7,7 +7,8 @@ from tests.guarantees.world import furnish, sample_tools
 # A phone, a tablet, the narrowest with a sidebar, and laptops.
 WIDTHS = (375, 820, 900, 1100, 1280)
 LENGTHEN_NAMES = """() => {
-  const names = "td :is(a:not(.btn), bdi, code), td:first-child .text-secondary, .pb-table .pb-badge:not(.pb-badge-dot)";
+  const names = `td :is(a:not(.btn, .pb-why), bdi, code), td:first-child .text-secondary,
+    .pb-table .pb-badge:not(.pb-badge-dot)`;
   for (const name of document.querySelectorAll(names)) name.append("W".repeat(80));
 }"""
 SPILLING = """() => [...document.querySelectorAll("table")]

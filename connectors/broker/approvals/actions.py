@@ -135,7 +135,7 @@ def _lapse_if_due(approval_id: str, person: Person, by: Principal) -> None:
 def _still_waiting(approval_id: str, person: Person) -> tuple[Approval, list[Seat]]:
     approval, seats = approval_for(person, approval_id)
     call = approval.call
-    if call.status == Status.EXPIRED:
+    if call.status == Status.EXPIRED or call.code == _VOID.code:
         raise Conflict(call.message, code=call.code)
     if call.status != Status.WAITING:
         raise Conflict("This call has already been decided.", code="already_decided")

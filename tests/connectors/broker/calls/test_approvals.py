@@ -122,6 +122,7 @@ def test_no_call_waits_under_the_name_of_a_key_that_it_would_not_use(acme, fake,
     assert alice.get("/api/approvals").json()["results"] == []
     assert (run.read(call)["status"], run.read(call)["code"]) == ("refused", "approval_void")
     assert [event.data["code"] for event in acme.events("connector_call_refused")] == ["approval_void"]
+    assert refusal(decide(alice, call)) == (409, "approval_void")
 
 
 def test_a_named_approver_is_needed_as_well(acme, fake, run):
