@@ -12,11 +12,9 @@ from django.db import connection, transaction
 
 from people.models import Revision
 from people.scope import current_tenant, tenant_scope
-from vault.cipher import CannotUnseal, decrypt, encrypt, fits
+from vault.cipher import decrypt, encrypt, fits
 from vault.installation import follow_master_key, in_force
 from vault.models import DataKey, data_key_context
-
-__all__ = ["CannotUnseal", "Keyring", "add_data_key", "load_keyring", "open_for_installation", "seal_for_installation"]
 
 _VERSION_BYTES = 4
 

@@ -42,8 +42,8 @@ from people import page_urls
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import tenant_scope
+from vault.cipher import CannotUnseal
 from vault.keys import open_key
-from vault.sealing import CannotUnseal
 
 log = logging.getLogger(__name__)
 

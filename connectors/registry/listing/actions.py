@@ -23,9 +23,10 @@ from people.changes import changing, record
 from people.errors import Conflict
 from people.principal import Principal
 from people.scope import tenant_scope
+from vault.cipher import CannotUnseal
 from vault.keys import SealedKey, open_key
 from vault.models import Key
-from vault.sealing import CannotUnseal, load_keyring
+from vault.sealing import load_keyring
 from vault.secret import Secret
 
 UNOPENED_KEY = "The stored key cannot be opened. Enter it again."

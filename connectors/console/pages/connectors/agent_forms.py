@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import Prefetch, QuerySet
 from django.utils.html import format_html
 
-from connectors.console.pages import CheckboxList
+from connectors.console.pages.fields import CheckboxList
 from connectors.registry.models import Connector
 from connectors.toolsets.access import why_not_change
 from connectors.toolsets.actions import change_toolset

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.contrib import messages
 
-from connectors.console.pages import PageView
+from connectors.console.pages.base import PageView
 from connectors.console.pages.connectors.review import draft_facts, tool_facts
 from connectors.console.pages.problems import SHARED_KEY_WARNING
 from connectors.registry.access import managed_connector, standing

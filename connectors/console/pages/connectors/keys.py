@@ -10,8 +10,10 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from audit.text import printable
-from connectors.console.pages import ActionView, PageView, SecretField, paginate
+from connectors.console.pages.base import ActionView, PageView
 from connectors.console.pages.connectors.base import ConnectorView
+from connectors.console.pages.fields import SecretField
+from connectors.console.pages.pagination import paginate
 from connectors.registry.access import connectors_wanting_own_key, visible_connectors
 from connectors.registry.actions.own_keys import remove_own_key, save_own_key
 from connectors.registry.models import Connector

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from audit.ids import ID_LENGTH
 from connectors.console.browsers import browser_of
-from connectors.console.pages import ActionView, PageView
+from connectors.console.pages.base import ActionView, PageView
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.registry.access import visible_connectors
 from connectors.registry.listing.actions import run_test

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from connectors.console.pages import RadioCards, SecretField, SwitchField
 from connectors.console.pages.connectors.oauth_fields import oauth_fields, take_oauth_client
+from connectors.console.pages.fields import RadioCards, SecretField, SwitchField
 from connectors.registry.connector_settings import MAX_COUNT, SETTINGS, Holds, settings_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.permissions import ConnectorRole, why_not_set

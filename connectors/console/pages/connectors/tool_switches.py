@@ -9,9 +9,9 @@ from django import forms
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from connectors.console.pages import SwitchField
 from connectors.console.pages.connectors.review import tool_label
 from connectors.console.pages.connectors.server_text import readable_diff
+from connectors.console.pages.fields import SwitchField
 from connectors.registry.access import standing
 from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.tools import change_tool, switch_tools

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from connectors.console.pages import CheckboxList, RadioCards, SwitchField
+from connectors.console.pages.fields import CheckboxList, RadioCards, SwitchField
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector
 from connectors.registry.validators import clean_name

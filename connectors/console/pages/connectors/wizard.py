@@ -8,12 +8,12 @@ from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 
-from connectors.console.pages import FormPage, SecretField
-from connectors.console.pages.base import Outcome
+from connectors.console.pages.base import FormPage, Outcome
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.oauth import leave_to_sign_in
 from connectors.console.pages.connectors.setting_forms import SettingsForm, SignInForm, WhoseKeyForm, setting_field
 from connectors.console.pages.connectors.sources import SOURCE_STEPS
+from connectors.console.pages.fields import SecretField
 from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
