@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 from connectors.broker.models import Rule
 from connectors.registry.models import Connector
 from connectors.toolsets.models import Toolset
-from tests.connectors.console.connector_pages.browsing import CRM
-from tests.connectors.console.connector_pages.test_wizard import agents_field, to_step_five
+from tests.connectors.console.pages.connectors.browsing import CRM
+from tests.connectors.console.pages.connectors.test_wizard import agents_field, to_step_five
 from tests.e2e.browser import screenshot
 from tests.support.connectors import add_connector
 

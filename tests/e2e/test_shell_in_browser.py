@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from people.models import Team
-from tests.connectors.console.sample_pages import (
+from tests.connectors.console.pages.sample_pages import (
     URLS,
     sample_templates,  # noqa: F401
 )

@@ -14,8 +14,8 @@ from connectors.toolsets.models import Toolset
 from people.admin_site.operations import AddingAdmin
 from people.admin_site.rows import address
 from people.models import Revision, User
-from tests.connectors.console.connector_pages.browsing import Page, visit
-from tests.connectors.console.connector_pages.test_wizard import to_step_five
+from tests.connectors.console.pages.connectors.browsing import Page, visit
+from tests.connectors.console.pages.connectors.test_wizard import to_step_five
 from tests.guarantees.forms import ADMIN_FORMS, DRAFT_FORMS, FORMS, NOT_WALKED
 from tests.guarantees.routes import PAGES
 from tests.support.cast import let_outcomes_land

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from connectors.demo.fakes import model
-from tests.connectors.console.connector_pages.browsing import visit
+from tests.connectors.console.pages.connectors.browsing import visit
 from tests.connectors.demo.tour import paste
 from tests.support.agents import decide
 from tests.support.needs import ROOT

@@ -12,8 +12,8 @@ from connectors.registry.models import Connection, Connector
 from connectors.upstream.secret_parts import MARK
 from people.admin_site.rows import address as admin_address
 from people.models import User
-from tests.connectors.console.connector_pages.browsing import CRM, visit
 from tests.connectors.console.operators.commands import patchbay
+from tests.connectors.console.pages.connectors.browsing import CRM, visit
 from tests.connectors.registry.oauth import signing_in
 from tests.connectors.registry.oauth.signing_in import ENTERED, OWN, ok
 from tests.fakes.mcp import FakeMcp, text

@@ -6,7 +6,7 @@ from connectors.console.api.connectors.connector_shapes import ConnectorSettings
 from connectors.console.setup_files.connectors import Connectors
 from connectors.registry.connector_settings import ENDPOINT_SETTINGS, SETTINGS, Holds, Manager
 from connectors.registry.models import Connection, Connector
-from tests.connectors.console.connector_pages.browsing import CRM, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, visit
 from tests.support.connectors import add_connector
 
 SAMPLES = {Holds.SWITCH: True, Holds.COUNT: 7, Holds.SECONDS: 7.0, Holds.NOTE: "Seven", Holds.LINE: "Seven"}

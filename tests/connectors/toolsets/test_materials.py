@@ -1,6 +1,6 @@
 import pytest
 
-from tests.connectors.console.connector_pages.browsing import press
+from tests.connectors.console.pages.connectors.browsing import press
 from tests.support.connectors import add_connector
 from tests.support.managing import CRM, managers_draft, ok, refusal
 

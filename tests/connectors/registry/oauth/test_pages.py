@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
-from tests.connectors.console.connector_pages.browsing import CRM, press, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, press, visit
 from tests.connectors.registry.oauth.signing_in import (
     CONNECTOR,
     ENTERED,

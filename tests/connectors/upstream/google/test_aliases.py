@@ -3,7 +3,7 @@
 import pytest
 
 from connectors.demo.fakes.google.samples import ALICE, ALICE_HOME, BEN
-from tests.connectors.console.connector_pages.browsing import Page, press
+from tests.connectors.console.pages.connectors.browsing import Page, press
 from tests.connectors.registry.oauth.signing_in import run_revocations
 from tests.connectors.upstream.google.office import consent
 

@@ -1,4 +1,4 @@
-from tests.connectors.console.connector_pages.browsing import visit
+from tests.connectors.console.pages.connectors.browsing import visit
 from tests.connectors.upstream.google.office import CONNECTOR, Office
 
 

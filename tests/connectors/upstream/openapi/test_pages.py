@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.connectors.console.connector_pages.browsing import Page, visit
+from tests.connectors.console.pages.connectors.browsing import Page, visit
 from tests.connectors.registry.oauth.signing_in import connect
 from tests.connectors.upstream.openapi.support import document, operation
 from tests.fakes.oauth import FakeSignIn

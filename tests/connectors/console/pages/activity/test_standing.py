@@ -3,7 +3,7 @@
 import re
 
 from connectors.registry.models import Tool
-from tests.connectors.console.connector_pages.browsing import visit
+from tests.connectors.console.pages.connectors.browsing import visit
 from tests.support.agents import open_run, waiting
 from tests.support.standing import give
 

@@ -1,7 +1,7 @@
 import pytest
 
 from people.models import Delegation
-from tests.connectors.console.connector_pages.browsing import CRM, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, visit
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import decide
 from tests.support.connectors import add_connector

@@ -6,7 +6,7 @@ import pytest
 from connectors.registry.models import Connection, Connector
 from connectors.toolsets.models import Gift, Toolset
 from people.models import Agent
-from tests.connectors.console.connector_pages.browsing import CRM, press, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, press, visit
 from tests.support.connectors import add_connector
 
 

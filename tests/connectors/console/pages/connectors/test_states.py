@@ -3,7 +3,7 @@
 import re
 
 from connectors.registry.models import Tool
-from tests.connectors.console.connector_pages.browsing import CRM, Page, press, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, Page, press, visit
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import decide, open_run, waiting
 from tests.support.connectors import add_connector

@@ -12,7 +12,7 @@ from django.utils import timezone
 from connectors.console.pages.navigation import PLACES
 from people.models import Person, Team
 from people.notices import notify
-from tests.connectors.console.sample_pages import (
+from tests.connectors.console.pages.sample_pages import (
     URLS,
     sample_templates,  # noqa: F401
 )

@@ -11,7 +11,7 @@ from connectors.toolsets.actions import create_toolset
 from connectors.toolsets.models import Gift
 from people import page_urls
 from people.models import Notice
-from tests.connectors.console.connector_pages.browsing import CRM, press, visit
+from tests.connectors.console.pages.connectors.browsing import CRM, press, visit
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import open_run
 from tests.support.connectors import add_connector
