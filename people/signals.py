@@ -29,3 +29,6 @@ reach_changed = Signal()
 Sent inside the change's transaction, after the change. A receiver raises `Conflict` to undo it. Send `narrowing=True`
 with a change that can only take reach away, which is never refused.
 """
+
+key_choice_changed = Signal()
+"""`by`: some calls now take another kind of key. Sent inside the change's transaction, after the change."""

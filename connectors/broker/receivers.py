@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from connectors.broker.approvals import standing
+from connectors.broker.calls.expiry import void_calls_for_another_key
 from connectors.broker.models import Payload, Run, StandingApproval
 from connectors.broker.policy import names
 from connectors.broker.policy.actions import follow_rename
@@ -16,7 +17,14 @@ from people.changes import changing
 from people.credentials import memberships
 from people.models import Agent, Person, Team, Token, unexpired
 from people.principal import Principal
-from people.signals import agent_leaving, authority_changed, person_offboarded, reach_changed, renamed
+from people.signals import (
+    agent_leaving,
+    authority_changed,
+    key_choice_changed,
+    person_offboarded,
+    reach_changed,
+    renamed,
+)
 
 
 @receiver(person_offboarded)
@@ -48,6 +56,11 @@ def keep_rules_binding(row: Person | Team | Token, old: str, new: str | None, by
 def review_standing_approvals(by: Principal, **about: Any) -> None:
     concerned = {name: about[name] for name in ("person_id", "agent_id", "connector_id") if about.get(name)}
     standing.end_those_that_cannot_stand(standing.in_force().filter(**concerned), by=by)
+
+
+@receiver(key_choice_changed)
+def void_what_names_the_old_key(by: Principal, **_: Any) -> None:
+    void_calls_for_another_key(by=by)
 
 
 @receiver(user_logged_out)

@@ -24,7 +24,7 @@ from connectors.registry.sources import KINDS
 from people.changes import changing, record
 from people.errors import Invalid
 from people.principal import Principal
-from people.signals import reach_changed
+from people.signals import key_choice_changed, reach_changed
 from people.validators import make_slug
 from vault.hidden import open_values, seal_values
 from vault.secret import Secret
@@ -120,6 +120,8 @@ def change_connector(
             keys.store_company_key(connector, company_key, by=by)
         keys.follow_company_key(connector, by=by)
         announce_exposure(connector, exposure, by=by, understood=understood)
+        if "key_mode" in changed:
+            key_choice_changed.send(Connector, by=by)
         return connector
 
 

@@ -25,7 +25,7 @@ from people.levels import Risk
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants
-from people.signals import reach_changed
+from people.signals import key_choice_changed, reach_changed
 
 KEEP_GONE_TOOLS = timedelta(days=30)
 
@@ -79,6 +79,7 @@ def change_tool(
         if tool.needs_own_key != before["needs_own_key"]:
             narrowing = tool.needs_own_key
             reach_changed.send(Connector, by=by, connector_id=connector.pk, understood=understood, narrowing=narrowing)
+            key_choice_changed.send(Connector, by=by)
         return tool
 
 

@@ -112,13 +112,18 @@ def test_the_gate_runs_again_on_approval(acme, fake, run, code, change):
     assert fake.calls == []
 
 
-def test_no_call_waits_under_the_name_of_a_key_that_it_would_not_use(acme, fake, run):
+@pytest.mark.parametrize(
+    ("path", "change"),
+    [("", {"key_mode": "each_person"}), ("/tools/update", {"needs_own_key": True}), ("", {"acting_for": True})],
+)
+def test_no_call_waits_under_the_name_of_a_key_that_it_would_not_use(acme, fake, run, path, change):
     call, ada, alice = waiting(run.call("update")), acme.api(acme.ada), acme.session(acme.alice)
     ada.patch("/api/connectors/acme-crm", json={"key_mode": "both"}).raise_for_status()
     sweep()
     assert run.read(call)["status"] == "waiting_approval"
-    ada.patch("/api/connectors/acme-crm", json={"key_mode": "each_person"}).raise_for_status()
-    sweep()
+    ada.patch(f"/api/connectors/acme-crm{path}", json=change).raise_for_status()
+    if "acting_for" in change:
+        sweep()
     assert alice.get("/api/approvals").json()["results"] == []
     assert (run.read(call)["status"], run.read(call)["code"]) == ("refused", "approval_void")
     assert [event.data["code"] for event in acme.events("connector_call_refused")] == ["approval_void"]
