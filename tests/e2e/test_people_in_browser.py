@@ -130,3 +130,13 @@ def test_switching_organisation_from_a_page_that_the_other_lacks(acme, globex, o
         page.get_by_role("link", name="Globex").click()
     assert arrival.value.ok
     expect(page.locator("summary.pb-organisation")).to_contain_text("Globex")
+
+
+def test_back_after_a_mistake_opens_the_form(acme, open_as):
+    page = open_as(acme, acme.ada, "/agents/new")
+    for name, then in (("Sales assistant", "There is already an agent"), ("Helper", "Added Helper.")):
+        page.locator("#id_name").fill(name)
+        page.get_by_role("button", name="Add agent").click()
+        expect(page.get_by_text(then).first).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Add an agent")).to_be_visible()

@@ -37,6 +37,8 @@ document.addEventListener(
       event.stopPropagation();
       if (!busy) ask(form, submitter, question);
     } else if (!form.hasAttribute("data-download")) {
+      // Makes a page that came back with errors an ordinary one, so that Back opens it instead of asking to resend.
+      if (form.querySelector("[role=alert][data-focus]")) history.replaceState(history.state, "", location.href);
       form.setAttribute("aria-busy", "true");
       submitter?.setAttribute("data-working", "");
     }
