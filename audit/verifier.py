@@ -30,7 +30,7 @@ class Fault:
 
 
 @dataclass
-class Verdict:
+class Verification:
     faults: list[Fault] = field(default_factory=list)
     """The first ones, in the chain's order."""
     checked: int = 0
@@ -52,7 +52,7 @@ def linked_events(organisation_id: str, after: int, last: int) -> list[tuple[Any
     return list(links.order_by("number").values_list(*_JOINED))
 
 
-def verify(organisation_id: str, outside: Sequence[Checkpoint] = ()) -> Verdict:
+def verify(organisation_id: str, outside: Sequence[Checkpoint] = ()) -> Verification:
     """`outside` holds checkpoints whose signatures have been checked."""
     walk = _Walk(organisation_id, [kept for kept in outside if kept.organisation_id == organisation_id])
     walk.verdict.faults = list(islice(walk.faults(), MOST_FAULTS))
@@ -71,7 +71,7 @@ class _Walk:
         self.promises = [*outside, latest] if latest else outside
         self.chain = chain_of(organisation_id)
         self.number, self.hash = self.chain.removed_number, self.chain.removed_hash
-        self.verdict = Verdict(removed=self.number)
+        self.verdict = Verification(removed=self.number)
 
     def faults(self) -> Iterator[Fault]:
         if not is_genuine(self.chain):

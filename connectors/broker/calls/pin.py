@@ -10,7 +10,7 @@ from audit.types import Actor, EventType
 from connectors.broker.calls.events import About
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.gate.flow import source_of
-from connectors.broker.gate.reading import UNKNOWN, Reading, Source
+from connectors.broker.gate.reading import UNKNOWN, Provenance, Reading
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.gate.stored_results import tool_of
 from connectors.broker.models import Call, Repeat
@@ -28,7 +28,7 @@ def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: Abou
         books.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
 
 
-def earlier_source(run: RunFacts, about: About, read: Reading) -> Source:
+def earlier_source(run: RunFacts, about: About, read: Reading) -> Provenance:
     """Of a call made earlier. If the agent has lost its tool since, what the conversation noted then stands."""
     if tool := tool_of(run, about):
         source = source_of(run, tool)

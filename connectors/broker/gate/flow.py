@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from connectors.broker.gate.facts import RunFacts, ToolFacts
-from connectors.broker.gate.reading import Reading, Source, strictest
+from connectors.broker.gate.reading import Provenance, Reading, strictest
 from connectors.upstream.source import TOOL_CALL
 
 
@@ -14,7 +14,7 @@ class Leak(NamedTuple):
     message: str
 
 
-def source_of(run: RunFacts, tool: ToolFacts) -> Source:
+def source_of(run: RunFacts, tool: ToolFacts) -> Provenance:
     """Under the strictest label that the agent holds the tool by. An open-ended tool can read what any other can."""
     connector, alike = tool.connector, [tool]
     if tool.is_open_ended:
@@ -22,7 +22,7 @@ def source_of(run: RunFacts, tool: ToolFacts) -> Source:
     label = strictest(gift.label for it in alike for gift in it.gifts)
     # One request for resources reads the company's own and the web's alike.
     marked = tool.name if tool.outside and tool.method == TOOL_CALL else ""
-    return Source(connector.id, connector.slug, connector.name, label, marked, tool.sensitive)
+    return Provenance(connector.id, connector.slug, connector.name, label, marked, tool.sensitive)
 
 
 def possible_leak(tool: ToolFacts, read: Reading) -> Leak | None:
@@ -38,6 +38,6 @@ def possible_leak(tool: ToolFacts, read: Reading) -> Leak | None:
     return None
 
 
-def _came_from(source: Source, tool: ToolFacts) -> bool:
+def _came_from(source: Provenance, tool: ToolFacts) -> bool:
     """A tool may be sent what it gave itself. Another marked tool's results may be the company's own."""
     return source.connector_id == tool.connector.id and source.outside_tool == tool.name

@@ -8,7 +8,7 @@ from connectors.toolsets.rules import CLEARANCE_NEEDED, Label
 from people.levels import CLEARANCE_RANK
 
 
-class Source(NamedTuple):
+class Provenance(NamedTuple):
     """Where something that a conversation holds came from. Its names are those of the time of reading."""
 
     connector_id: str
@@ -30,8 +30,8 @@ class Source(NamedTuple):
         return f"{self.name} ({'Sensitive' if self.sensitive else Label(self.label).label})"
 
 
-WEBHOOK = Source("", "(webhook)", "a webhook's payload", Label.INTERNAL.value)
-UNKNOWN = Source("", "(unknown)", "something that Patchbay has no record of", Label.PERSONAL.value)
+WEBHOOK = Provenance("", "(webhook)", "a webhook's payload", Label.INTERNAL.value)
+UNKNOWN = Provenance("", "(unknown)", "something that Patchbay has no record of", Label.PERSONAL.value)
 
 
 def strictest(labels: Iterable[str]) -> str:
@@ -42,12 +42,12 @@ def strictest(labels: Iterable[str]) -> str:
 class Reading:
     """True once it holds anything: that is review mode."""
 
-    sources: frozenset[Source] = frozenset()
+    sources: frozenset[Provenance] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.sources)
 
-    def plus(self, source: Source) -> "Reading":
+    def plus(self, source: Provenance) -> "Reading":
         return self if source in self.sources else Reading(self.sources | {source})
 
     @property
@@ -87,7 +87,7 @@ class Reading:
 
     @classmethod
     def from_json(cls, stored: list[dict[str, Any]]) -> "Reading":
-        return cls(frozenset(Source(**source) for source in stored))
+        return cls(frozenset(Provenance(**source) for source in stored))
 
 
 NOTHING = Reading()

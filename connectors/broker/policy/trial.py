@@ -17,7 +17,7 @@ from people.principal import Principal
 
 
 @dataclass(frozen=True)
-class RuleTrial:
+class TrialResult:
     result: str
     """deny, approve, no_match or error."""
     message: str
@@ -26,7 +26,7 @@ class RuleTrial:
 
 def try_rule(
     *, when: str, effect: str, agent: str, person: str, tool: str, arguments: dict[str, Any], by: Principal
-) -> RuleTrial:
+) -> TrialResult:
     """With no person, the call is a trigger's. It is the first of its conversation."""
     by.require_admin("try a rule")
     checked(when := tidy(when))
@@ -39,14 +39,14 @@ def try_rule(
     subject = Subject(run, held, team_names(), NOTHING)
     variables = {name: variable.read(subject) for name, variable in VARIABLES.items()} | {ARGUMENTS: sent.arguments}
     if ruling.fault:
-        return RuleTrial(
+        return TrialResult(
             "error", f"The rule cannot be applied, so the call would be denied: {ruling.fault}.", variables
         )
     if ruling.denied_by:
-        return RuleTrial("deny", "The condition holds, so the call would be denied.", variables)
+        return TrialResult("deny", "The condition holds, so the call would be denied.", variables)
     if ruling.held_by:
-        return RuleTrial("approve", "The condition holds, so the call would wait for approval.", variables)
-    return RuleTrial("no_match", "The condition does not hold, so this rule leaves the call alone.", variables)
+        return TrialResult("approve", "The condition holds, so the call would wait for approval.", variables)
+    return TrialResult("no_match", "The condition does not hold, so this rule leaves the call alone.", variables)
 
 
 def _tool_of(agent: AgentFacts, name: str) -> ToolFacts:

@@ -16,7 +16,7 @@ from django.db import connection
 from audit import writer
 from audit.rows import Row, insert_rows
 from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
-from connectors.broker.gate.reading import NOTHING, Reading, Source
+from connectors.broker.gate.reading import NOTHING, Provenance, Reading
 from connectors.broker.models import Call, Payload, Status
 
 _REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({}) ORDER BY organisation_id"
@@ -176,7 +176,7 @@ class CallBatch:
     def add_event(self, event: Row) -> None:
         self._events.append(event)
 
-    def note_read(self, run: RunFacts, source: Source) -> None:
+    def note_read(self, run: RunFacts, source: Provenance) -> None:
         if source not in (read := self.read_by(run)).sources:
             self._readings[run.conversation_id] = read.plus(source)
             self._read_more.add(run.conversation_id)

@@ -7,7 +7,7 @@ from stat import S_IWGRP, S_IWOTH
 from django.conf import settings
 
 from connectors.console.doctor.findings import Finding, fault, ok, warning
-from connectors.registry.sources.local import declared, installation
+from connectors.registry.sources.local import declared, private_paths
 from connectors.upstream.local import landlock
 from connectors.upstream.local.declarations import Server
 from connectors.upstream.local.folders import folders_of
@@ -55,7 +55,7 @@ def _confinement(server: Server, program: str, subject: str, runs: str, place: s
         )
         fix = f"Use Linux 6.12 or later with Landlock on, or accept the risk with `confine: {level}` at {place}."
         return fault(subject, f"It does not start: this kernel {lack}.", fix)
-    folders = folders_of(server, Path(program), search_path(server, program), installation())
+    folders = folders_of(server, Path(program), search_path(server, program), private_paths())
     reads = _listed("the system", "its program", *folders.named_reads)
     told = f"{runs} Landlock {landlock.version()} confines it. It reads {reads}."
     told += f" It writes {_listed('its home', *folders.named_writes)}."

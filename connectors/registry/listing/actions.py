@@ -8,7 +8,7 @@ from django.utils import timezone
 from audit.types import EventType
 from connectors.registry.access import managed_connector, refuse, standing
 from connectors.registry.actions import keys
-from connectors.registry.listing.changes import Reading, apply_listing
+from connectors.registry.listing.changes import CheckedListing, apply_listing
 from connectors.registry.listing.probe import CHANGED_MEANWHILE, Probe
 from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.oauth.discovery import NotSignedIn
@@ -124,7 +124,7 @@ def opened(stored: Key | None, connector: Connector) -> Secret | None:
         return None
 
 
-def _ask(probe: Probe, connector: Connector, stored: Key | None) -> Reading | UpstreamError:
+def _ask(probe: Probe, connector: Connector, stored: Key | None) -> CheckedListing | UpstreamError:
     if not (probe.has_key or connector.lists_without_a_key):
         if stored:
             return UpstreamError(UNOPENED_KEY)
@@ -134,7 +134,7 @@ def _ask(probe: Probe, connector: Connector, stored: Key | None) -> Reading | Up
             fix = "Connect an account" if connector.uses_oauth else "Enter it"
             return UpstreamError(f"The test needs a key, and {whose} is not there. {fix} and test again.")
     try:
-        return Reading.of(probe.run(), connector)
+        return CheckedListing.of(probe.run(), connector)
     except UpstreamError as error:
         return error
 
@@ -162,8 +162,8 @@ def failed(connector: Connector, error: UpstreamError, stored: Key | None, by: P
     return ListingOutcome(False, error.message, error.suggested_header, needs_key=True, offers_oauth=error.offers_oauth)
 
 
-def passed(reading: Reading, comparison: Comparison) -> ListingOutcome:
-    found, left_out, changes = len(reading.definitions), len(reading.left_out), len(comparison.changes)
+def passed(listing: CheckedListing, comparison: Comparison) -> ListingOutcome:
+    found, left_out, changes = len(listing.definitions), len(listing.left_out), len(comparison.changes)
     message = f"Connected, and found {found} tool{pluralize(found)}."
     if left_out:
         message += f" {left_out} more {pluralize(left_out, 'was,were')} left out."
@@ -173,10 +173,10 @@ def passed(reading: Reading, comparison: Comparison) -> ListingOutcome:
         )
     if comparison.ignored:
         message += " Tools are in use, so the empty list was not applied. Refresh tools applies it."
-    if reading.note:
-        message += f" {reading.note}"
+    if listing.note:
+        message += f" {listing.note}"
     return ListingOutcome(
-        True, message, key_untested=reading.key_untested, left_out=reading.left_out, changes=comparison.changes
+        True, message, key_untested=listing.key_untested, left_out=listing.left_out, changes=comparison.changes
     )
 
 

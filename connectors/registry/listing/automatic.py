@@ -14,7 +14,7 @@ from django.utils import timezone
 from connectors.registry.access import visible_connectors
 from connectors.registry.actions import keys
 from connectors.registry.listing.actions import UNOPENED_KEY, ListingOutcome, failed, opened, passed, stored_key
-from connectors.registry.listing.changes import Reading, apply_listing
+from connectors.registry.listing.changes import CheckedListing, apply_listing
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, ConnectorStatus
 from connectors.upstream import loop
@@ -98,7 +98,9 @@ async def _carry_out(attempt: _Attempt) -> ListingOutcome | None:
 def _finish(attempt: _Attempt, answer: Listing | UpstreamError) -> ListingOutcome | None:
     try:
         with tenant_scope(attempt.by.organisation.pk):
-            return _keep(attempt, Reading.of(answer, attempt.connector) if isinstance(answer, Listing) else answer)
+            return _keep(
+                attempt, CheckedListing.of(answer, attempt.connector) if isinstance(answer, Listing) else answer
+            )
     except Exception:
         # Counted as a failure, so that it shows and backs off. If the database is away, the lease runs out instead.
         logger.exception("The listing of connector %s could not be applied.", attempt.connector.pk)
@@ -107,7 +109,7 @@ def _finish(attempt: _Attempt, answer: Listing | UpstreamError) -> ListingOutcom
         connection.close()
 
 
-def _keep(attempt: _Attempt, answer: Reading | UpstreamError) -> ListingOutcome | None:
+def _keep(attempt: _Attempt, answer: CheckedListing | UpstreamError) -> ListingOutcome | None:
     by, began_at = attempt.by, attempt.probe.began_at
     with changing(by):
         connector = visible_connectors().filter(pk=attempt.connector.pk, status__attempted_at=began_at).first()

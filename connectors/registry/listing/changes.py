@@ -17,7 +17,7 @@ _LEFT_OUT_KEPT = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class CheckedListing:
     """A listing, checked and cut to size. That takes time, so it is done before the lock is taken."""
 
     definitions: list[Definition]
@@ -43,7 +43,7 @@ class Reading:
 
 
 def apply_listing(
-    connector: Connector, reading: Reading, began_at: datetime, *, believe_empty: bool, by: Principal
+    connector: Connector, listing: CheckedListing, began_at: datetime, *, believe_empty: bool, by: Principal
 ) -> drift.Comparison:
     """A step of a listing's change. It writes only the tools that differ, and leaves the status to be saved."""
     status = connector.status
@@ -54,7 +54,7 @@ def apply_listing(
     known = {name: tools_rows.known(tool) for name, tool in rows.items()}
     comparison = drift.compare(
         known.values(),
-        reading.definitions,
+        listing.definitions,
         first=status.listed_at is None and not rows,
         automatic=not believe_empty,
         hold_changes=connector.hold_changes,
@@ -65,19 +65,19 @@ def apply_listing(
             rows.get(name) or Tool(connector=connector, name=name, outside=public),
             tool,
             connector,
-            reading.served.get((tool.definition.digest, connector.raised_caps), ""),
+            listing.served.get((tool.definition.digest, connector.raised_caps), ""),
         )
         for name, tool in comparison.tools.items()
         if tool is not known.get(name)
     ]
     Tool.objects.bulk_create([tool for tool in differing if tool.name not in rows])
     Tool.objects.bulk_update([tool for tool in differing if tool.name in rows], tools_rows.FILLED, batch_size=50)
-    KINDS[connector.connection.kind].follow_listing(connector, reading.findings, by=by)
+    KINDS[connector.connection.kind].follow_listing(connector, listing.findings, by=by)
     comparison = replace(comparison, changes=_with_causes(connector, comparison.changes))
     note_changes(connector, comparison.changes, by=by)
     status.listed_at = began_at
     status.listing_failures, status.listing_error, status.listing_failed_at = 0, "", None
-    status.left_out = [entry._asdict() for entry in reading.left_out[:_LEFT_OUT_KEPT]]
+    status.left_out = [entry._asdict() for entry in listing.left_out[:_LEFT_OUT_KEPT]]
     return comparison
 
 

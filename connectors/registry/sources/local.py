@@ -11,7 +11,7 @@ from connectors.registry.validators import trimmed
 from connectors.upstream.errors import AddressRefused
 from connectors.upstream.local.config_file import declarations_in
 from connectors.upstream.local.declarations import Declarations, Server
-from connectors.upstream.local.folders import Installation
+from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.source import LocalConfiguration
 from connectors.upstream.source import EgressPolicy
 from people.errors import Invalid
@@ -23,12 +23,12 @@ def declared() -> Declarations:
     return declarations_in(settings.LOCAL_SERVERS_FILE)
 
 
-def installation() -> Installation:
+def private_paths() -> PrivatePaths:
     database = settings.DATABASES["default"]
     files = [settings.MASTER_KEYS.file, settings.LOCAL_SERVERS_FILE, settings.DATA_DIR / "jobs"]
     if "sqlite" in str(database["ENGINE"]):
         files += [Path(f"{database['NAME']}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
-    return Installation(settings.DATA_DIR, tuple(filter(None, files)))
+    return PrivatePaths(settings.DATA_DIR, tuple(filter(None, files)))
 
 
 def server_behind(connection: Connection) -> Server | None:
@@ -71,5 +71,5 @@ class LocalKind(SourceKind):
 
     def configuration(self, connector: Connector, policy: EgressPolicy) -> LocalConfiguration:
         return LocalConfiguration(
-            settings.LOCAL_SERVERS_FILE, settings.LOCAL_IDLE_SECONDS, settings.MAX_LOCAL_PROCESSES, installation()
+            settings.LOCAL_SERVERS_FILE, settings.LOCAL_IDLE_SECONDS, settings.MAX_LOCAL_PROCESSES, private_paths()
         )

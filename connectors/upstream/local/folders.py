@@ -31,7 +31,7 @@ _CODE = Path(__file__).resolve().parents[3]
 
 
 @dataclass(frozen=True, slots=True)
-class Installation:
+class PrivatePaths:
     """Where Patchbay keeps what no server may see."""
 
     data_folder: Path
@@ -53,7 +53,7 @@ class Folders:
     """Named by the entry, and given only in part or not at all."""
 
 
-def folders_of(server: Server, program: Path, search_path: str, installation: Installation) -> Folders:
+def folders_of(server: Server, program: Path, search_path: str, private_paths: PrivatePaths) -> Folders:
     in_args = [path for arg in server.args for path in _paths_in_argument(arg, server.cwd)]
     in_env = [Path(part) for _, value in server.env if value.startswith("/") for part in value.split(os.pathsep)]
     to_write = [*map(Path, filter(None, (server.cwd, *server.writes))), *filter(os.path.isdir, in_args)]
@@ -65,7 +65,10 @@ def folders_of(server: Server, program: Path, search_path: str, installation: In
     code = _real([program, *scripts])
     own = _real([*_installed_with(program, search_path), *(path for script in scripts for path in _project_of(script))])
 
-    data, secrets = installation.data_folder.resolve(), _real([*installation.secrets, installation.homes], exist=False)
+    data, secrets = (
+        private_paths.data_folder.resolve(),
+        _real([*private_paths.secrets, private_paths.homes], exist=False),
+    )
 
     def give(paths: list[Path], *also_kept: Path) -> list[Path]:
         # The operator's own folders and programs may lie in the data folder. Its loose files are Patchbay's.

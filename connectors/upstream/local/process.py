@@ -13,7 +13,7 @@ from subprocess import DEVNULL, PIPE, Popen
 from connectors.upstream.errors import Unreachable
 from connectors.upstream.local import landlock
 from connectors.upstream.local.declarations import Server
-from connectors.upstream.local.folders import Installation, folders_of
+from connectors.upstream.local.folders import PrivatePaths, folders_of
 
 STDERR_BYTES = 8192
 
@@ -55,7 +55,9 @@ class _Tail(asyncio.Protocol):
 
 
 class Process:
-    def __init__(self, server: Server, given: Mapping[str, str], installation: Installation, longest_line: int) -> None:
+    def __init__(
+        self, server: Server, given: Mapping[str, str], private_paths: PrivatePaths, longest_line: int
+    ) -> None:
         """`given` is added to the declared environment. Call `connect` next, and `stop` in any case."""
         program = find_program(server)
         if program is None:
@@ -68,8 +70,8 @@ class Process:
         self._stdin: asyncio.WriteTransport | None = None
         try:
             with ExitStack() as undo:
-                installation.homes.mkdir(mode=0o700, exist_ok=True)
-                self._home = tempfile.mkdtemp(prefix="", dir=installation.homes)
+                private_paths.homes.mkdir(mode=0o700, exist_ok=True)
+                self._home = tempfile.mkdtemp(prefix="", dir=private_paths.homes)
                 undo.callback(shutil.rmtree, self._home)
                 self._warden = _start(["/bin/sh", "-c", _WARDEN, "patchbay-warden", self._home], {}, "/", 0, DEVNULL)
                 undo.enter_context(self._warden)
@@ -78,7 +80,7 @@ class Process:
                 environment = {**basics, **dict(server.env), **given}
                 command = [program, *server.args]
                 if server.confine != "no":
-                    folders = folders_of(server, Path(program), basics["PATH"], installation)
+                    folders = folders_of(server, Path(program), basics["PATH"], private_paths)
                     writes = [*folders.writes, Path(self._home)]
                     command, environment = landlock.confined(command, environment, folders.reads, writes)
                 self._child = _start(command, environment, server.cwd or self._home, self._warden.pid, PIPE)

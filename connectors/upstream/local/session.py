@@ -11,7 +11,7 @@ from connectors.upstream.background import Background
 from connectors.upstream.errors import Dropped, ReplyTooLarge, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.local.declarations import Server
-from connectors.upstream.local.folders import Installation
+from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.process import Process
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.failures import quoted
@@ -38,8 +38,8 @@ class LocalSession(Session):
     def busy(self) -> bool:
         return self.alive and (self.starting or bool(self._waiting))
 
-    async def start(self, client: Client, given: dict[str, str], installation: Installation) -> None:
-        self._process = Process(self.server, given, installation, client.limits.reply_bytes)
+    async def start(self, client: Client, given: dict[str, str], private_paths: PrivatePaths) -> None:
+        self._process = Process(self.server, given, private_paths, client.limits.reply_bytes)
         await self._process.connect()
         self._listener = self._background.start(self._listen(client, self._process))
 

@@ -15,7 +15,7 @@ from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.local.config_file import declarations_in
 from connectors.upstream.local.declarations import Server
-from connectors.upstream.local.folders import Installation
+from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.launch import Roster, shake_hands
 from connectors.upstream.local.session import LocalSession
 from connectors.upstream.mcp import modern
@@ -34,7 +34,7 @@ class LocalConfiguration:
     file: Path
     idle_seconds: float
     most_processes: int
-    installation: Installation
+    private_paths: PrivatePaths
 
 
 class LocalClient(Client):
@@ -93,7 +93,7 @@ class LocalPool(ConnectorPool):
         try:
             roster = _rosters.setdefault(asyncio.get_running_loop(), Roster())
             await roster.admit(session, client.configuration.most_processes)
-            await session.start(client, client.given, client.configuration.installation)
+            await session.start(client, client.given, client.configuration.private_paths)
             await (shake_hands(session, client) if probe else session.initialize(client))
         except BaseException:
             session.close()

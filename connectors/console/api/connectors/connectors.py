@@ -50,7 +50,7 @@ class ConnectorsView(ConnectorApiView):
 
 
 @extend_schema(tags=["connectors"])
-class ConnectorView(ConnectorApiView):
+class OneConnectorView(ConnectorApiView):
     @extend_schema(operation_id="get_connector", responses=ConnectorSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return self.show_connector(visible_connectors().fetch(slug=slug))
@@ -91,7 +91,7 @@ class ResumeView(ConnectorApiView):
 
 
 @extend_schema(tags=["connectors"])
-class ReviewView(ConnectorApiView):
+class SendForReviewView(ConnectorApiView):
     @extend_schema(operation_id="send_connector_for_review", request=None, responses=ConnectorSerializer)
     def post(self, request: Request, slug: str) -> Response:
         return self.show_connector(states.send_for_review(self.managed(slug), by=self.by))

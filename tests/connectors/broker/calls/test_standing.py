@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from connectors.broker import tasks
-from connectors.broker.gate.reading import NOTHING, Source
+from connectors.broker.gate.reading import NOTHING, Provenance
 from connectors.broker.gate.snapshot import find_run
 from connectors.broker.mcp.request import cancellation_key
 from connectors.broker.models import Call, Conversation, StandingApproval
@@ -148,7 +148,7 @@ def test_a_webhooks_payload_must_be_named_too(acme, ada):
 def test_none_covers_a_call_once_sensitive_data_is_read(acme, alice, run):
     give(alice)
     with acme.scope():
-        source = Source(Connector.objects.get().pk, "acme-crm", "Acme CRM", "internal", sensitive=True)
+        source = Provenance(Connector.objects.get().pk, "acme-crm", "Acme CRM", "internal", sensitive=True)
         Conversation.objects.update(read=NOTHING.plus(source).to_json())
     assert why_it_waits(run.call("update")) == "the conversation has read sensitive data."
 

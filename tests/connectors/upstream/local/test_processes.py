@@ -11,7 +11,7 @@ import pytest
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.local import launch
-from connectors.upstream.local.folders import Installation
+from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.source import LocalConfiguration
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint, Limits, ToolCall
 from connectors.upstream.sources import source_for
@@ -24,7 +24,7 @@ SOURCE, KEY = source_for("stdio"), "key-0123456789"
 
 
 def endpoint(file, name="fake", *, idle=300, most=50, **limits):
-    configuration = LocalConfiguration(Path(file), idle, most, Installation(Path(file).parent))
+    configuration = LocalConfiguration(Path(file), idle, most, PrivatePaths(Path(file).parent))
     policy = EgressPolicy(organisation="acme")
     how = {"key_format": "raw", "egress": policy, "limits": Limits(**limits), "configuration": configuration}
     return Endpoint(f"{file}:{name}", "stdio", name, **how)
