@@ -20,8 +20,9 @@ class SessionAuthentication(authentication.SessionAuthentication):
         found = super().authenticate(request)
         if found is None:
             return None
-        people, needing_sso = sort_memberships(request._request)
-        principal = session_principal(request._request, "web", people)
+        request.user = found[0]  # Read below, where DRF would otherwise start authenticating again.
+        people, needing_sso = sort_memberships(request)
+        principal = session_principal(request, "web", people)
         if principal is None and needing_sso:
             raise Forbidden("Your organisation requires single sign-on. Sign in that way.", code="sso_required")
         if principal is None:
