@@ -80,10 +80,10 @@ async def route_for(run_id: str, access: Access, holding: str = Clearance.INTERN
 
 def _decide(run_id: str, access: Access) -> tuple[RunFacts, Actor, bool, ModelFacts | Refusal]:
     run = cached_run(run_id) or find_run(run_id)
-    books = CallBatch([run], lock=False)
-    if not books.is_current(run):
+    batch = CallBatch([run], lock=False)
+    if not batch.is_current(run):
         run = find_run(run_id)
-    actor, moment = access.actor_in(run), books.moment(run)
+    actor, moment = access.actor_in(run), batch.moment(run)
     picked = run_is_open(run, moment) or acts_for_asker(run) or pick_route(run, pinned=moment.pinned)
     if isinstance(picked, ModelFacts):
         return run, actor, moment.pinned, stays_local(run, moment) or picked
@@ -124,4 +124,4 @@ async def _record(run: RunFacts, actor: Actor, **details: Any) -> None:
     """It is written even if the request is cancelled meanwhile."""
     details.update(run=run.id, agent=run.agent.slug, person=run.person.email if run.person else "")
     event = writer.event(EventType.MODEL_CALLED, run.tenant.id, actor, **details)
-    await asyncio.shield(background.start(commit(lambda books: books.add_event(event))))
+    await asyncio.shield(background.start(commit(lambda batch: batch.add_event(event))))

@@ -31,9 +31,9 @@ def pin_if_sensitive(lease: TurnLease, run_id: str, access: Access) -> None:
         run = find_run(run_id)
         about = {"connector": step.connector, "tool": step.tool, "person": run.person.email if run.person else ""}
         with transaction.atomic():
-            books = CallBatch([run])
-            pin.pin(books, run, access.actor_in(run), step.call_id, about)
-            books.flush()
+            batch = CallBatch([run])
+            pin.pin(batch, run, access.actor_in(run), step.call_id, about)
+            batch.flush()
 
 
 def _steps(lease: TurnLease) -> list[Step]:

@@ -166,8 +166,8 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
     """What to send, if anything, and the id of the event that says so. Standing approvals must still fill `places`."""
     prepared, kept = _prepare(approval)
     call, run, tool = approval.call, prepared.run, prepared.tool
-    books = CallBatch([run])
-    decision, moment = prepared.decide(books)
+    batch = CallBatch([run])
+    decision, moment = prepared.decide(batch)
     if rules := rules_behind(decision):
         call.about = {**call.about, "rules": rules}
     refusal = decision.refusal
@@ -178,23 +178,23 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
         record_about(call, EventType.CALL_REFUSED, outcome="refused", code=refusal.code)
         transaction.on_commit(partial(events.tell, events.Ended(call.pk, Status.REFUSED, refusal.code)))
         return None, ""
-    covered = prepared.cover(books, decision, moment, places) if places else Cover({}, is_whole=True)
+    covered = prepared.cover(batch, decision, moment, places) if places else Cover({}, is_whole=True)
     if not covered.is_whole:
         approval.covered, approval.not_covered = list(covered.by), covered.misses
         approval.save(update_fields=["covered", "not_covered"])
-        books.flush()
+        batch.flush()
         return None, ""
     emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
     about = {
         **call.about,
         "risk": tool.risk,
-        **prepared.use(books, covered, [emails[pk] for pk in approval.approved_by]),
+        **prepared.use(batch, covered, [emails[pk] for pk in approval.approved_by]),
     }
-    dispatch, columns = prepared.start(books, decision, about, call.details)
+    dispatch, columns = prepared.start(batch, decision, about, call.details)
     if not Call.objects.filter(pk=call.pk, status=Status.WAITING).update(**columns):
         raise Conflict("This call has already been decided.", code="already_decided")
-    books.flush()
-    return dispatch, books.witness
+    batch.flush()
+    return dispatch, batch.witness
 
 
 async def _start_sending(dispatch: Dispatch) -> "asyncio.Task[Report | None]":

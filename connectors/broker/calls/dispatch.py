@@ -229,7 +229,7 @@ async def _record_outcome(
             await in_db_thread(payloads.keep, dispatch.run, report.id, Payload.Part.RESULT, kept)
             unkept = False
         await (commit_with_next if trails else commit)(
-            lambda books: books.finish_call(report.id, ending, event, result)
+            lambda batch: batch.finish_call(report.id, ending, event, result)
         )
         # Only a call that was approved, or can be repeated, has waiters elsewhere. Those are the ones that are kept.
         (wakeups.announce if dispatch.keep_result else wakeups.wake)(report.id)

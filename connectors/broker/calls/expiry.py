@@ -80,8 +80,8 @@ def void_calls_for_another_key(*, by: Principal) -> None:
 def _still_open(run_ids: set[str]) -> set[str]:
     facts = snapshot()
     runs = [facts.run(run_id) for run_id in Run.objects.filter(pk__in=run_ids).values_list("pk", flat=True)]
-    books = CallBatch(runs, lock=False)
-    return {run.id for run in runs if run_is_open(run, books.moment(run)) is None}
+    batch = CallBatch(runs, lock=False)
+    return {run.id for run in runs if run_is_open(run, batch.moment(run)) is None}
 
 
 log = logging.getLogger(__name__)

@@ -120,8 +120,8 @@ class PreparedCall:
     def _key_digest(self, key: object) -> str:
         return digest(self.run.tenant.id, [self.run.agent.id, self.run.asker and self.run.asker.id, key])
 
-    def decide(self, books: CallBatch) -> tuple[Decision, Moment]:
-        moment = books.moment(self.run, [self.tool.connector] if self.tool else [])
+    def decide(self, batch: CallBatch) -> tuple[Decision, Moment]:
+        moment = batch.moment(self.run, [self.tool.connector] if self.tool else [])
         decision = decide(self.run, self.tool, moment, self.checked.problem, self.ruling)
         if (not_given := decision.results[Check.GIVEN]) and (lost := self._lost_tool()):
             message = f"This agent no longer holds {lost}: it was taken away during this run. Its manager can give it."
@@ -136,98 +136,98 @@ class PreparedCall:
         named = (it for it in names if it[0] and self.asked_for in (full_name(*it), model_name(*it)))
         return next((f"{tool} at {connector}" for connector, tool in named), "")
 
-    def cover(self, books: CallBatch, decision: Decision, moment: Moment, places: Sequence[Covers] = ()) -> Cover:
+    def cover(self, batch: CallBatch, decision: Decision, moment: Moment, places: Sequence[Covers] = ()) -> Cover:
         """Flush the batch afterwards, whatever the answer."""
         if self.tool is None or not self._unmet:
             return Cover({}, is_whole=False)
-        return cover(self.run, self.tool, decision, moment, self._unmet, books.used_today, places)
+        return cover(self.run, self.tool, decision, moment, self._unmet, batch.used_today, places)
 
-    def use(self, books: CallBatch, covered: Cover, approvers: Sequence[str] = ()) -> About:
+    def use(self, batch: CallBatch, covered: Cover, approvers: Sequence[str] = ()) -> About:
         """Counts the call under its standing approvals. Returns what the record says of all who approved it."""
         givers = {}
         for standing in {it.id: it for it in covered.by.values()}.values():
             givers[standing.id] = standing.giver_email
-            if books.use(standing.id) == standing.calls_per_day:
+            if batch.use(standing.id) == standing.calls_per_day:
                 tell_it_ran_out(self.run, standing.id)
         ahead = {"standing_approval": True, "approved_ahead": givers} if givers else {}
         return {"approver": ", ".join(dict.fromkeys([*approvers, *givers.values()])), **ahead}
 
-    def start(self, books: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
+    def start(self, batch: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
         """Records that the call is about to be sent. Returns what to send, and what its row must now say."""
         run, tool, arguments = self.run, self.tool, self.checked.arguments
         if tool is None or decision.refusal:
             raise AssertionError("The gate has not allowed this call.")
         if tool.sensitive:
-            pin.pin(books, run, self.actor, self.call_id, about)
-        about = {**about, **self._pin_marks(books)}
-        self._event(books, EventType.CALL_STARTED, about)
+            pin.pin(batch, run, self.actor, self.call_id, about)
+        about = {**about, **self._pin_marks(batch)}
+        self._event(batch, EventType.CALL_STARTED, about)
         # From the intent on: progress and errors are read too, and a call made meanwhile may already quote them.
-        books.note_read(run, source_of(run, tool))
+        batch.note_read(run, source_of(run, tool))
         if (days := run.tenant.keep_arguments_days) and tool.kind != Kind.READ:
             payloads.keep(run, self.call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=days))
         keep = bool(self.idempotency) or self._has_waited
-        modes, read = self.request.question_modes, books.read_by(run)
+        modes, read = self.request.question_modes, batch.read_by(run)
         dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, modes, read)
         return dispatch, {
             "about": about,
             "status": Status.RUNNING.value,
             "hourly_counter": run.hourly_counter(tool.connector),
             "delegation_id": decision.delegation_id,
-            "sent_at": books.now,
-            "deadline": books.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
+            "sent_at": batch.now,
+            "deadline": batch.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
         }
 
-    def judge(self, books: CallBatch) -> Verdict | None:
+    def judge(self, batch: CallBatch) -> Verdict | None:
         """The first try. None when the facts are no longer current, and nothing was written."""
         run, tool = self.run, self.tool
-        if not books.is_current(run) or self._ruled_after not in (None, books.read_by(run)):
+        if not batch.is_current(run) or self._ruled_after not in (None, batch.read_by(run)):
             return None
-        decision, moment = self.decide(books)
+        decision, moment = self.decide(batch)
         waits = tool is not None and needs_approval(run, tool, self.ruling, moment.read)
         if self.request.joins and tool:
             joined = [tool.full_name if self.request.material else tool.id, self.arguments_digest]
             self.idempotency = self._key_digest(joined) if waits else ""
-        repeat = self._repeat(books, moment) if self.idempotency else None
+        repeat = self._repeat(batch, moment) if self.idempotency else None
         if isinstance(repeat, Recorded | Problem):
             return repeat
         about = about_call(run, tool, self.asked_for, decision, self.actor)
-        about.update(self._pin_marks(books), arguments_digest=self.arguments_digest)
+        about.update(self._pin_marks(batch), arguments_digest=self.arguments_digest)
         details = details_of(run, tool, self.asked_for, decision)
         if refusal := repeat if isinstance(repeat, Refusal) else decision.refusal:
-            return self._refuse(books, refusal, about, details)
+            return self._refuse(batch, refusal, about, details)
         if tool and waits:
             if leak := possible_leak(tool, moment.read):
                 about["leak"] = leak.code
                 if self.request.unattended:
                     message = f"{leak.message} That needs approval, which this request cannot wait for."
-                    return self._refuse(books, Refusal("approval_required", message), about, details)
+                    return self._refuse(batch, Refusal("approval_required", message), about, details)
             if isinstance(repeat, _Overtaken):
                 # It may be a client that only came back for the outcome, so a person must say.
                 covered = Cover({}, is_whole=False, misses=repeat.explain(tool))
             else:
-                covered = self.cover(books, decision, moment)
+                covered = self.cover(batch, decision, moment)
             if not covered.is_whole:
-                return self._hold(books, tool, decision, covered, about, details)
-            about.update(self.use(books, covered))
-        dispatch, columns = self.start(books, decision, about, details)
-        books.add_call({**self._row(books, about, details), **columns})
+                return self._hold(batch, tool, decision, covered, about, details)
+            about.update(self.use(batch, covered))
+        dispatch, columns = self.start(batch, decision, about, details)
+        batch.add_call({**self._row(batch, about, details), **columns})
         return dispatch
 
-    def _pin_marks(self, books: CallBatch) -> About:
+    def _pin_marks(self, batch: CallBatch) -> About:
         """Once a conversation is pinned, any result may echo sensitive arguments."""
-        if not books.is_pinned(self.run):
+        if not batch.is_pinned(self.run):
             return {}
         return {"pinned": True, "local_only": can_be_pinned(self.run) or bool(self.tool and self.tool.sensitive)}
 
-    def _repeat(self, books: CallBatch, moment: Moment) -> Recorded | _Overtaken | Refusal | Problem | None:
-        if run_is_open(self.run, moment) or not books.has_call_with(self.idempotency):
+    def _repeat(self, batch: CallBatch, moment: Moment) -> Recorded | _Overtaken | Refusal | Problem | None:
+        if run_is_open(self.run, moment) or not batch.has_call_with(self.idempotency):
             return None
         with tenant_scope(self.run.tenant.id):
             # The second condition is the partial index's own, which SQLite needs to see spelled out.
             same_key = Call.objects.filter(idempotency=self.idempotency, idempotency__gt="")
             columns = ("id", "run_id", "about", "arguments_digest", "created_at", "status", "sent_at", "hourly_counter")
-            first = books.pending_call(self.idempotency) or same_key.values(*columns).first()
-            if first and first["created_at"] <= books.now - payloads.KEPT_FOR:
+            first = batch.pending_call(self.idempotency) or same_key.values(*columns).first()
+            if first and first["created_at"] <= batch.now - payloads.KEPT_FOR:
                 same_key.update(idempotency="")
                 return None
             if first and self.request.joins and self._is_overtaken(first):
@@ -245,16 +245,16 @@ class PreparedCall:
         if is_local_only and (refusal := stays_local(self.run, moment, sensitive=True)):
             return refusal
         if first["sent_at"] and (
-            refusal := why_not_given(self.run, first["about"], first["hourly_counter"], books.now)
+            refusal := why_not_given(self.run, first["about"], first["hourly_counter"], batch.now)
         ):
             # Reading the call back holds its result back. It must not count as read here either.
             about = about_call(self.run, self.tool, self.asked_for, Decision({}), self.actor)
             about.update(connector=names[0], tool=names[1], repeats=first["id"])
-            self._event(books, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
+            self._event(batch, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
         else:
             if is_local_only:
-                pin.pin(books, self.run, self.actor, first["id"], first["about"])
-            books.note_read(self.run, pin.earlier_source(self.run, first["about"], moment.read))
+                pin.pin(batch, self.run, self.actor, first["id"], first["about"])
+            batch.note_read(self.run, pin.earlier_source(self.run, first["about"], moment.read))
         if first["run_id"] != self.run.id:
             with tenant_scope(self.run.tenant.id):
                 Repeat.objects.get_or_create(call_id=first["id"], run_id=self.run.id)
@@ -268,36 +268,36 @@ class PreparedCall:
         later = Call.objects.filter(hourly_counter=counter, sent_at__gte=since, about__agent=self.run.agent.slug)
         return later.exclude(pk=first["id"]).exclude(about__kind=Kind.READ.value).exists()
 
-    def _refuse(self, books: CallBatch, refusal: Refusal, about: About, details: str) -> Report:
+    def _refuse(self, batch: CallBatch, refusal: Refusal, about: About, details: str) -> Report:
         fix, bad_arguments = fix_url(refusal, self.run), refusal.code == "invalid_arguments"
         # What is wrong with arguments may quote them, so only the caller hears it.
         stored = "The arguments did not fit the tool." if bad_arguments else refusal.message
         ending = {"status": Status.REFUSED.value, "code": refusal.code, "message": stored, "fix_url": fix}
-        books.add_call(self._row(books, about, details, idempotency="", **ending))
-        self._event(books, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
+        batch.add_call(self._row(batch, about, details, idempotency="", **ending))
+        self._event(batch, EventType.CALL_REFUSED, about, outcome="refused", code=refusal.code)
         return Report(
             self.call_id,
             Status.REFUSED,
             details,
             about["connector"],
             about["tool"],
-            books.read_by(self.run),
+            batch.read_by(self.run),
             refusal.code,
             f"{refusal.message} {refusal.detail}" if refusal.detail else refusal.message,
             fix,
             fields=self.checked.fields if bad_arguments else {},
-            pinned=books.is_pinned(self.run),
+            pinned=batch.is_pinned(self.run),
         )
 
     def _hold(
-        self, books: CallBatch, tool: ToolFacts, decision: Decision, covered: Cover, about: About, details: str
+        self, batch: CallBatch, tool: ToolFacts, decision: Decision, covered: Cover, about: About, details: str
     ) -> Recorded:
-        run, read = self.run, books.read_by(self.run)
+        run, read = self.run, batch.read_by(self.run)
         leak = possible_leak(tool, read)
         patience = timedelta(seconds=run.agent.approval_seconds if run.asked else run.agent.trigger_approval_seconds)
-        expires_at = min(books.now + patience, run.expires_at)
-        books.add_call(self._row(books, about, details, status=Status.WAITING.value, deadline=expires_at))
-        books.flush()
+        expires_at = min(batch.now + patience, run.expires_at)
+        batch.add_call(self._row(batch, about, details, status=Status.WAITING.value, deadline=expires_at))
+        batch.flush()
         with tenant_scope(run.tenant.id):
             Approval.objects.create(
                 call_id=self.call_id,
@@ -313,13 +313,13 @@ class PreparedCall:
         kept_for = max(payloads.KEPT_FOR, patience)
         payloads.keep(run, self.call_id, Payload.Part.ARGUMENTS, self.checked.arguments, kept_for)
         elicitation.remember_modes(run, self.call_id, self.request.question_modes, patience)
-        self._event(books, EventType.APPROVAL_REQUESTED, about)
+        self._event(batch, EventType.APPROVAL_REQUESTED, about)
         return Recorded(self.call_id, is_new=True)
 
-    def _event(self, books: CallBatch, type: EventType, about: About, **more: Any) -> None:
-        books.add_event(call_event(type, self.run.tenant.id, self.call_id, about, **more))
+    def _event(self, batch: CallBatch, type: EventType, about: About, **more: Any) -> None:
+        batch.add_event(call_event(type, self.run.tenant.id, self.call_id, about, **more))
 
-    def _row(self, books: CallBatch, about: About, details: str, **columns: Any) -> dict[str, Any]:
+    def _row(self, batch: CallBatch, about: About, details: str, **columns: Any) -> dict[str, Any]:
         return {
             "id": self.call_id,
             "organisation_id": self.run.tenant.id,
@@ -333,7 +333,7 @@ class PreparedCall:
             "idempotency": self.idempotency,
             "hourly_counter": "",
             "delegation_id": "",
-            "created_at": books.now,
+            "created_at": batch.now,
             "sent_at": None,
             "deadline": None,
             **columns,

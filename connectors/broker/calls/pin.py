@@ -19,13 +19,13 @@ from connectors.registry.models import Connector, Tool
 from people.scope import tenant_scope
 
 
-def pin(books: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: About) -> None:
-    if not books.is_pinned(run):
-        books.pin(run)
-        books.note_read(run, earlier_source(run, about, books.read_by(run))._replace(sensitive=True))
+def pin(batch: CallBatch, run: RunFacts, actor: Actor, call_id: str, about: About) -> None:
+    if not batch.is_pinned(run):
+        batch.pin(run)
+        batch.note_read(run, earlier_source(run, about, batch.read_by(run))._replace(sensitive=True))
         cause: dict[str, Any] = {"connector": about["connector"], "tool": about["tool"], "call": call_id}
         whose: dict[str, Any] = {"run": run.id, "agent": run.agent.slug, "person": about["person"]}
-        books.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
+        batch.add_event(writer.event(EventType.CONVERSATION_PINNED, run.tenant.id, actor, **whose, **cause))
 
 
 def earlier_source(run: RunFacts, about: About, read: Reading) -> Provenance:
@@ -63,11 +63,11 @@ def note_results(run: RunFacts, calls: Sequence[Call], read: Reading) -> Reading
     if sources <= read.sources:
         return read
     with transaction.atomic():
-        books = CallBatch([run])
+        batch = CallBatch([run])
         for source in sources:
-            books.note_read(run, source)
-        books.flush()
-    return books.read_by(run)
+            batch.note_read(run, source)
+        batch.flush()
+    return batch.read_by(run)
 
 
 def pin_readers(run: RunFacts, calls: Sequence[Call], actor: Actor) -> None:
@@ -79,7 +79,7 @@ def pin_readers(run: RunFacts, calls: Sequence[Call], actor: Actor) -> None:
     if readers:
         abouts = {call.pk: call.about for call in calls}
         with transaction.atomic():
-            books = CallBatch([reader for reader, _ in readers])
+            batch = CallBatch([reader for reader, _ in readers])
             for reader, call_id in readers:
-                pin(books, reader, actor, call_id, abouts[call_id])
-            books.flush()
+                pin(batch, reader, actor, call_id, abouts[call_id])
+            batch.flush()

@@ -88,9 +88,9 @@ async def judge_call(
             return _told(verdict)
         call = await in_db_thread(freshly)
 
-    def judge_under_lock(books: CallBatch) -> Verdict | None:
+    def judge_under_lock(batch: CallBatch) -> Verdict | None:
         """The organisation changes faster than its facts load. Under its lock they hold still."""
-        return freshly().judge(books)
+        return freshly().judge(batch)
 
     while True:
         if verdict := await commit(judge_under_lock, call.run):

@@ -86,9 +86,9 @@ def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "",
     run = snapshot().describe_run(row)
     tool = run.agent.tools_by_name.get(tool_name) or run.agent.materials.get(tool_name)
     read = _reading(conversation.strip(), row)
-    # The books know only runs that were opened, and take any other for ended.
-    books = CallBatch([run], lock=False)
-    moment = replace(books.moment(run, [tool.connector] if tool else []), run_ended=False, read=read)
+    # A batch knows only runs that were opened, and takes any other for ended.
+    batch = CallBatch([run], lock=False)
+    moment = replace(batch.moment(run, [tool.connector] if tool else []), run_ended=False, read=read)
     decision = decide(run, tool, moment)
     in_full = by.manages(agent.team_id)
     explanation = Explanation(
@@ -100,7 +100,7 @@ def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "",
     if decision.refusal or not needs_approval(run, tool, decision.ruling, read):
         return explanation
     explanation = replace(explanation, leak=possible_leak(tool, read))
-    covered = cover(run, tool, decision, moment, {it.id: "" for it in bearing_on(run, tool)}, books.used_today)
+    covered = cover(run, tool, decision, moment, {it.id: "" for it in bearing_on(run, tool)}, batch.used_today)
     approval = Approval(run=row, covered=list(covered.by))
     seats = None if covered.is_whole else unfilled(all_seats([approval])[0], approval)
     covered_by = tuple({it.id: it for it in covered.by.values()}.values())

@@ -30,60 +30,60 @@ class SavedCall:
     number: int = 0
     """Of the server's round of questions."""
 
-    def signed(self, visit: McpRequest) -> str:
-        return signing.dumps(astuple(self), salt=_salt(visit))
+    def signed(self, request: McpRequest) -> str:
+        return signing.dumps(astuple(self), salt=_salt(request))
 
     @classmethod
-    def sent_with(cls, visit: McpRequest) -> "SavedCall | None":
-        text = visit.params.get("requestState")
-        if text is None or not visit.client.is_modern:
+    def sent_with(cls, request: McpRequest) -> "SavedCall | None":
+        text = request.params.get("requestState")
+        if text is None or not request.client.is_modern:
             return None
         try:
-            return cls(*signing.loads(text, salt=_salt(visit), max_age=settings.CALL_TOTAL_SECONDS))
+            return cls(*signing.loads(text, salt=_salt(request), max_age=settings.CALL_TOTAL_SECONDS))
         except signing.BadSignature:
             message = "This requestState has expired or is not this call's. Make the call again without it."
             raise MCPError(INVALID_PARAMS, message) from None
 
 
-def _salt(visit: McpRequest) -> str:
+def _salt(request: McpRequest) -> str:
     """Binds a state to the credential, the agent, what is asked for and the arguments."""
-    run, params = visit.run, visit.params
-    asked = [visit.method, params.get("name"), params.get("uri"), params.get("arguments") or {}]
+    run, params = request.run, request.params
+    asked = [request.method, params.get("name"), params.get("uri"), params.get("arguments") or {}]
     return digest(run.tenant.id, [run.opener.token_id, run.agent.id, *asked])
 
 
 class InputRequired(Exception):
     """Ends a request of the newest revision with questions. The client comes back with the answers."""
 
-    def __init__(self, visit: McpRequest, state: SavedCall, questions: dict[str, Json]) -> None:
+    def __init__(self, request: McpRequest, state: SavedCall, questions: dict[str, Json]) -> None:
         self.result: Json = {
             "resultType": "input_required",
-            "requestState": state.signed(visit),
+            "requestState": state.signed(request),
             "inputRequests": {name: as_request(question) for name, question in questions.items()},
         }
 
 
-def answers_sent_with(visit: McpRequest) -> dict[str, Json]:
-    return {name: _as_answer(answer) for name, answer in (visit.params.get("inputResponses") or {}).items()}
+def answers_sent_with(request: McpRequest) -> dict[str, Json]:
+    return {name: _as_answer(answer) for name, answer in (request.params.get("inputResponses") or {}).items()}
 
 
 async def pass_on_answers(
-    visit: McpRequest, tool: ToolFacts | None, call_id: str, asked: Asked, answers: dict[str, Json]
+    request: McpRequest, tool: ToolFacts | None, call_id: str, asked: Asked, answers: dict[str, Json]
 ) -> None:
-    run = await in_db_thread(visit.admission.renew)
+    run = await in_db_thread(request.admission.renew)
     # The renewed facts may no longer hold the tool.
     tool = tool and (run.agent.tools_by_name.get(tool.full_name) or run.agent.materials.get(tool.full_name))
     refusal = await in_db_thread(elicitation.refusal_to_go_on, run, tool, asked)
     await elicitation.answer(run, call_id, asked.number, refusal.message if refusal else answers)
 
 
-async def ask_on_stream(visit: McpRequest, question: Json) -> Json:
+async def ask_on_stream(request: McpRequest, question: Json) -> Json:
     """For the older revisions. The answer comes in a POST of its own, to any process."""
-    request_id = _signer(visit.run).sign(secrets.token_hex(8))
+    request_id = _signer(request.run).sign(secrets.token_hex(8))
     if question.get("mode") == "url":
         question = {**question, "elicitationId": request_id}
-    visit.reply.emit({"id": request_id, **as_request(question)})
-    return _as_answer(await mailbox.receive(visit.run, mailbox.key(visit.run, "reply", request_id)))
+    request.reply.emit({"id": request_id, **as_request(question)})
+    return _as_answer(await mailbox.receive(request.run, mailbox.key(request.run, "reply", request_id)))
 
 
 async def deliver_answer(run: RunFacts, message: Json) -> None:

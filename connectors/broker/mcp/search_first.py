@@ -55,15 +55,15 @@ def look_up(name: str, arguments: Json, offered: list[ToolFacts]) -> Json:
     return (_find if name == FIND else _describe)(offered, arguments)
 
 
-async def call(visit: McpRequest, name: str, arguments: Json) -> Json:
+async def call(request: McpRequest, name: str, arguments: Json) -> Json:
     checked = check(name, arguments)
     if checked.problem:
-        await visit.admission.confirm()
+        await request.admission.confirm()
         return tool_error(checked.problem)
     arguments = checked.arguments
     if name == CALL:
-        return await ToolCallHandler(visit, arguments["name"].strip(), arguments.get("arguments", {})).result()
-    return await asyncio.to_thread(look_up, name, arguments, (await visit.offer()).tools)
+        return await ToolCallHandler(request, arguments["name"].strip(), arguments.get("arguments", {})).result()
+    return await asyncio.to_thread(look_up, name, arguments, (await request.offer()).tools)
 
 
 def _find(offered: list[ToolFacts], arguments: Json) -> Json:

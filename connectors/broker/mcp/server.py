@@ -26,37 +26,37 @@ from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.upstream.source import Json
 
 
-async def list_tools(visit: McpRequest) -> Json:
-    if visit.params.get("cursor"):
+async def list_tools(request: McpRequest) -> Json:
+    if request.params.get("cursor"):
         raise MCPError(INVALID_PARAMS, "The list has one page, so it takes no cursor.")
-    tools = (await visit.offer()).tools
-    if search_first.applies(visit.run.agent.discovery, len(tools)):
+    tools = (await request.offer()).tools
+    if search_first.applies(request.run.agent.discovery, len(tools)):
         return {"tools": search_first.definitions(tools)}
-    marks = visit.client.is_modern
+    marks = request.client.is_modern
     return {"tools": await asyncio.to_thread(lambda: [definition_of(it, with_header_marks=marks) for it in tools])}
 
 
-async def call_tool(visit: McpRequest) -> Json:
-    name, arguments = visit.params["name"].strip(), visit.params.get("arguments") or {}
+async def call_tool(request: McpRequest) -> Json:
+    name, arguments = request.params["name"].strip(), request.params.get("arguments") or {}
     # Whatever the list now shows: a client may hold one from before the agent's tools grew or shrank.
     if name in search_first.FIXED:
-        return await search_first.call(visit, name, arguments)
-    if visit.client.is_modern and (tool := visit.run.agent.tools_by_name.get(name)) and has_header_marks(tool):
-        await _check_headers(visit, name, arguments)
-    return await ToolCallHandler(visit, name, arguments).result()
+        return await search_first.call(request, name, arguments)
+    if request.client.is_modern and (tool := request.run.agent.tools_by_name.get(name)) and has_header_marks(tool):
+        await _check_headers(request, name, arguments)
+    return await ToolCallHandler(request, name, arguments).result()
 
 
-async def _check_headers(visit: McpRequest, name: str, arguments: Json) -> None:
+async def _check_headers(request: McpRequest, name: str, arguments: Json) -> None:
     """Against what the list shows this client, so a tool that is not on offer gives nothing away."""
-    offered = (await visit.offer()).tools
-    tool = visit.run.agent.tools_by_name.get(name)
+    offered = (await request.offer()).tools
+    tool = request.run.agent.tools_by_name.get(name)
     if (
         tool
         and any(it.id == tool.id for it in offered)
-        and not search_first.applies(visit.run.agent.discovery, len(offered))
+        and not search_first.applies(request.run.agent.discovery, len(offered))
     ):
         schema = definition_of(tool, with_header_marks=True)["inputSchema"]
-        if mismatch := validate_mcp_param_headers(schema, arguments, visit.headers):
+        if mismatch := validate_mcp_param_headers(schema, arguments, request.headers):
             raise MCPError(mismatch.code, mismatch.message)
 
 
@@ -72,18 +72,18 @@ METHODS: dict[str, Callable[[McpRequest], Awaitable[Json]]] = {
 _CACHEABLE = ("tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read")
 
 
-def _capabilities(visit: McpRequest) -> Json:
-    extensions: Json = {"extensions": {TASKS: {}}} if visit.client.is_modern else {}
-    return {"tools": {"listChanged": False}, "logging": {}, **resources.capabilities(visit), **extensions}
+def _capabilities(request: McpRequest) -> Json:
+    extensions: Json = {"extensions": {TASKS: {}}} if request.client.is_modern else {}
+    return {"tools": {"listChanged": False}, "logging": {}, **resources.capabilities(request), **extensions}
 
 
-async def answer(method: str, visit: McpRequest) -> Json:
-    runner = ServerRunner(_server, Connection.from_envelope(visit.client.version, None, None), {})
+async def answer(method: str, request: McpRequest) -> Json:
+    runner = ServerRunner(_server, Connection.from_envelope(request.client.version, None, None), {})
     on_request = runner.on_request
     # The runner caches that method: a cycle, which would keep each request's objects until the collector runs.
     vars(runner).pop("on_request", None)
     try:
-        return await on_request(_Channel(visit), method, visit.params)
+        return await on_request(_Channel(request), method, request.params)
     except ValidationError as invalid:
         first = invalid.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"]))[:200]
@@ -92,19 +92,19 @@ async def answer(method: str, visit: McpRequest) -> Json:
 
 async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
     """Stands in front of the SDK's dispatch, which would drop every field of a result that it does not know."""
-    visit, handler = cast(McpRequest, ctx.request), METHODS.get(ctx.method)
+    request, handler = cast(McpRequest, ctx.request), METHODS.get(ctx.method)
     if handler is None:
         result = cast(Json, await call_next(ctx))
         if ctx.method in ("initialize", "server/discover"):
-            await _introduce(visit, result)
+            await _introduce(request, result)
         return result
     try:
         if ctx.method not in tasks.METHODS:
-            validate_client_request(ctx.method, ctx.protocol_version, visit.params)
+            validate_client_request(ctx.method, ctx.protocol_version, request.params)
     except KeyError:
         raise MCPError(METHOD_NOT_FOUND, "Method not found", ctx.method) from None
-    result = await handler(visit)
-    if not visit.client.is_modern:
+    result = await handler(request)
+    if not request.client.is_modern:
         return result
     meta = result["_meta"] if isinstance(result.get("_meta"), dict) else {}
     result = {"resultType": "complete", **result, "_meta": {**meta, SERVER_INFO_META_KEY: _INFO}}
@@ -113,18 +113,18 @@ async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Ha
     return result
 
 
-async def _introduce(visit: McpRequest, result: Json) -> None:
-    result["capabilities"] = _capabilities(visit)
-    notes = (await visit.offer()).instructions
-    if instructions := f"{visit.run.agent.instructions}\n\n{notes}".strip():
+async def _introduce(request: McpRequest, result: Json) -> None:
+    result["capabilities"] = _capabilities(request)
+    notes = (await request.offer()).instructions
+    if instructions := f"{request.run.agent.instructions}\n\n{notes}".strip():
         result["instructions"] = instructions
-    info = {**_INFO, "title": visit.run.agent.name}
-    if visit.client.is_modern:
+    info = {**_INFO, "title": request.run.agent.name}
+    if request.client.is_modern:
         result["_meta"] = {SERVER_INFO_META_KEY: info}
     else:
         result["serverInfo"] = info
-        session = new_session(result["protocolVersion"], visit.params["capabilities"])
-        visit.reply.headers.append((b"mcp-session-id", session.encode()))
+        session = new_session(result["protocolVersion"], request.params["capabilities"])
+        request.reply.headers.append((b"mcp-session-id", session.encode()))
 
 
 class _Channel:
@@ -133,10 +133,10 @@ class _Channel:
     transport = TransportContext(kind="streamable-http", can_send_request=False)
     can_send_request = False
 
-    def __init__(self, visit: McpRequest) -> None:
-        self.request_id = visit.id
-        self.message_metadata = ServerMessageMetadata(request_context=visit)
-        self._visit = visit
+    def __init__(self, request: McpRequest) -> None:
+        self.request_id = request.id
+        self.message_metadata = ServerMessageMetadata(request_context=request)
+        self._request = request
 
     @property
     def cancel_requested(self) -> anyio.Event:
@@ -148,11 +148,11 @@ class _Channel:
         raise NoBackChannelError(method)
 
     async def notify(self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None) -> None:
-        self._visit.reply.emit({"method": method, "params": dict(params or {})})
+        self._request.reply.emit({"method": method, "params": dict(params or {})})
 
     async def progress(self, progress: float, total: float | None = None, message: str | None = None) -> None:
         said = {"progress": progress, "total": total, "message": message}
-        self._visit.pass_on_progress({name: value for name, value in said.items() if value is not None})
+        self._request.pass_on_progress({name: value for name, value in said.items() if value is not None})
 
 
 _INFO = {"name": "patchbay", "version": version("patchbay")}

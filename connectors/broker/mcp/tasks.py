@@ -26,52 +26,52 @@ _POLL_MILLISECONDS = 1000
 _APPROVAL, _CANCELLED = "approval", "cancelled"
 
 
-async def create(visit: McpRequest, report: Report) -> Json:
+async def create(request: McpRequest, report: Report) -> Json:
     """The answer to a call that waits. It always starts as working: `tasks/get` tells the rest."""
-    approval = await in_db_thread(_find, visit, report.id)
+    approval = await in_db_thread(_find, request, report.id)
     return with_call({"resultType": "task", **_task(approval, report)}, report)
 
 
-async def get(visit: McpRequest) -> Json:
-    approval = await _named_by(visit)
-    run, call = visit.run, approval.call
-    status, report = await in_db_thread(read_call, call.pk, visit.admission.access, run.id)
+async def get(request: McpRequest) -> Json:
+    approval = await _named_by(request)
+    run, call = request.run, approval.call
+    status, report = await in_db_thread(read_call, call.pk, request.admission.access, run.id)
     task = _task(approval, report)
     if status in UNFINISHED:
-        questions = await in_db_thread(_questions, visit, approval, status, report)
+        questions = await in_db_thread(_questions, request, approval, status, report)
         requests = {key: as_request(question) for key, question in questions.items()}
         return {**task, "status": "input_required", "inputRequests": requests} if requests else task
     if report.code == _CANCELLED:
         return {**task, "status": "cancelled"}
-    if not (report.held_back or visit.reply.hung_up.done()):
+    if not (report.held_back or request.reply.hung_up.done()):
         await in_db_thread(mark_collected, run, call.pk)
     await links.remember(run, report)
-    result = result_of(report, tool_of(run, call.about), visit.client)
+    result = result_of(report, tool_of(run, call.about), request.client)
     return {**task, "status": "completed", "result": {**result, "resultType": "complete"}}
 
 
-async def update(visit: McpRequest) -> Json:
+async def update(request: McpRequest) -> Json:
     """Answers to nothing that is open are ignored. No answer approves anything."""
-    approval, sent = await _named_by(visit), visit.params.get("inputResponses")
+    approval, sent = await _named_by(request), request.params.get("inputResponses")
     if not isinstance(sent, dict):
         raise MCPError(INVALID_PARAMS, "Give the answers as an object in inputResponses.")
-    run, call, answers = visit.run, approval.call, answers_sent_with(visit)
+    run, call, answers = request.run, approval.call, answers_sent_with(request)
     if _APPROVAL in answers:
-        await in_db_thread(mailbox.write, run, _link_shown_key(visit, call), True, _life(approval))
+        await in_db_thread(mailbox.write, run, _link_shown_key(request, call), True, _life(approval))
     if asked := await in_db_thread(elicitation.open_now, run, call.pk):
         keys = {name: _key(asked, name) for name in asked.questions}
-        if gathered := await in_db_thread(_gathered, visit, call, keys, answers):
-            await pass_on_answers(visit, tool_of(run, call.about), call.pk, asked, gathered)
+        if gathered := await in_db_thread(_gathered, request, call, keys, answers):
+            await pass_on_answers(request, tool_of(run, call.about), call.pk, asked, gathered)
     return {}
 
 
-async def cancel(visit: McpRequest) -> Json:
+async def cancel(request: McpRequest) -> Json:
     """Withdraws a call that still waits. One that was approved goes on, since a stopped write has no known outcome."""
-    call = (await _named_by(visit)).call
+    call = (await _named_by(request)).call
 
     def withdraw() -> None:
         with tenant_scope(call.organisation_id):
-            lapse_waiting_calls(Call.objects.filter(pk=call.pk), _CANCELLED, by=visit.admission.by)
+            lapse_waiting_calls(Call.objects.filter(pk=call.pk), _CANCELLED, by=request.admission.by)
             Call.objects.filter(pk=call.pk, status=Status.EXPIRED).update(idempotency="")
 
     await in_db_thread(withdraw)
@@ -81,21 +81,21 @@ async def cancel(visit: McpRequest) -> Json:
 METHODS = {"tasks/get": get, "tasks/update": update, "tasks/cancel": cancel}
 
 
-async def _named_by(visit: McpRequest) -> Approval:
-    if not visit.client.is_modern:
-        raise MCPError(METHOD_NOT_FOUND, "Method not found", visit.method)
-    task_id = visit.params.get("taskId")
-    if isinstance(task_id, str) and visit.headers.get("mcp-name", task_id) != task_id:
+async def _named_by(request: McpRequest) -> Approval:
+    if not request.client.is_modern:
+        raise MCPError(METHOD_NOT_FOUND, "Method not found", request.method)
+    task_id = request.params.get("taskId")
+    if isinstance(task_id, str) and request.headers.get("mcp-name", task_id) != task_id:
         raise MCPError(HEADER_MISMATCH, "The Mcp-Name header must be the task's id.")
-    if not visit.client.takes_tasks:
+    if not request.client.takes_tasks:
         needed: Json = {"requiredCapabilities": {"extensions": {TASKS: {}}}}
         raise MCPError(MISSING_REQUIRED_CLIENT_CAPABILITY, "Declare the tasks extension in this request.", needed)
-    return await in_db_thread(_find, visit, task_id)
+    return await in_db_thread(_find, request, task_id)
 
 
-def _find(visit: McpRequest, task_id: Any) -> Approval:
+def _find(request: McpRequest, task_id: Any) -> Approval:
     """For whoever could join the call: any MCP client of that person and agent, which share one conversation."""
-    run = visit.run
+    run = request.run
     if isinstance(task_id, str) and task_id.isascii() and task_id.isalnum():
         with tenant_scope(run.tenant.id):
             theirs = Approval.objects.including("call").filter(
@@ -127,26 +127,28 @@ def _task(approval: Approval, report: Report) -> Json:
     }
 
 
-def _questions(visit: McpRequest, approval: Approval, status: str, report: Report) -> dict[str, Json]:
+def _questions(request: McpRequest, approval: Approval, status: str, report: Report) -> dict[str, Json]:
     """The approval's link until the client has shown it, and once the call is sent, what its server asks."""
-    run, call = visit.run, approval.call
+    run, call = request.run, approval.call
     if status == Status.WAITING:
-        if report.approval and "url" in visit.modes and run.asked:
+        if report.approval and "url" in request.modes and run.asked:
             link = {"mode": "url", "message": f"{report.details}. {report.message}", "url": report.approval["url"]}
-            return {} if mailbox.read(run, _link_shown_key(visit, call)) else {_APPROVAL: link}
+            return {} if mailbox.read(run, _link_shown_key(request, call)) else {_APPROVAL: link}
         return {}
     asked = elicitation.open_now(run, call.pk)
     if asked is None or elicitation.refusal_to_go_on(run, tool_of(run, call.about), asked):
         return {}
-    questions = {_key(asked, name): it for name, it in asked.questions.items() if it["mode"] in visit.modes}
-    return {key: it for key, it in questions.items() if mailbox.read(run, _answer_key(visit, call, key)) is None}
+    questions = {_key(asked, name): it for name, it in asked.questions.items() if it["mode"] in request.modes}
+    return {key: it for key, it in questions.items() if mailbox.read(run, _answer_key(request, call, key)) is None}
 
 
-def _gathered(visit: McpRequest, call: Call, keys: dict[str, str], answers: dict[str, Json]) -> dict[str, Json] | None:
+def _gathered(
+    request: McpRequest, call: Call, keys: dict[str, str], answers: dict[str, Json]
+) -> dict[str, Json] | None:
     """A round's answers may come one at a time, and go on together. None until all are in."""
     for key in answers.keys() & keys.values():
-        mailbox.write(visit.run, _answer_key(visit, call, key), answers[key])
-    gathered = {name: mailbox.read(visit.run, _answer_key(visit, call, key)) for name, key in keys.items()}
+        mailbox.write(request.run, _answer_key(request, call, key), answers[key])
+    gathered = {name: mailbox.read(request.run, _answer_key(request, call, key)) for name, key in keys.items()}
     return gathered if all(gathered.values()) else None
 
 
@@ -155,9 +157,9 @@ def _key(asked: elicitation.Asked, name: str) -> str:
     return f"{asked.number}:{name}"
 
 
-def _answer_key(visit: McpRequest, call: Call, key: str) -> str:
-    return mailbox.key(visit.run, "task answer", call.pk, key)
+def _answer_key(request: McpRequest, call: Call, key: str) -> str:
+    return mailbox.key(request.run, "task answer", call.pk, key)
 
 
-def _link_shown_key(visit: McpRequest, call: Call) -> str:
-    return _answer_key(visit, call, _APPROVAL)
+def _link_shown_key(request: McpRequest, call: Call) -> str:
+    return _answer_key(request, call, _APPROVAL)

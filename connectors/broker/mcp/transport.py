@@ -206,13 +206,17 @@ class HttpExchange:
             await self._note(admission, message, params)
             return 202, None
         client, size, headers = self._client(message), len(self._request.body), self._request.headers
-        visit = McpRequest(admission, client, self._reply, message["id"], method, params, size, headers, self._hold)
+        mcp_request = McpRequest(
+            admission, client, self._reply, message["id"], method, params, size, headers, self._hold
+        )
         try:
-            result = await server.answer(method, visit)
+            result = await server.answer(method, mcp_request)
         except MCPError as fault:
             status = _MODERN_STATUSES.get(fault.code, 200) if client.is_modern else 200
-            return status, error(visit.id, fault.code, fault.error.message, fault.error.data)
-        return (202, None) if visit.withdrawn else (200, {"jsonrpc": "2.0", "id": visit.id, "result": result})
+            return status, error(mcp_request.id, fault.code, fault.error.message, fault.error.data)
+        return (
+            (202, None) if mcp_request.withdrawn else (200, {"jsonrpc": "2.0", "id": mcp_request.id, "result": result})
+        )
 
     async def _note(self, admission: Admission, message: Json, params: Json) -> None:
         """Passes a cancellation or an answer on to whichever process waits for it."""

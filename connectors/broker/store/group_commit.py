@@ -72,63 +72,63 @@ def _queue_lingering() -> None:
 @cache
 def _queue() -> "SimpleQueue[_Entry]":
     queue: SimpleQueue[_Entry] = SimpleQueue()
-    threading.Thread(target=_keep_books, args=(queue,), name="ledger", daemon=True).start()
+    threading.Thread(target=_commit_for_ever, args=(queue,), name="group-commit", daemon=True).start()
     return queue
 
 
-def _keep_books(queue: "SimpleQueue[_Entry]") -> None:
+def _commit_for_ever(queue: "SimpleQueue[_Entry]") -> None:
     while True:
         try:
-            batch = [queue.get(timeout=_IDLE_SECONDS)]
+            entries = [queue.get(timeout=_IDLE_SECONDS)]
         except Empty:
             release_connection()
-            batch = [queue.get()]
-        while len(batch) < _LARGEST_BATCH and not queue.empty():
-            batch.append(queue.get())
-        for entry in batch:
+            entries = [queue.get()]
+        while len(entries) < _LARGEST_BATCH and not queue.empty():
+            entries.append(queue.get())
+        for entry in entries:
             entry.error = outage_since(entry.queued_at)
-        if hopeful := [entry for entry in batch if entry.error is None]:
+        if hopeful := [entry for entry in entries if entry.error is None]:
             _settle(hopeful)
-        for loop in {entry.done.get_loop() for entry in batch}:
+        for loop in {entry.done.get_loop() for entry in entries}:
             if not loop.is_closed():
-                loop.call_soon_threadsafe(_announce, [entry for entry in batch if entry.done.get_loop() is loop])
+                loop.call_soon_threadsafe(_announce, [entry for entry in entries if entry.done.get_loop() is loop])
 
 
-def _settle(batch: list[_Entry]) -> None:
+def _settle(entries: list[_Entry]) -> None:
     try:
-        _write(batch)
+        _write(entries)
     except OUTAGE as error:
         # The fault is the database's and no one entry's.
         release_connection(broken=True)
         note_outage()
-        for entry in batch:
+        for entry in entries:
             entry.error = error
     except Exception as error:
-        if len(batch) == 1:
-            batch[0].error = error
+        if len(entries) == 1:
+            entries[0].error = error
             return
-        for entry in batch:
+        for entry in entries:
             _settle([entry])
 
 
-def _write(batch: list[_Entry], *, reconnected: bool = False) -> None:
-    runs = [entry.run for entry in batch if entry.run]
+def _write(entries: list[_Entry], *, reconnected: bool = False) -> None:
+    runs = [entry.run for entry in entries if entry.run]
     witness = ""
     try:
         _connect()
         with transaction.atomic():
-            books = CallBatch(runs)
-            for entry in batch:
-                entry.result = entry.write(books)
-            books.flush()
-            witness = books.witness
+            batch = CallBatch(runs)
+            for entry in entries:
+                entry.result = entry.write(batch)
+            batch.flush()
+            witness = batch.witness
     except OUTAGE:
         if reconnected:
             raise
         # A new connection mends a restart. If only the commit's answer was lost, the results stand.
         release_connection(broken=True)
         if not (witness and was_committed(witness, {run.tenant.id for run in runs})):
-            _write(batch, reconnected=True)
+            _write(entries, reconnected=True)
 
 
 def _connect() -> None:
@@ -138,8 +138,8 @@ def _connect() -> None:
                 cursor.execute(pragma)
 
 
-def _announce(batch: list[_Entry]) -> None:
-    for entry in batch:
+def _announce(entries: list[_Entry]) -> None:
+    for entry in entries:
         if entry.done.cancelled():
             continue
         if entry.error is None:

@@ -17,8 +17,8 @@ METHODS: dict[str, Callable[[McpRequest], Awaitable[Json]]] = {
 }
 
 
-def capabilities(visit: McpRequest) -> Json:
-    held = {tool.id for tool in visit.run.agent.materials.values()}
-    resources = {"subscribe": not visit.client.is_modern, "listChanged": False}
+def capabilities(request: McpRequest) -> Json:
+    held = {tool.id for tool in request.run.agent.materials.values()}
+    resources = {"subscribe": not request.client.is_modern, "listChanged": False}
     possible = {"resources": resources, "prompts": {"listChanged": False}}
     return {**{name: it for name, it in possible.items() if name in held}, "completions": {}} if held else {}

@@ -52,18 +52,18 @@ class _ListPage(NamedTuple):
     next_cursor: str | None = None
 
 
-async def merged(method: str, visit: McpRequest) -> Json:
-    run = visit.run
+async def merged(method: str, request: McpRequest) -> Json:
+    run = request.run
     held = [tool for tool in run.agent.materials.values() if tool.name == method]
     if not held:
         material = method.partition("/")[0]
         raise MCPError(METHOD_NOT_FOUND, f"This agent is given no {material}. They are switched on in a toolset.")
     salt, cursors = f"{method}:{run.conversation_id}", {}
-    if cursor := visit.params.get("cursor"):
+    if cursor := request.params.get("cursor"):
         cursors = _opened(cursor, salt)
         held = [tool for tool in held if tool.connector.id in cursors]
     tools = sorted(await in_db_thread(_offered, run, held), key=lambda tool: tool.connector.slug)
-    answers = await asyncio.gather(*(_page(visit, tool, cursors.get(tool.connector.id)) for tool in tools))
+    answers = await asyncio.gather(*(_page(request, tool, cursors.get(tool.connector.id)) for tool in tools))
     pages = {tool.connector.id: it for tool, it in zip(tools, answers, strict=True) if isinstance(it, _ListPage)}
     failures = {tool.connector.slug: it for tool, it in zip(tools, answers, strict=True) if isinstance(it, MCPError)}
     # On a later page an error would cost the client all that the other connectors had listed.
@@ -90,20 +90,20 @@ def _offered(run: RunFacts, tools: list[ToolFacts]) -> list[ToolFacts]:
     return [tool for tool in tools if decide(run, tool, moment).offered]
 
 
-async def _page(visit: McpRequest, tool: ToolFacts, cursor: str | None) -> _ListPage | MCPError:
-    if not is_usable_unattended(visit.run, tool.full_name):
+async def _page(request: McpRequest, tool: ToolFacts, cursor: str | None) -> _ListPage | MCPError:
+    if not is_usable_unattended(request.run, tool.full_name):
         return MCPError(INVALID_REQUEST, "Each of this agent's calls needs approval, so it lists nothing by itself.")
-    report = await call_unattended(visit, tool.full_name, {} if cursor is None else {"cursor": cursor})
+    report = await call_unattended(request, tool.full_name, {} if cursor is None else {"cursor": cursor})
     if report.rpc_code == METHOD_NOT_FOUND:
         return _ListPage([])
     if report.result is None:
-        return error_for(report, visit)
+        return error_for(report, request)
     listed, following = report.result.get(LISTS[tool.name].field), report.result.get("nextCursor")
     if not isinstance(listed, list):
         return MCPError(INTERNAL_ERROR, "The server broke the MCP protocol: its answer holds no list.")
     moves_on = isinstance(following, str) and following != cursor
     try:
-        return _ListPage(await asyncio.to_thread(_shown, listed, visit.run, tool), following if moves_on else None)
+        return _ListPage(await asyncio.to_thread(_shown, listed, request.run, tool), following if moves_on else None)
     except MCPError as error:
         return error
 

@@ -41,20 +41,20 @@ from people.errors import Problem
 _OLDER_NOT_FOUND = -32002
 
 
-def not_found(visit: McpRequest, words: str, about: Json | None = None) -> MCPError:
-    uri = visit.params.get("uri")
-    code = INVALID_PARAMS if uri is None or visit.client.is_modern else _OLDER_NOT_FOUND
+def not_found(request: McpRequest, words: str, about: Json | None = None) -> MCPError:
+    uri = request.params.get("uri")
+    code = INVALID_PARAMS if uri is None or request.client.is_modern else _OLDER_NOT_FOUND
     return MCPError(code, words, {**(about or {}), **({} if uri is None else {"uri": uri})} or None)
 
 
-def error_for(report: Report, visit: McpRequest) -> MCPError:
+def error_for(report: Report, request: McpRequest) -> MCPError:
     words, about = words_for(report), about_call(report)
     if report.code == "tool_not_given":
         material = report.tool.partition("/")[0]
         words = f"This agent is not given that connector's {material}. They are switched on in a toolset."
-        return not_found(visit, words, about)
+        return not_found(request, words, about)
     if report.rpc_code in (_OLDER_NOT_FOUND, INVALID_PARAMS, METHOD_NOT_FOUND):
-        return not_found(visit, words, about)
+        return not_found(request, words, about)
     return MCPError(INTERNAL_ERROR if report.status == Status.FAILED else INVALID_REQUEST, words, about)
 
 
@@ -64,9 +64,9 @@ def is_usable_unattended(run: RunFacts, name: str) -> bool:
     return tool is None or not needs_approval(run, tool)
 
 
-async def call_unattended(visit: McpRequest, name: str, params: Json) -> Report:
-    admission, request = visit.admission, CallRequest(name, params, material=True, unattended=True)
-    verdict = await judge_call(admission.run, admission.renew, admission.access, request, visit.size)
+async def call_unattended(request: McpRequest, name: str, params: Json) -> Report:
+    admission, call = request.admission, CallRequest(name, params, material=True, unattended=True)
+    verdict = await judge_call(admission.run, admission.renew, admission.access, call, request.size)
     if isinstance(verdict, Problem):
         raise verdict
     if isinstance(verdict, Recorded):  # The agent's threshold was lowered a moment ago.
@@ -86,54 +86,54 @@ async def call_unattended(visit: McpRequest, name: str, params: Json) -> Report:
 _MOST_COMPLETIONS = 100
 
 
-async def read_resource(visit: McpRequest) -> Json:
-    asked = visit.params["uri"].strip()
-    slug, uri = await resource_place(visit, asked)
-    result = await _fetch(visit, slug, "resources/read", {"uri": uri}, ReadResourceResult)
+async def read_resource(request: McpRequest) -> Json:
+    asked = request.params["uri"].strip()
+    slug, uri = await resource_place(request, asked)
+    result = await _fetch(request, slug, "resources/read", {"uri": uri}, ReadResourceResult)
     for part in result.get("contents", ()):
         part["uri"] = asked if part["uri"] == uri else door_uri(slug, part["uri"])
     return result
 
 
-async def get_prompt(visit: McpRequest) -> Json:
-    slug, name = _prompt_place(visit, visit.params["name"].strip())
-    params = {"name": name, "arguments": visit.params.get("arguments") or {}}
-    return entries.capped(await _fetch(visit, slug, "prompts/get", params, GetPromptResult))
+async def get_prompt(request: McpRequest) -> Json:
+    slug, name = _prompt_place(request, request.params["name"].strip())
+    params = {"name": name, "arguments": request.params.get("arguments") or {}}
+    return entries.capped(await _fetch(request, slug, "prompts/get", params, GetPromptResult))
 
 
-async def complete(visit: McpRequest) -> Json:
-    if not visit.run.agent.materials:
+async def complete(request: McpRequest) -> Json:
+    if not request.run.agent.materials:
         raise MCPError(METHOD_NOT_FOUND, "This agent is given no resources or prompts, so it has nothing to complete.")
-    ref = visit.params["ref"]
+    ref = request.params["ref"]
     if ref["type"] == "ref/prompt":
-        material, field, place = "prompts", "name", _prompt_place(visit, ref["name"].strip())
+        material, field, place = "prompts", "name", _prompt_place(request, ref["name"].strip())
     else:
-        material, field, place = "resources", "uri", await resource_place(visit, ref["uri"].strip())
-    name = tool_name(visit, place.slug, f"{material}/complete")
+        material, field, place = "resources", "uri", await resource_place(request, ref["uri"].strip())
+    name = tool_name(request, place.slug, f"{material}/complete")
     nothing: Json = {"completion": {"values": []}}
-    if not is_usable_unattended(visit.run, name):
+    if not is_usable_unattended(request.run, name):
         return nothing
-    params = {key: visit.params[key] for key in ("argument", "context") if visit.params.get(key)}
-    report = await call_unattended(visit, name, {**params, "ref": {"type": ref["type"], field: place.name}})
+    params = {key: request.params[key] for key in ("argument", "context") if request.params.get(key)}
+    report = await call_unattended(request, name, {**params, "ref": {"type": ref["type"], field: place.name}})
     if report.rpc_code == METHOD_NOT_FOUND or report.code == "approval_required":
         return nothing
-    completion = _result(report, visit, CompleteResult)["completion"]
+    completion = _result(report, request, CompleteResult)["completion"]
     values = [value for value in completion["values"] if len(value) <= STANDARD_CAPS.string][:_MOST_COMPLETIONS]
     more = {"hasMore": True} if len(values) < len(completion["values"]) else {}
     return with_call({"completion": {**completion, "values": values, **more}}, report)
 
 
-async def _fetch(visit: McpRequest, slug: str, method: str, params: Json, shape: type[BaseModel]) -> Json:
+async def _fetch(request: McpRequest, slug: str, method: str, params: Json, shape: type[BaseModel]) -> Json:
     try:
-        report = await ToolCallHandler(visit, tool_name(visit, slug, method), params, material=True).report()
+        report = await ToolCallHandler(request, tool_name(request, slug, method), params, material=True).report()
     except InputRequired as pause:
         return pause.result
-    return with_call(_result(report, visit, shape), report)
+    return with_call(_result(report, request, shape), report)
 
 
-def _result(report: Report, visit: McpRequest, shape: type[BaseModel]) -> Json:
+def _result(report: Report, request: McpRequest, shape: type[BaseModel]) -> Json:
     if report.result is None:
-        raise error_for(report, visit)
+        raise error_for(report, request)
     # How long it may be kept, and for whom, is for the door to say.
     result: dict[str, Any] = {key: it for key, it in report.result.items() if key not in ("ttlMs", "cacheScope")}
     if not entries.fits(result, shape):
@@ -141,33 +141,33 @@ def _result(report: Report, visit: McpRequest, shape: type[BaseModel]) -> Json:
     return result
 
 
-def tool_name(visit: McpRequest, slug: str, method: str) -> str:
+def tool_name(request: McpRequest, slug: str, method: str) -> str:
     """A name that the agent does not hold is recorded as it stands, so it must hold nothing of the client's."""
     name = full_name(slug, method)
-    return name if name in visit.run.agent.materials else method
+    return name if name in request.run.agent.materials else method
 
 
-def _slugs(visit: McpRequest) -> set[str]:
+def _slugs(request: McpRequest) -> set[str]:
     """Of every connector that the agent can have heard from."""
-    agent = visit.run.agent
+    agent = request.run.agent
     return {tool.connector.slug for tool in (*agent.tools, *agent.materials.values())}
 
 
-async def resource_place(visit: McpRequest, uri: str) -> OwnedName:
+async def resource_place(request: McpRequest, uri: str) -> OwnedName:
     """A server's own spelling is sent only where it must have come from. Connectors are never tried in turn."""
-    if (place := place_of_uri(uri)).slug or not visit.run.agent.materials:
+    if (place := place_of_uri(uri)).slug or not request.run.agent.materials:
         return place
-    slugs = _slugs(visit)
-    origins = list(slugs) if len(slugs) == 1 else await in_db_thread(links.linked_by, visit.run, uri, slugs)
+    slugs = _slugs(request)
+    origins = list(slugs) if len(slugs) == 1 else await in_db_thread(links.linked_by, request.run, uri, slugs)
     if len(origins) != 1:
         spellings = " or ".join(door_uri(slug, "URI") for slug in origins or ["CONNECTOR"])
-        raise not_found(visit, f"Patchbay cannot tell which connector this URI is from. Ask for it as {spellings}.")
+        raise not_found(request, f"Patchbay cannot tell which connector this URI is from. Ask for it as {spellings}.")
     return OwnedName(origins[0], uri)
 
 
-def _prompt_place(visit: McpRequest, name: str) -> OwnedName:
-    if (place := place_of_prompt(name)).slug or not visit.run.agent.materials:
+def _prompt_place(request: McpRequest, name: str) -> OwnedName:
+    if (place := place_of_prompt(name)).slug or not request.run.agent.materials:
         return place
-    if len(slugs := _slugs(visit)) != 1:
-        raise not_found(visit, f"Name the prompt as the list does: {door_prompt('CONNECTOR', 'NAME')}.")
+    if len(slugs := _slugs(request)) != 1:
+        raise not_found(request, f"Name the prompt as the list does: {door_prompt('CONNECTOR', 'NAME')}.")
     return OwnedName(slugs.pop(), name)

@@ -47,73 +47,73 @@ def are_possible(run: RunFacts) -> bool:
     return any(tool.id == Material.RESOURCES for tool in run.agent.materials.values())
 
 
-async def subscribe(visit: McpRequest) -> Json:
-    if not visit.client.session:
+async def subscribe(request: McpRequest) -> Json:
+    if not request.client.session:
         raise MCPError(INVALID_REQUEST, "A subscription needs the Mcp-Session-Id that initialize gave.")
-    asked = visit.params["uri"].strip()
-    held = await _held(visit)
+    asked = request.params["uri"].strip()
+    held = await _held(request)
     if any(it.asked == asked for it in held.values()):
         return {}
-    if free := [slot for slot in _slots(visit) if slot not in held]:
-        subscription = _Subscription(asked, *await resource_place(visit, asked))
-        report = await _read(visit, subscription)
+    if free := [slot for slot in _slots(request) if slot not in held]:
+        subscription = _Subscription(asked, *await resource_place(request, asked))
+        report = await _read(request, subscription)
         if report is None:
             raise MCPError(INVALID_REQUEST, "Each of this agent's calls needs approval, so it cannot watch a resource.")
         if report.result is None:
-            raise error_for(report, visit)
-        subscription = subscription._replace(seen=_digest(visit, report.result), looked_at=time.time())
+            raise error_for(report, request)
+        subscription = subscription._replace(seen=_digest(request, report.result), looked_at=time.time())
         for slot in free:
-            if await in_db_thread(mailbox.write, visit.run, slot, subscription, _KEPT_FOR):
+            if await in_db_thread(mailbox.write, request.run, slot, subscription, _KEPT_FOR):
                 return {}
     raise MCPError(INVALID_REQUEST, f"A client may watch {MOST_PER_SESSION} resources. Unsubscribe from one first.")
 
 
-async def unsubscribe(visit: McpRequest) -> Json:
-    slots = [slot for slot, it in (await _held(visit)).items() if it.asked == visit.params["uri"].strip()]
-    await in_db_thread(mailbox.discard, visit.run, slots)
+async def unsubscribe(request: McpRequest) -> Json:
+    slots = [slot for slot, it in (await _held(request)).items() if it.asked == request.params["uri"].strip()]
+    await in_db_thread(mailbox.discard, request.run, slots)
     return {}
 
 
-async def tell_of_changes(visit: McpRequest) -> None:
+async def tell_of_changes(request: McpRequest) -> None:
     """Serves one stream. It ends soon and the client opens another, so none holds up a restart."""
-    visit.reply.begin()
+    request.reply.begin()
     ends_at = time.monotonic() + settings.MCP_WAIT_SECONDS
-    while (left := ends_at - time.monotonic()) > 0 and not visit.reply.hung_up.done():
-        await asyncio.gather(*(_look(visit, slot, it) for slot, it in (await _held(visit)).items()))
-        await asyncio.wait([visit.reply.hung_up], timeout=min(left, settings.MCP_WATCH_SECONDS))
+    while (left := ends_at - time.monotonic()) > 0 and not request.reply.hung_up.done():
+        await asyncio.gather(*(_look(request, slot, it) for slot, it in (await _held(request)).items()))
+        await asyncio.wait([request.reply.hung_up], timeout=min(left, settings.MCP_WATCH_SECONDS))
 
 
-async def _look(visit: McpRequest, slot: str, before: _Subscription) -> None:
+async def _look(request: McpRequest, slot: str, before: _Subscription) -> None:
     if time.time() < before.looked_at + settings.MCP_WATCH_SECONDS:
         return
     # Of two streams, the one that moves the time on does the reading.
     mine = before._replace(looked_at=time.time())
-    if not await in_db_thread(mailbox.swap, visit.run, slot, list(before), mine, _KEPT_FOR):
+    if not await in_db_thread(mailbox.swap, request.run, slot, list(before), mine, _KEPT_FOR):
         return
-    report = await _read(visit, mine)
-    if report is None or report.result is None or visit.reply.hung_up.done():
+    report = await _read(request, mine)
+    if report is None or report.result is None or request.reply.hung_up.done():
         return
-    after = mine._replace(seen=_digest(visit, report.result))
-    if after != mine and await in_db_thread(mailbox.swap, visit.run, slot, list(mine), after, _KEPT_FOR):
-        visit.reply.emit({"method": "notifications/resources/updated", "params": {"uri": after.asked}})
+    after = mine._replace(seen=_digest(request, report.result))
+    if after != mine and await in_db_thread(mailbox.swap, request.run, slot, list(mine), after, _KEPT_FOR):
+        request.reply.emit({"method": "notifications/resources/updated", "params": {"uri": after.asked}})
 
 
-async def _read(visit: McpRequest, subscription: _Subscription) -> Report | None:
-    name = tool_name(visit, subscription.slug, "resources/read")
-    if not is_usable_unattended(visit.run, name):
+async def _read(request: McpRequest, subscription: _Subscription) -> Report | None:
+    name = tool_name(request, subscription.slug, "resources/read")
+    if not is_usable_unattended(request.run, name):
         return None
-    return await call_unattended(visit, name, {"uri": subscription.uri})
+    return await call_unattended(request, name, {"uri": subscription.uri})
 
 
-def _digest(visit: McpRequest, result: Json) -> str:
-    return digest(visit.run.tenant.id, result.get("contents"))
+def _digest(request: McpRequest, result: Json) -> str:
+    return digest(request.run.tenant.id, result.get("contents"))
 
 
-def _slots(visit: McpRequest) -> list[str]:
-    run, session = visit.run, visit.client.session
+def _slots(request: McpRequest) -> list[str]:
+    run, session = request.run, request.client.session
     return [mailbox.key(run, "subscription", run.conversation_id, session, n) for n in range(MOST_PER_SESSION)]
 
 
-async def _held(visit: McpRequest) -> dict[str, _Subscription]:
-    stored = await in_db_thread(mailbox.read_many, visit.run, _slots(visit))
+async def _held(request: McpRequest) -> dict[str, _Subscription]:
+    stored = await in_db_thread(mailbox.read_many, request.run, _slots(request))
     return {slot: _Subscription(*fields) for slot, fields in stored.items()}
