@@ -31,6 +31,13 @@ def test_from_the_wizard_to_disconnecting(acme, open_as):
         page.get_by_role("link", name="Allow").click()
         expect(page.get_by_text("Connected, and found 3 tools.")).to_be_visible()
 
+        page.goto("/connectors/acme-crm/setup/3")
+        page.get_by_role("radio", name=re.compile("^Each person")).check()
+        page.get_by_role("button", name="Test and continue").click()
+        expect(page.get_by_role("dialog")).to_contain_text("disconnected now, even if you do not finish signing in")
+        page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+        page.get_by_role("radio", name=re.compile("^Both")).check()
+
         page.goto("/profile/connections")
         page.get_by_role("button", name="Connect Acme CRM").click()
         page.get_by_role("link", name="Allow").wait_for()

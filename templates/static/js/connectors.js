@@ -55,7 +55,10 @@ function askBeforeLosingKeys(form) {
     if (anyMoved("[data-endpoint] input:not([data-harmless] *)")) {
       form.dataset.confirm = "This clears the company’s key and every person’s. People will be asked for new ones.";
     } else if (anyMoved("[name=key_mode]:not([value=both]):checked")) {
-      form.dataset.confirm = "Saved keys that this choice has no use for will be destroyed.";
+      form.dataset.confirm =
+        "signsIn" in form.dataset
+          ? "Accounts that this choice has no use for are disconnected now, even if you do not finish signing in."
+          : "Saved keys that this choice has no use for will be destroyed.";
     } else {
       delete form.dataset.confirm;
     }

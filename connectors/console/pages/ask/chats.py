@@ -147,7 +147,7 @@ class AddKey(ChatButton):
         self.sent = form = OwnKeyForm(connector, self.request.POST)
         if form.is_valid():
             try:
-                save_own_key(connector, Secret(form.cleaned_data["key"]), by=self.by)
+                form.untested = not save_own_key(connector, Secret(form.cleaned_data["key"]), by=self.by)
             except Problem as problem:
                 form.add_error("key", problem.message)
 

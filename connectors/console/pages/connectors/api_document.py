@@ -57,7 +57,7 @@ class DocumentTab(ApiDocumentPage):
     form_class = ImportAgainForm
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"connector": self.connector}
+        return {"connector": self.connector, "by": self.by}
 
     @property
     def elsewhere(self) -> list[str]:
@@ -68,7 +68,7 @@ class DocumentTab(ApiDocumentPage):
     def save(self, form: ImportAgainForm) -> str:
         settings = {"test_operation": form.cleaned_data["test_operation"]}
         if form.cleaned_data["document"]:
-            settings |= {"document_id": form.read(self.by).pk, "document_url": None}
+            settings |= {"document_id": form.read().pk, "document_url": None}
         else:
             settings["document_url"] = form.cleaned_data["document_url"]
         return f"{self.url}/{'history' if self.apply(**settings) else 'document'}"

@@ -36,6 +36,8 @@ class PeoplesKeysTab(ConnectorView):
 
 class OwnKeyForm(forms.Form):
     key = SecretField()
+    untested = False
+    """Whether its key was saved with no way to test it."""
 
     def __init__(self, connector: Connector, data: QueryDict | None = None) -> None:
         super().__init__(data, auto_id=f"id_%s_{connector.pk}")

@@ -7,7 +7,11 @@ import pytest
 from tests.connectors.console.pages.connectors.browsing import Page, visit
 from tests.connectors.registry.oauth.signing_in import connect
 from tests.connectors.upstream.openapi.support import document, operation
+from tests.fakes.models import FakeOpenAi
 from tests.fakes.oauth import FakeSignIn
+from tests.support.ask import ask, calling, play
+from tests.support.connectors import add_connector
+from tests.support.models import connect_model
 
 NEW = "/connectors/new?kind=openapi"
 SHOP = "/connectors/shop"
@@ -19,8 +23,8 @@ def shop(url, scheme=None, paths=None):
     return document(paths, servers=[{"url": url}], **signing_in)
 
 
-def upload(client, content, path=NEW):
-    form = visit(client, path).form("document")["fields"]
+def upload(client, content, path=NEW, **typed):
+    form = visit(client, path).form("document")["fields"] | typed
     del form["document"]
     file = {"document": ("shop.json", content if isinstance(content, bytes) else json.dumps(content).encode())}
     return Page(client.post(path, data=form, files=file, follow_redirects=True))
@@ -150,6 +154,32 @@ def test_a_key_that_no_read_can_prove_is_not_called_tested(acme, rest, paths):
     assert "Key not tested" in visit(manager, SHOP).text
     assert "no way to test it" in visit(manager, "/profile/connections").send(manager, "key", key="own-key-1").text
     assert manager.patch(f"/api{SHOP}", json={"company_key": "corrected-1"}).is_success
+
+
+def test_asks_key_card_says_that_a_key_could_not_be_tested(acme, rest):
+    paths, scheme = {"/orders": {"post": operation("place")}}, {"type": "http", "scheme": "bearer"}
+    rest.answers["/openapi.json"] = (200, shop(rest.url, scheme, paths))
+    document_url = f"{rest.url}/openapi.json"
+    add_connector(acme, rest.url, name="Shop", kind="openapi", document_url=document_url, key_mode="each_person")
+    with FakeOpenAi() as model:
+        connect_model(acme, model, agents=[acme.agent])
+        play(model, calling("place", "shop"))
+        talk = ask(acme.session(acme.alice))
+        assert "no way to test it" in talk.press("key", connector="shop", key="own-key-1").text
+
+
+def test_a_chosen_file_survives_a_refusal(acme, ada, rest):
+    upload(ada, shop(rest.url)).send(ada, "address").send(ada, "key_format")
+    grown = shop(rest.url, paths={f"/{name}": {"get": operation(name)} for name in ("me", "you")})
+    refused = upload(ada, grown, f"{SHOP}/document", test_operation="x" * 5000)
+    again = refused.send(ada, "test_operation", test_operation="y" * 5000)
+    assert (refused.status, again.status, tool_names(ada)) == (400, 400, {"me"})
+    assert "Use shop.json" in again.text
+
+    kept = {"document-kept": filled_in(again, "document-kept")}
+    assert "no longer kept" in Page(acme.session(acme.max).post(NEW, data=kept)).text
+    again.send(ada, "test_operation", test_operation="GET /me")
+    assert tool_names(ada) == {"me", "you"}
 
 
 def test_an_unticked_operation_is_not_blamed_on_the_server(ada, rest):

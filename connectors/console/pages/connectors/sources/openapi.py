@@ -3,16 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.utils.html import format_html
+from django.db.models import QuerySet
 from django.utils.http import urlencode
 
+from audit.text import printable
 from connectors.console.pages.connectors.setting_forms import AddressForm, SettingsForm, address_input, setting_field
 from connectors.console.pages.connectors.sources.base import SourceStep
 from connectors.registry.actions.documents import read_document
 from connectors.registry.documents import document_of
 from connectors.registry.hidden import real_address
 from connectors.registry.models import ApiDocument, Connector
-from people.errors import Invalid
+from people.errors import Invalid, TooLarge
 from people.middleware import PageRequest
 from people.principal import Principal
 
@@ -26,18 +27,38 @@ class DocumentForm(SettingsForm):
     )
     document_url = setting_field("document_url", widget=address_input("https://api.example.com/openapi.json"))
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, by: Principal, **options: Any) -> None:
         super().__init__(*args, **options)
-        # A page cannot put a file back into its field, so a form that is shown again says so.
-        if file := self.files.get("document"):
-            self.fields["document"].help_text = format_html("{} was not saved. Choose a file again.", file.name)
+        self.by = by
 
-    def read(self, by: Principal) -> ApiDocument:
+    def clean_document(self) -> ApiDocument | None:
+        """A page cannot put a file back into its field, so it is read at once, and a refused form offers it again."""
+        kept, _, name = self.data.get("document-kept", "").partition(" ")
+        if file := self.cleaned_data["document"]:
+            try:
+                document, name = read_document(by=self.by, content=file.read()), file.name
+            except (Invalid, TooLarge) as problem:
+                raise forms.ValidationError(f"{file.name} was not saved. {problem.message}") from None
+        elif not kept:
+            return None
+        elif waiting := _given_by(self.by).filter(connector=None, pk=printable(kept, 40)).first():
+            document = waiting
+        else:
+            raise forms.ValidationError("The file that you chose is no longer kept. Choose it again.")
+        vars(self["document"]).update(kept=f"{document.pk} {name}", kept_name=name)
+        return document
+
+    def read(self) -> ApiDocument:
         """A file counts before an address, which the form may only be showing from last time."""
-        file, url = self.cleaned_data.get("document"), self.cleaned_data.get("document_url")
+        file: ApiDocument | None = self.cleaned_data.get("document")
+        url = self.cleaned_data.get("document_url")
         if not (file or url):
             raise Invalid.field("document", "Choose a file, or enter the document's address.")
-        return read_document(by=by, content=file.read()) if file else read_document(by=by, url=url or "")
+        return file or read_document(by=self.by, url=url or "")
+
+
+def _given_by(by: Principal) -> QuerySet[ApiDocument]:
+    return ApiDocument.objects.filter(given_by=by.person).defer("packed", "request_lines")
 
 
 class ApiAddressForm(AddressForm):
@@ -60,12 +81,14 @@ class OpenApiStep(SourceStep):
     def at(self, request: PageRequest, connector: Connector | None) -> SourceStep:
         if connector:
             return ConfirmingStep(document_of(connector), is_new=False)
-        theirs = ApiDocument.objects.filter(given_by=request.principal.person).defer("packed", "request_lines")
-        read = theirs.filter(pk=request.GET.get("document", "")).first()
+        read = _given_by(request.principal).filter(pk=request.GET.get("document", "")).first()
         return ConfirmingStep(read, is_new=True) if read else self
 
+    def form_options(self, by: Principal) -> dict[str, Any]:
+        return {"by": by}
+
     def detour(self, form: DocumentForm, request: PageRequest) -> str:
-        return f"?{urlencode({**request.GET.dict(), 'document': form.read(request.principal).pk})}"
+        return f"?{urlencode({**request.GET.dict(), 'document': form.read().pk})}"
 
     def sign_in(self, connector: Connector) -> dict[str, Any]:
         document = document_of(connector)
