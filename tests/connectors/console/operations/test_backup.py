@@ -118,6 +118,7 @@ def test_only_these_tables_are_emptied_with_the_keys():
         *(
             "broker.Payload",
             "broker.Message",
+            "broker.StandingApproval",  # Without its sealed limits it would cover more than was given.
             "webhooks.Delivery",
             "assistant.Schedule",
             "assistant.Chat",
