@@ -1,4 +1,4 @@
-"""The keys that the record is signed with. The vault derives them, and hands over new ones after a rotation."""
+"""The keys that the audit log is signed with. The vault derives them, and hands over new ones after a rotation."""
 
 from dataclasses import dataclass
 

@@ -22,7 +22,7 @@ class EventManager(models.Manager["Event"]):
 
 
 class Event(models.Model):
-    """One line of the record. It names things by value and holds no key, arguments or result."""
+    """One line of the audit log. It names things by value and holds no key, arguments or result."""
 
     id = models.CharField(primary_key=True, max_length=ID_LENGTH, default=new_id, editable=False)
     organisation_id = models.CharField(max_length=ID_LENGTH)

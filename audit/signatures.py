@@ -1,4 +1,4 @@
-"""What only the holder of the master key can make, and so nobody who has just the database."""
+"""Signatures for the audit log. They need the master key, so the database alone cannot forge them."""
 
 import hashlib
 import hmac

@@ -29,7 +29,7 @@ def manages_agents(by: Principal) -> bool:
 
 
 def sees_directory(by: Principal) -> bool:
-    """Managers need people, teams and models to set up their agents; auditors need them to read the record."""
+    """Managers need people, teams and models to set up their agents; auditors need them to read the audit log."""
     return by.reads_record or manages_agents(by)
 
 

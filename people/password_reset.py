@@ -1,4 +1,4 @@
-"""A request for a reset link does the same work for every address, so that its timing gives none away."""
+"""The password reset form. It does the same work for every address, so that its timing gives none away."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What this app does when it hears of something."""
+"""This app's signal receivers."""
 
 from collections.abc import Sequence
 from typing import Any

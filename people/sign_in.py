@@ -1,4 +1,4 @@
-"""How allauth behaves here."""
+"""allauth's account adapter: no sign-up, and mailed links that always lead to the public address."""
 
 import logging
 from typing import Any

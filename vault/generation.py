@@ -21,7 +21,7 @@ def wrapping_key(master_key: bytes) -> bytes:
 class Generation:
     """All in hex. A later master key opens what an earlier one sealed, and never the other way round."""
 
-    # These never change, so that sessions, idempotency keys, digests on the record and queued jobs all carry on.
+    # These never change, so that sessions, idempotency keys, digests in the audit log and queued jobs all carry on.
     django: str
     digests: str
     redis: str

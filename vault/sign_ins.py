@@ -1,4 +1,4 @@
-"""Sign-ins that have left for a service and not yet come back."""
+"""OAuth sign-ins that have left for a service and not yet come back."""
 
 import hashlib
 from datetime import timedelta

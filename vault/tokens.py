@@ -1,4 +1,4 @@
-"""What a sign-in service gave. It knows no database, so that the wire can make one."""
+"""The OAuth tokens that a sign-in service gave. No database here, so that `connectors.upstream` can make them."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""An MCP client's conversation has no end that Patchbay can see, so a person says when a new chat has begun."""
+"""Starts an MCP client's conversation afresh. Patchbay cannot see a chat end, so a person says when one has."""
 
 from dataclasses import dataclass
 

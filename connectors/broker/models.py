@@ -153,7 +153,7 @@ class Repeat(TenantModel):
 
 
 class Payload(TenantModel):
-    """A call's sealed arguments or result, kept for a while apart from the record."""
+    """A call's sealed arguments or result, kept for a while apart from the audit log."""
 
     read_by_gate = False
 

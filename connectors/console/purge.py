@@ -1,4 +1,4 @@
-"""Removes all that is held about an organisation, its record too. Stopped part-way, it can be run again by id."""
+"""Removes all that is held about an organisation, even its events. Stopped part-way, it can be run again by id."""
 
 from dataclasses import dataclass
 

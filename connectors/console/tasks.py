@@ -1,4 +1,4 @@
-"""The sweeps that protect the record. Any number of workers may run them at once."""
+"""The sweeps that protect the audit log. Any number of workers may run them at once."""
 
 import logging
 import time

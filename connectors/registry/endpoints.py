@@ -1,4 +1,4 @@
-"""Describes a connector to the wire."""
+"""Builds the `Endpoint` that `connectors.upstream` needs to call a connector."""
 
 from django.conf import settings
 

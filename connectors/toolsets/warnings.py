@@ -1,4 +1,4 @@
-"""What is worth saying about a toolset without standing in its way."""
+"""Warnings about a toolset. None stops it from being saved or given."""
 
 from collections.abc import Set
 

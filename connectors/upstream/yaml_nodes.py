@@ -1,4 +1,4 @@
-"""What spoils a YAML file though it cannot be seen, or came along with a paste."""
+"""Names the slips that spoil a YAML file but are hard to see: tabs, no-break spaces and pasted fences."""
 
 _SLIPS = {
     "\t": "holds a tab: use spaces.",

@@ -62,7 +62,7 @@ def create_agent(*, by: Principal, may_share_name: bool = False, **fields: Unpac
 def change_agent(
     agent: Agent, *, by: Principal, may_share_name: bool = False, **changes: Unpack[AgentChanges]
 ) -> Agent:
-    """The slug stays, since programs and the record name the agent by it."""
+    """The slug stays, since programs and the audit log name the agent by it."""
     with changing(by):
         agent = fresh(agent)
         access.require_manager(by, agent.team_id, "change it")

@@ -1,4 +1,4 @@
-"""Access ends first, in a commit of its own. Whatever fails after that is tried again by `finish_offboarding`."""
+"""Offboards a person. Access ends first, in its own commit; `finish_offboarding` retries whatever fails later."""
 
 import logging
 from collections.abc import Callable

@@ -1,3 +1,3 @@
-from people.admin import accounts, members, record
+from people.admin import accounts, audit_log, members
 
-__all__ = ["accounts", "members", "record"]
+__all__ = ["accounts", "audit_log", "members"]

@@ -149,7 +149,7 @@ def _bring_back(row: ScimUser, user: User, by: Principal, *, was_off: bool) -> N
 
 
 def _follow_address(row: ScimUser, by: Principal) -> None:
-    """Only until they first sign in. After that, connected systems and the record know them by it."""
+    """Only until they first sign in. After that, connected systems and the audit log know them by it."""
     person, account = row.person, row.person.user
     if row.address == person.email or account is None or sso_accounts.has_own_account(person) or account.last_login:
         return

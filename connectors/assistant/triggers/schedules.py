@@ -163,7 +163,7 @@ def _set_due(schedule: Schedule, *, paused: bool) -> None:
 
 
 def _describe(schedule: Schedule) -> dict[str, Any]:
-    """What a person asks, and what they call it, is theirs: the record shows only that it changed."""
+    """What a person asks, and what they call it, is theirs: the audit log shows only that it changed."""
     words = digest(schedule.agent.organisation_id, [schedule.name, question_of(schedule, load_keyring())])
     return {"when": timing_of(schedule), "paused": schedule.due_at is None, "words_digest": words}
 

@@ -125,7 +125,7 @@ class AgentAtWork:
             # With the key, a process that takes over finds the first write and makes no second.
             request = CallRequest(name, arguments, idempotency_key=f"ask:{step.id}" if step.writes else "")
             placing = place_call(standing.run.id, standing.access, request, size=len(dump(arguments)))
-            # A Stop must not leave the record without the call's outcome.
+            # A Stop must not leave the audit log without the call's outcome.
             report = await asyncio.shield(background.start_task(placing))
         outcomes.note(step, report, tool)
         if tool and report.status in (Status.OK, Status.TOOL_ERROR, Status.FAILED, Status.WAITING):

@@ -1,4 +1,4 @@
-"""A conversation gives its results to the model again with every request, so a mark that came later covers them too."""
+"""Pins a conversation whose earlier results have since been marked sensitive: each request sends them again."""
 
 from django.db import transaction
 

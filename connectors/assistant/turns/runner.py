@@ -1,4 +1,4 @@
-"""Takes a turn from wherever it stands to its next rest: an answer, a failure, or a call that waits for a person."""
+"""Runs a turn until it answers, fails, or makes a call that waits for a person."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Reads the two requests that both the views and the shortcut serve."""
+"""Parses the requests to place a call and to wait for one, for both the views and `fast_path`."""
 
 import math
 from urllib.parse import parse_qs

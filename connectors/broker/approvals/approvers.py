@@ -1,4 +1,4 @@
-"""Who must approve a call. Each seat needs the word of any one of its people."""
+"""Who must approve a call. A seat is one approval that is needed, and any one of its people can give it."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""The parts of the argument check. `connectors.broker.arguments` is its front."""
+"""Checks a call's arguments against a tool's schema, and against a standing approval's bounds. Start at `checker`."""

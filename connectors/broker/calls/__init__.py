@@ -1,1 +1,1 @@
-"""A call's way: placing → judging → (approvals) → sending → reading."""
+"""A call from start to end: `pipeline` takes it in, `intent` records the gate's answer, `dispatch` sends it."""

@@ -88,7 +88,7 @@ async def send(
     answer_first: bool = False,
     collects: Callable[[], str | None] = lambda: None,
 ) -> Report:
-    """To stop the call, give `cancelled` a result. Cancelling the task would leave the record without its outcome.
+    """To stop the call, give `cancelled` a result. Cancelling the task would leave the audit log without its outcome.
 
     With `answer_first`, a plain read's outcome is written just after this returns. Only a web process may ask for
     that, since only it lets background work finish when it stops. `collects` gives the ending's

@@ -1,4 +1,4 @@
-"""What a call leaves behind: its events in the record, and its metrics and traces."""
+"""What a call leaves behind: its events in the audit log, and its metrics and traces."""
 
 import logging
 from collections.abc import Callable

@@ -87,7 +87,7 @@ def _still_open(run_ids: set[str]) -> set[str]:
 log = logging.getLogger(__name__)
 
 CALLS_KEPT_FOR = timedelta(days=7)
-"""Calls and runs are working state. The record is in the events, which stay."""
+"""Calls and runs are working state. Their events stay in the audit log."""
 
 _AT_A_TIME = 1000
 

@@ -143,7 +143,7 @@ class PreparedCall:
         return cover(self.run, self.tool, decision, moment, self._unmet, batch.used_today, places)
 
     def use(self, batch: CallBatch, covered: Cover, approvers: Sequence[str] = ()) -> About:
-        """Counts the call under its standing approvals. Returns what the record says of all who approved it."""
+        """Counts the call under its standing approvals. Returns what the audit log says of all who approved it."""
         givers = {}
         for standing in {it.id: it for it in covered.by.values()}.values():
             givers[standing.id] = standing.giver_email

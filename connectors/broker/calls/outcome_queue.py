@@ -1,4 +1,4 @@
-"""A plain read is answered first, and its outcome shares the next commit. Whoever looks meanwhile waits for it."""
+"""Writes a plain read's outcome after its reply, in the next shared commit. Readers of the call wait for that."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ def start(recording: Coroutine[Any, Any, None]) -> None:
 
 
 async def flush_outcomes() -> None:
-    """Until the record has every outcome that this process has told so far, unless the database is in trouble."""
+    """Until the audit log has every outcome that this process has told so far, unless the database is in trouble."""
     if _outcomes:
         await asyncio.wait(set(_outcomes), timeout=_PATIENCE_SECONDS)
 

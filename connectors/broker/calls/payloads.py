@@ -1,4 +1,4 @@
-"""Sealed arguments and results, kept for a while outside the record."""
+"""Sealed arguments and results, kept for a while outside the audit log."""
 
 import json
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""A call as an agent is told of it."""
+"""A call's status and result, in the form that its agent gets."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

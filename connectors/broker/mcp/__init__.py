@@ -1,1 +1,1 @@
-"""Each agent as an MCP server: door → admission → server → tools, calling."""
+"""Each agent as an MCP server. A request goes through `transport`, `admission` and `server`; a call, `tool_call`."""

@@ -1,4 +1,4 @@
-"""From a token and an address to a run, remembered for as long as the organisation's revision stands."""
+"""Finds or opens the run for a token at an agent's address, cached until the organisation's revision moves."""
 
 from contextlib import suppress
 from dataclasses import dataclass

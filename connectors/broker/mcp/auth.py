@@ -1,4 +1,4 @@
-"""Who a token is, at one agent's address."""
+"""Checks a bearer token at one agent's MCP address, and finds whom it stands for."""
 
 from typing import NamedTuple
 from urllib.parse import quote

@@ -1,4 +1,4 @@
-"""Puts questions to the person at a client, in either era."""
+"""Puts questions to the person at an MCP client, in the stateless revision and in those with sessions."""
 
 import asyncio
 import secrets

@@ -120,7 +120,7 @@ def _require_room(webhook: Webhook) -> None:
 
 
 def _note_refusal(webhook: Webhook, problem: Problem) -> None:
-    """For whoever sets the sender up. It is no event, since one captured request could then fill the record."""
+    """For whoever sets the sender up. It is no event, since one captured request could then fill the audit log."""
     now = timezone.now()
     if webhook.refused_at is None or now - webhook.refused_at > _NOTE_EVERY:
         Webhook.objects.filter(pk=webhook.pk).update(refused_at=now, refusal=problem.message)

@@ -1,1 +1,1 @@
-"""Reading and keeping the record, for the API, the pages, the command and the sweeps alike."""
+"""Searching, exporting and trimming the audit log, for the API, the pages, the command and the sweeps alike."""

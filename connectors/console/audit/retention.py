@@ -68,7 +68,7 @@ def kept_for_auditors(call_id: str) -> QuerySet[Payload]:
 
 
 def view_arguments(call_id: str, *, by: Principal) -> Any:
-    """The viewing is committed to the record before anything is shown."""
+    """The viewing is committed to the audit log before anything is shown."""
     by.require_session("read a call's arguments")
     require_reader(by, "read a call's arguments")
     call_id = printable(call_id.strip().lower(), 80)

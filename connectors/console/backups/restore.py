@@ -126,7 +126,7 @@ class _Table:
         table, names = quote(model._meta.db_table), ", ".join(quote(str(field.column)) for field in self.fields)
         self.statement = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})"  # noqa: S608
         with connection.cursor() as cursor:
-            # What migrations, a first start or the record's triggers have put there.
+            # What migrations, a first start or the audit log's triggers have put there.
             cursor.execute(f"DELETE FROM {table}")  # noqa: S608
 
     def insert(self, rows: list[list[Any]]) -> int:

@@ -1,4 +1,4 @@
-"""Decides which person a provider's word stands for. Nothing here looks at an account by its address."""
+"""Finds the person whom a provider's claims stand for. No account is ever looked up by its email address."""
 
 from django.utils import timezone
 

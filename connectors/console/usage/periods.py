@@ -1,4 +1,4 @@
-"""One period's usage, in the same few queries whatever the size of the record."""
+"""One period's usage, in the same few queries whatever the size of the audit log."""
 
 from collections import defaultdict
 from dataclasses import dataclass

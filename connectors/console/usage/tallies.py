@@ -1,4 +1,4 @@
-"""Adds new events to the tallies. It follows the record's chain, whose numbers miss no event that committed late."""
+"""Adds new events to the tallies. It follows the audit log's chain, whose numbers miss no event that committed late."""
 
 from collections import defaultdict
 from datetime import datetime

@@ -120,7 +120,7 @@ def set_up(memory: Memory, fake_url: str) -> dict[str, Any]:
     connect(memory, fake_url)
 
     acme = Organisation.objects.filter(slug="acme").first()
-    # The record, not the connector: one that somebody deleted must stay deleted.
+    # The audit log, not the connector: one that somebody deleted must stay deleted.
     if acme and not Event.objects.of(acme.pk).filter(type=EventType.TOOLSET_CHANGED).exists():
         with tenant_scope(acme.pk):
             _seed_crm(fake_url, cast.operator_of(acme))

@@ -42,7 +42,7 @@ def with_fake_google(beside: App, memory: Memory) -> App:
 
 
 def seed_workspace(fake_url: str, by: Principal) -> None:
-    # The record, not the connector: one that somebody deleted must stay deleted.
+    # The audit log, not the connector: one that somebody deleted must stay deleted.
     if Event.objects.of(by.organisation.pk).filter(connector=SLUG, data__change__in=["state", "deleted"]).exists():
         return
     connector = Connector.objects.filter(slug=SLUG).first() or create_connector(

@@ -126,7 +126,7 @@ def change_connector(
 
 
 def delete_connector(connector: Connector, *, by: Principal) -> None:
-    """Its tools, toolsets and keys go. Its connection and the record stay."""
+    """Its tools, toolsets and keys go. Its connection and the audit log stay."""
     with changing(by):
         connector = managed_connector(by, pk=connector.pk)
         keys.destroy_keys(connector, by=by)

@@ -1,4 +1,4 @@
-"""Asks a connector's server for its tools, with the database let go."""
+"""Asks a connector's server for its tools, holding no database connection meanwhile."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime

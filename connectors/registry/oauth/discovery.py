@@ -1,4 +1,4 @@
-"""Finds where a connector signs in, with the database let go."""
+"""Finds a connector's OAuth endpoints, holding no database connection meanwhile."""
 
 from collections.abc import Coroutine
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""All that can be said about a call without a request. The gate asks, and the source asks again before it sends."""
+"""Classifies a Google call from its arguments alone. The gate asks, and the source asks again before it sends."""
 
 from collections.abc import Set
 from dataclasses import dataclass

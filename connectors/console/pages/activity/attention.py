@@ -166,7 +166,7 @@ def _try_a_call(by: Principal, gifts: QuerySet[Gift]) -> FirstStep:
 
 
 def recent_calls(by: Principal, person: Person, at_most: int) -> list[Event]:
-    """Each query has one index to walk, so none slows as the record grows."""
+    """Each query has one index to walk, so none slows as the audit log grows."""
     events = Event.objects.of(by.organisation.pk).order_by("-id")
     if by.reads_record:
         found = [event for type in _CALLS for event in events.filter(type=type)[:at_most]]

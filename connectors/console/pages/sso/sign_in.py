@@ -83,7 +83,7 @@ def callback(request: HttpRequest, slug: str) -> HttpResponse:
             claims = oidc.finish(provider, attempt, dict(request.GET.dict()))
         stand_in = identities.admit(provider, claims, proved=attempt["proved"])
     except SignInRefused as refusal:
-        # Only once the provider has vouched for somebody: strangers must not be able to fill the record.
+        # Only once the provider has vouched for somebody: strangers must not be able to fill the audit log.
         if claims:
             identities.record_refusal(provider, claims, refusal)
         return _refuse(request, refusal, slug, then)

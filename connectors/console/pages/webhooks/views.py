@@ -19,7 +19,7 @@ from people import access
 
 
 class WebhooksView(AgentView):
-    """For those who manage the agent or read the record."""
+    """For those who manage the agent or read the audit log."""
 
     managers_only = False
     admins_only_to = ""

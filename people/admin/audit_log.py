@@ -1,4 +1,4 @@
-"""The record. It is registered here because `audit` imports no other app."""
+"""The audit log. It is registered here because `audit` imports no other app."""
 
 from typing import Any
 
