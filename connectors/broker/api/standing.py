@@ -69,9 +69,10 @@ class OwnStandingApprovalSerializer(StandingApprovalSerializer):
 
 class _Listing(ApiView):
     def listed(self, serializer: type[StandingApprovalSerializer], rows: QuerySet[StandingApproval]) -> Response:
-        return self.get_paginated_response(
-            serializer(standing.shown(self.paginate_queryset(rows) or []), many=True).data
-        )
+        shown = standing.shown(self.paginate_queryset(rows) or [])
+        if self.by.token:
+            shown = standing.without_sensitive_values(shown)
+        return self.get_paginated_response(serializer(shown, many=True).data)
 
 
 @extend_schema(tags=["approvals"])

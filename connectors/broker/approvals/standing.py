@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
@@ -13,6 +13,7 @@ from audit.models import Event
 from audit.text import printable
 from audit.types import EventType
 from connectors.broker.arguments.bounds import ArgumentBounds
+from connectors.broker.calls import pin
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import Check, Decision, decide
 from connectors.broker.gate.facts import Moment, RunFacts, StandingFacts, ToolFacts
@@ -159,12 +160,13 @@ def _save(
         for it in in_force().filter(**scope, calls_per_day__isnull=terms.calls_per_day is None)
         if (it.tools.keys(), it.after_reading, it.after_webhooks) == (bindings.keys(), read, terms.after_webhooks)
         and bounds_of(describe_standing(it), run.tenant.keyring) == bounds
+        and not _covers_more(it, run, bindings)
     )
     standing = next(alike, None) or StandingApproval(**scope, after_reading=read, after_webhooks=terms.after_webhooks)
     before = _describe(standing) if standing.tools else None
     if before is None and in_force().filter(person=giver).count() >= MOST_PER_PERSON:
         raise Conflict(f"You can have {MOST_PER_PERSON} standing approvals. Withdraw some.", code="too_many")
-    standing.tools = {name: sorted(its.union(standing.tools.get(name, ()))) for name, its in bindings.items()}
+    standing.tools = {name: sorted(its) for name, its in bindings.items()}
     standing.when, standing.calls_per_day = bounds.when, terms.calls_per_day
     standing.expires_at, standing.warned = terms.expires_at, False
     standing.given_at = timezone.now()
@@ -175,6 +177,15 @@ def _save(
     limited = None if bounds.limits is None else sorted(bounds.limits)
     _record(standing, by, "renewed" if before else "given", before, _describe(standing) | {"arguments": limited})
     return standing
+
+
+def _covers_more(standing: StandingApproval, run: RunFacts, bindings: Mapping[str, set[str]]) -> bool:
+    """One that also covers another of the giver's accounts is left as it is: nobody has decided on that account."""
+    return any(
+        binding_for(standing.covers, way, decide(run, way, _unspent(), ruling=NO_RULING)) in set(its) - bindings[name]
+        for name, its in standing.tools.items()
+        for way in _ways(run, run.agent.tools_by_name[full_name(standing.connector.slug, name)], standing.covers)
+    )
 
 
 def _check(run: RunFacts, tools: list[ToolFacts], terms: Terms) -> None:
@@ -235,6 +246,16 @@ def shown(rows: Sequence[StandingApproval]) -> list[Shown]:
             _suspended(it),
         )
         for it in rows
+    ]
+
+
+def without_sensitive_values(rows: Sequence[Shown]) -> list[Shown]:
+    """For a token, as with a card: the values came from a call's arguments."""
+    named = [{(it.standing.connector.slug, name) for name in it.standing.tools} for it in rows]
+    marked = pin.marked_now({name for names in named for name in names})
+    return [
+        replace(it, bounds=it.bounds.without_values()) if names & marked else it
+        for it, names in zip(rows, named, strict=True)
     ]
 
 

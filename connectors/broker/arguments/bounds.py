@@ -12,8 +12,10 @@ from connectors.broker.arguments.shapes import Shape
 from connectors.broker.policy.cel import cost, parser
 from connectors.broker.policy.cel.conditions import ArgumentCondition, UnanswerableError
 from connectors.broker.policy.cel.environment import ARGUMENTS, LOOPS
+from connectors.broker.policy.cel.evaluator import program_of
 from connectors.broker.policy.cel.parser import ConditionError, Node, text_of
 from connectors.broker.policy.cel.typecheck import near_miss
+from connectors.broker.policy.cel.values import Uint
 from connectors.broker.policy.rulebook import NotQuickError
 from people.errors import Invalid
 
@@ -24,6 +26,7 @@ Limits = dict[str, Any]
 _LARGEST_LIMITS = 64_000
 _QUICK_STEPS = 5000
 _LONGEST_SHOWN = 80
+_HIDDEN = "[hidden]"
 
 _condition = lru_cache(maxsize=512)(ArgumentCondition)
 
@@ -64,6 +67,13 @@ class ArgumentBounds(NamedTuple):
             problem.extra.update(line=line, column=column)
             raise problem from None
 
+    def without_values(self) -> "ArgumentBounds":
+        if self.limits is None:
+            return self
+        return self._replace(
+            limits={name: it if it == ANYTHING else dict.fromkeys(it, _HIDDEN) for name, it in self.limits.items()}
+        )
+
     def __str__(self) -> str:
         if self.limits is None:
             return f"Only when {_shown(self.when, None)} holds." if self.when else "With any arguments."
@@ -101,6 +111,9 @@ def _outside(limits: Limits, arguments: dict[str, Any]) -> Iterator[str]:
             yield f"{_named(name)} is not the value that it allows"
         elif AT_MOST in limit and not (is_number(arguments[name]) and arguments[name] <= limit[AT_MOST]):
             yield f"{_named(name)} is not within the most that it allows"
+        elif AT_MOST in limit and arguments[name] < 0 <= limit[AT_MOST]:
+            # To many tools -1 is "no limit", and a negative amount goes the other way.
+            yield f"{_named(name)} is below zero"
     yield from (f"it does not allow the argument {_named(name)}" for name in arguments if name not in limits)
 
 
@@ -146,7 +159,25 @@ def _shapes_at(node: Node, names: Mapping[str, Sequence[Shape]]) -> Sequence[Sha
         return [shape.child(0) for shape in inner[0] if shape.positions <= 1]
     if (node.kind, node.text) == ("operator", "in") and (key := node.parts[0]).kind == "text":
         _member(inner[1], text_of(key), key.at)
+    if node.kind == "operator" and node.text in ("==", "!="):
+        _check_value(inner[0], node.parts[1])
+        _check_value(inner[1], node.parts[0])
+    if (node.kind, node.text) == ("operator", "in") and node.parts[1].kind == "list":
+        for item in node.parts[1].parts:
+            _check_value(inner[0], item)
     return ()
+
+
+def _check_value(shapes: Sequence[Shape], node: Node) -> None:
+    """`status != "Closed"` would hold for every call, if the tool spells it "closed"."""
+    if not shapes or not (node.kind in ("text", "number") or parser.path_of(node) in ("true", "false")):
+        return
+    value = program_of(node)({})
+    value = int(value) if isinstance(value, Uint) else value
+    if not any(not it.schemas or any(it.outline.admits(schema, value) for schema in it.schemas) for it in shapes):
+        listed = [it for shape in shapes for schema in shape.nodes for it in schema.get("enum", ())]
+        hint = near_miss(str(value), (it for it in listed if isinstance(it, str)))
+        raise ConditionError(f"This argument is never {value_in_words(value)}.{hint or ' Check its type.'}", node.at)
 
 
 def _member(shapes: Sequence[Shape], name: str, at: int) -> Sequence[Shape]:

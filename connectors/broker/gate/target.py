@@ -22,6 +22,7 @@ def resolve_target(run: RunFacts, tool: ToolFacts, arguments: dict[str, Any]) ->
         kind=kind,
         risk=max([_risk(tool, kind), *(other.risk for other in held)], key=RISK_RANK.__getitem__),
         sensitive=any(it.sensitive for it in (tool, *held)),
+        outside=any(it.outside for it in (tool, *held)),
         target=target,
         overlaps=held,
     )

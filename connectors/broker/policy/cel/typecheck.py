@@ -167,6 +167,8 @@ class TypeChecker:
             self._type(left)
             self._need(right, LIST, MAP)
             self._note(right, [left])
+            if left.kind == "text":
+                self.fields.add(text_of(left))
             if right.kind == "list":
                 self._note(left, right.parts)
             return BOOLEAN

@@ -138,6 +138,30 @@ def _is_in(value: Any, among: Any) -> bool:
     return _key(value) in only(dict, among)
 
 
+def _comparable(one: Any, other: Any) -> bool:
+    kind = type(one)
+    if kind is not type(other):
+        return kind in _NUMBERS and type(other) in _NUMBERS
+    if kind is dict:
+        return one.keys() != other.keys() or all(_comparable(value, other[key]) for key, value in one.items())
+    return kind is not list or len(one) != len(other) or all(map(_comparable, one, other))
+
+
+def _strictly_equal(one: Any, other: Any) -> bool:
+    """CEL finds "5" unequal to 5, where a server may well take one for the other."""
+    if not _comparable(one, other):
+        raise TypeError
+    return equal(one, other)
+
+
+def _strictly_in(value: Any, among: Any) -> bool:
+    if _is_in(value, among):
+        return True
+    if not all(item is None or _comparable(value, item) for item in among):
+        raise TypeError
+    return False
+
+
 def _quotient(one: Any, other: Any) -> Any:
     if type(one) is float:
         return one / other if other else one * math.copysign(math.inf, other)
@@ -265,6 +289,9 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
     ">": _order(operator.gt),
     ">=": _order(operator.ge),
     "in": _is_in,
+    "strictly ==": _strictly_equal,
+    "strictly !=": lambda one, other: not _strictly_equal(one, other),
+    "strictly in": _strictly_in,
     "[": index,
     "+": _arithmetic(operator.add, _SUMS, (str, list)),
     "-": _arithmetic(operator.sub, _GAPS),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from connectors.broker.policy.cel.conditions import ArgumentCondition, UnanswerableError
+from connectors.broker.policy.cel.conditions import ArgumentCondition, Condition, UnanswerableError
 
 ARGUMENTS = {"q": "東京", "one": 1, "yes": True, "half": 0.5, "list": [1, 2], "digit": "٣"}
 
@@ -22,7 +22,7 @@ ARGUMENTS = {"q": "東京", "one": 1, "yes": True, "half": 0.5, "list": [1, 2], 
     ],
 )
 def test_holds(when):
-    assert ArgumentCondition(when).holds(ARGUMENTS)
+    assert Condition(when).answer({"arguments": ARGUMENTS}) is True
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """Calls through the broker: whose accounts, which kind, and what an approval binds."""
 
+from datetime import datetime, timedelta
+
 import pytest
+from django.utils import timezone
 
 from connectors.demo.fakes.google.samples import ALICE, ALICE_HOME, BEN
 from tests.connectors.registry.oauth.signing_in import ok
@@ -128,6 +131,16 @@ def test_a_standing_approval_covers_one_account_and_never_the_escape_hatch(offic
     assert office.call("create_draft", office.run_of(acme.alice), account="work", **MAIL).status_code == 200
     call = waiting(hatch(office, "drive.files.update", fileId="plan", body={"name": "New"}))
     assert decide(office.alice, call, standing_hours=1).status_code == 400
+
+
+def test_approving_one_account_ahead_does_not_extend_anothers(office, acme):
+    calls = [waiting(office.call("create_draft", account=alias, **MAIL)) for alias in ("work", "home", "home")]
+    for call, hours in zip(calls, (1, 100, 700), strict=True):
+        approved(office, call, standing_hours=hours)
+    ends = sorted(it["expires_at"] for it in ok(office.alice.get("/api/standing-approvals"))["results"])
+    assert [round((datetime.fromisoformat(it) - timezone.now()) / timedelta(hours=1)) for it in ends] == [1, 700]
+    for alias in ("work", "home"):
+        assert office.call("create_draft", office.run_of(acme.alice), account=alias, **MAIL).status_code == 200
 
 
 def test_the_escape_hatch_is_judged_by_its_method(office, acme):

@@ -73,3 +73,35 @@ def test_its_use_and_calls_are_shown_and_it_is_withdrawn(acme, run):
     withdraw = re.search(r"/profile/approvals/\w+/withdraw", page)[0]
     assert ben.post(withdraw).status_code == 404
     assert "Nothing is approved ahead" in alice.post(withdraw, follow_redirects=True).text
+
+
+def test_no_token_reads_the_values_that_a_sensitive_tool_was_approved_for(acme, crm):
+    ada = acme.session(acme.ada)
+    give(ada, arguments={"lead_id": {"at_most": 86420}, "note": {"is": "a diagnosis"}})
+
+    def shown(client):
+        replies = [client.get(path).text for path in ("/api/standing-approvals", "/api/me/standing-approvals")]
+        return {value in reply for reply in replies for value in ("a diagnosis", "at most 86420")}
+
+    assert shown(acme.api(acme.ada)) == {True}
+    ada.patch("/api/connectors/acme-crm/tools/update", json={"sensitive": True}).raise_for_status()
+    assert (shown(acme.api(acme.ada)), shown(ada)) == ({False}, {True})
+
+
+def test_giving_it_again_after_a_change_covers_only_what_was_seen_last(acme, run):
+    alice = acme.session(acme.alice)
+    first = give(alice, calls_per_day=1)
+    with acme.scope():
+        seen = Tool.objects.get(name="update").digest
+        Tool.objects.filter(name="update").update(digest="changed")
+    assert give(alice)["id"] == first["id"]
+    assert run.call("update").status_code == 200
+    with acme.scope():
+        Tool.objects.filter(name="update").update(digest=seen)
+    waiting(run.call("update"))
+
+
+def test_the_queue_says_when_a_front_end_asked(acme, crm):
+    bot = acme.token_client("vouch", agents=[acme.agent])
+    waiting(open_run(bot, person=acme.alice.email).call("update"))
+    assert f"Asked by the front end <bdi>{bot.token.name}</bdi>" in acme.session(acme.alice).get("/approvals").text
