@@ -20,8 +20,8 @@ def source_of(run: RunFacts, tool: ToolFacts) -> Provenance:
     if tool.is_open_ended:
         alike += [other for other in run.agent.tools if other.connector.id == connector.id]
     label = strictest(gift.label for it in alike for gift in it.gifts)
-    # One request for resources reads the company's own and the web's alike.
-    marked = tool.name if tool.outside and tool.method == TOOL_CALL else ""
+    # An open-ended tool, like a request for resources, reads the company's own and the web's alike.
+    marked = tool.name if tool.outside and tool.method == TOOL_CALL and not tool.is_open_ended else ""
     return Provenance(connector.id, connector.slug, connector.name, label, marked, tool.sensitive)
 
 

@@ -68,8 +68,9 @@ def test_it_takes_on_the_tools_risk_and_sensitivity(office, acme):
 
 def test_it_reaches_outside_when_the_tool_does(office):
     change_tool(office, "read_document", outside=True)
-    assert hatch(office, "drive.about.get").json()["status"] == "ok"
+    assert hatch(office, **READ).json()["status"] == "ok"
     assert "reaches outside" in waiting(hatch(office, **READ))["message"]
+    assert hatch(office, "drive.about.get").json()["status"] == "ok"
 
 
 def test_it_obeys_the_rules_that_name_the_tool(office):
