@@ -49,7 +49,7 @@ class RuleTrial(Strict):
 
 
 @extend_schema(tags=["rules"])
-class RuleList(ApiView):
+class AllRules(ApiView):
     @extend_schema(summary="List the rules", operation_id="rules_list", responses=RuleSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.show_page(RuleSerializer, actions.rules_for(self.by))

@@ -17,7 +17,7 @@ urlpatterns = [
     path("me/standing-approvals/<str:standing_id>", standing.OneOwnStandingApproval.as_view()),
     path("standing-approvals", standing.StandingApprovals.as_view()),
     path("standing-approvals/<str:standing_id>", standing.OneStandingApproval.as_view()),
-    path("rules", rules.RuleList.as_view()),
+    path("rules", rules.AllRules.as_view()),
     path("rules/try", rules.Trials.as_view()),
     path("rules/<str:id>", rules.OneRule.as_view()),
     path("why", explain.Why.as_view()),

@@ -361,7 +361,7 @@ def _topic(standing_id: str) -> str:
 
 
 def _describe(standing: StandingApproval) -> dict[str, object]:
-    """The values that limits hold came from a call's arguments, so the record never has them."""
+    """The values that limits hold came from a call's arguments, so the audit log never has them."""
     read = Connector.objects.filter(pk__in=standing.after_reading).values_list("slug", flat=True)
     named = ("covers", "when", "calls_per_day", "after_webhooks", "expires_at")
     return {"tools": sorted(standing.tools), "after_reading": sorted(read)} | {

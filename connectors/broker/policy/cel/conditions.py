@@ -44,7 +44,7 @@ class Condition:
                 raise ConditionError(reason, pattern.at) from None
 
     def answer(self, variables: Variables) -> bool | str:
-        """Whether it holds, or why that cannot be said. The reason is kept in the record, so it quotes no value."""
+        """Whether it holds, or why that cannot be said. The reason is kept in the audit log, so it quotes no value."""
         try:
             result = self._program(variables)
         except values.FAULTS as error:
