@@ -17,7 +17,7 @@ from connectors.broker.mcp.request import cancellation_key
 from connectors.broker.models import Call, Conversation, StandingApproval
 from connectors.broker.runtime import mailbox
 from connectors.registry.models import Connector, Tool
-from people.models import FrontEndConsent, Notice
+from people.models import Agent, FrontEndConsent, HandOff, Notice
 from tests.fakes.mcp import FakeMcp, text, tool
 from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
@@ -200,6 +200,37 @@ def test_an_admins_covers_triggers_until_they_are_no_longer_one(acme, ada):
     for role in ("member", "admin"):
         ada.patch(ben, json={"role": role}).raise_for_status()
         waiting(trigger(acme).call("update"))
+
+
+@pytest.mark.parametrize("covers", ["triggers", "approver"])
+def test_it_ends_when_its_giver_is_offboarded(acme, ada, alice, fake, covers):
+    ben = f"/api/people/{acme.ben.pk}"
+    ada.patch(ben, json={"role": "admin"}).raise_for_status()
+    name_approvers(ada, acme.ben)
+    give(acme.session(acme.ben), covers=covers)
+    give(alice)
+    run = trigger(acme) if covers == "triggers" else open_run(acme.api(acme.alice))
+    assert run.call("update").status_code == 200
+    ada.delete(ben).raise_for_status()
+    assert waiting(run.call("update"))["approval"]["approvers"] == [acme.ada.email]
+    assert len(fake.calls) == 1
+
+
+def test_a_hand_off_carries_what_was_read_and_no_standing_approval(acme, fake):
+    with acme.scope():
+        analyst = Agent.objects.create(slug="analyst", name="Analyst", open_to_anyone=True)
+        HandOff.objects.create(agent=acme.agent, target=analyst)
+    add_connector(acme, fake.url, agents=[acme.agent, analyst])
+    add_connector(acme, fake.url, name="Mail")
+    alice, client = acme.session(acme.alice), acme.api(acme.alice)
+    run = open_run(client)
+    give(alice)
+    handed = Run(client, run.hand_off("analyst").json())
+    waiting(handed.call("update"))
+    give(alice, agent="analyst")
+    assert handed.call("update").status_code == 200
+    run.call("search", connector="mail").raise_for_status()
+    assert "has read Mail" in why_it_waits(handed.call("update"))
 
 
 def test_a_destructive_tool_must_be_allowed_in_an_admins_session(acme, ada, alice, run):

@@ -120,6 +120,8 @@ class World:
         if self.given:
             it = self.given.pop(self.random.randrange(len(self.given)))
             self.sessions[it.giver].delete(f"/api/standing-approvals/{it.id}").raise_for_status()
+            # Chance alone seldom makes a call that only this one covered.
+            self.place(step, Chat(it.giver, open_run(self.openers[it.giver])), "acme-crm", "update", 0)
 
     def drift(self, step):
         self.version = 1 - self.version
@@ -134,6 +136,9 @@ class World:
     def call(self, step):
         chat, size = self.random.choice(self.chats), self.random.randint(0, 9)
         connector, name = self.random.choice([("acme-crm", "find"), *[("acme-crm", "update"), ("web", "search")] * 2])
+        self.place(step, chat, connector, name, size)
+
+    def place(self, step, chat, connector, name, size):
         reply = chat.run.call(name, {"step": step, "size": size}, connector=connector)
         covering = [
             it
@@ -177,7 +182,7 @@ def test_nothing_is_sent_without_a_decision_that_covers_it(acme, web, seed):
     with FakeMcp([tool("find"), tool("update", "write", description="Version 0")], key={"company-key"}) as crm:
         add_connector(acme, crm.url, label="confidential", acting_for=True)
         world = World(acme, crm, web, Random(seed))
-        odds = {world.call: 24, world.give: 7, world.open: 4, world.decide: 4, world.withdraw: 1, world.drift: 1}
+        odds = {world.call: 24, world.give: 7, world.open: 4, world.decide: 4, world.withdraw: 3, world.drift: 1}
         steps = [world.open, *world.random.choices(list(odds), list(odds.values()), k=160)]
         steps.insert(110, world.offboard)
         for number, step in enumerate(steps):
