@@ -60,7 +60,7 @@ def is_optional(field: forms.BoundField) -> bool:
 
 def plain_labels(form: forms.BaseForm) -> forms.BaseForm:
     """allauth writes each label in title case, and repeats it as a placeholder."""
-    for field in form.fields.values():
-        field.label = field.label and field.label.capitalize()
-        field.widget.attrs.pop("placeholder", None)
+    for field in form:
+        field.label = field.label.capitalize()
+        field.field.widget.attrs.pop("placeholder", None)
     return form

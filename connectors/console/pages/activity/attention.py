@@ -129,7 +129,7 @@ def first_steps(by: Principal) -> list[FirstStep]:
     called = given and Event.objects.of(by.organisation.pk).filter(type=EventType.CALLED).exists()
     if called:
         return []
-    connected = given or managed_connectors(by).exists()
+    connected = given or managed_connectors(by).filter(status__test_ok=True).exists()
     steps = [
         FirstStep(
             "Add an agent", "An agent is an AI that works for your people.", "Add agent", "/agents/new", agents.exists()

@@ -14,6 +14,7 @@ from connectors.console.pages.pagination import paginate
 from connectors.registry import documents
 from connectors.registry.access import refuse
 from connectors.registry.actions.connectors import change_connector
+from connectors.registry.connector_settings import clean_settings
 from connectors.registry.listing.actions import refresh_tools
 from connectors.registry.permissions import why_not_set
 from connectors.upstream.openapi.configuration import MAX_TOOLS
@@ -67,11 +68,23 @@ class DocumentTab(ApiDocumentPage):
 
     def save(self, form: ImportAgainForm) -> str:
         settings = {"test_operation": form.cleaned_data["test_operation"]}
+        self._check_test_operation(form)
         if form.cleaned_data["document"]:
             settings |= {"document_id": form.read().pk, "document_url": None}
         else:
             settings["document_url"] = form.cleaned_data["document_url"]
         return f"{self.url}/{'history' if self.apply(**settings) else 'document'}"
+
+    def _check_test_operation(self, form: ImportAgainForm) -> None:
+        """Once saved, one that the document lacks would stop every listing."""
+        typed = form.cleaned_data["test_operation"]
+        at_hand = form.cleaned_data["document"] or (None if "document_url" in form.changed_data else self.document)
+        if not (typed and at_hand):
+            return
+        reads = [each for each in at_hand.operations if each["method"] == "GET" and "{" not in each["path"]]
+        named = clean_settings({"kind": "openapi", "test_operation": typed})["test_operation"]
+        if not any(named in (each["name"], f"GET {each['path']}") for each in reads):
+            raise Invalid.field("test_operation", f"The document has no GET without arguments called {named}.")
 
 
 class OperationsTab(ApiDocumentPage):

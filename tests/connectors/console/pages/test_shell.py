@@ -189,3 +189,8 @@ def test_every_icon_in_use_is_in_the_sprite():
         used.update(re.findall(r'\bicon[ =]"([\w-]+)"', template.read_text()))
     sprite = (folder / "static/vendor/tabler-icons/sprite.svg").read_text()
     assert used - set(re.findall(r'id="(.*?)"', sprite)) == set()
+
+
+def test_the_sign_in_page_keeps_its_labels_after_a_wrong_password(acme, client):
+    refused = client.post("/accounts/login/", {"login": acme.ada.email, "password": "mistyped"})
+    assert "Remember me" in refused.text

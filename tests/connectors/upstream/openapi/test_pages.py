@@ -168,17 +168,17 @@ def test_asks_key_card_says_that_a_key_could_not_be_tested(acme, rest):
         assert "no way to test it" in talk.press("key", connector="shop", key="own-key-1").text
 
 
-def test_a_chosen_file_survives_a_refusal(acme, ada, rest):
+def test_a_chosen_file_survives_a_mistyped_test_operation(acme, ada, rest):
     upload(ada, shop(rest.url)).send(ada, "address").send(ada, "key_format")
     grown = shop(rest.url, paths={f"/{name}": {"get": operation(name)} for name in ("me", "you")})
-    refused = upload(ada, grown, f"{SHOP}/document", test_operation="x" * 5000)
-    again = refused.send(ada, "test_operation", test_operation="y" * 5000)
+    refused = upload(ada, grown, f"{SHOP}/document", test_operation="GET /mee")
+    again = refused.send(ada, "test_operation", test_operation="yuo")
     assert (refused.status, again.status, tool_names(ada)) == (400, 400, {"me"})
     assert "Use shop.json" in again.text
 
     kept = {"document-kept": filled_in(again, "document-kept")}
     assert "no longer kept" in Page(acme.session(acme.max).post(NEW, data=kept)).text
-    again.send(ada, "test_operation", test_operation="GET /me")
+    again.send(ada, "test_operation", test_operation=" get /you ")
     assert tool_names(ada) == {"me", "you"}
 
 

@@ -23,6 +23,12 @@ def test_first_steps_show_until_a_call_is_made(acme, run):
     assert "First steps" not in home(acme, acme.ada)
 
 
+def test_a_draft_that_never_connected_is_not_a_step_done(acme):
+    with acme.scope():
+        create_connector(by=acme.principal(acme.ada), name="Typo", address="https://crm.example/mpc")
+    assert "3 of 6 done" in home(acme, acme.ada)
+
+
 def test_the_step_to_try_a_call_leads_to_a_page_that_offers_one(acme, crm):
     for person, offer in ((acme.ada, "Make the call"), (acme.max, "/calls")):
         [link] = re.findall(r'href="([^"]+)">Try a call<', home(acme, person))
