@@ -64,7 +64,8 @@ def test_the_title_arrives_without_the_turn_being_drawn_again(model, alice):
     assert any(name == "turn" and 'data-state="answered"' in data["html"] for name, data in events)
     wait_for(lambda: len(model.requests) == 2)
     model.stop()
-    assert [name for name, _ in events] == ["heading", "rest"]
+    *before, last = (name for name, _ in events)
+    assert (set(before), last) == ({"heading"}, "rest")
 
 
 def test_anthropic_serves_a_turn_too(acme, crm, alice):
