@@ -90,7 +90,7 @@ def _check_on_record(organisation_id: str, days: int) -> None:
     differs = latest and latest.get("after") != {"retention_days": days}
     # Read again, since an admin may have changed it just now.
     if differs and genuine_chain(organisation_id).retention_days == days:
-        raise BrokenChain(f"The retention of organisation {organisation_id} is not the one on its record.")
+        raise BrokenChain(f"The retention of organisation {organisation_id} is not the one in its audit log.")
 
 
 def _expired(chain: Chain, cutoff: datetime) -> tuple[list[str], str]:

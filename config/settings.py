@@ -211,7 +211,7 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_ADAPTER = "people.sign_in.AccountAdapter"
-ACCOUNT_FORMS = {"reset_password": "people.password_reset.QueuedResetForm"}
+ACCOUNT_FORMS = {"reset_password": "people.sign_in.QueuedResetForm"}
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "Patchbay: "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
@@ -283,7 +283,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Patchbay",
-    "DESCRIPTION": "Agents open runs and call tools; people manage connectors, decide on writes and read the record.",
+    "DESCRIPTION": "Agents call tools in runs; people manage connectors, decide on writes and read the audit log.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api",
     "COMPONENT_SPLIT_REQUEST": True,

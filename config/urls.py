@@ -14,11 +14,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/schema", SchemaView.as_view()),
     path("api/", include("connectors.broker.api.urls")),
-    path("api/", include("connectors.console.api.people.urls")),
-    path("api/", include("connectors.console.api.connectors.urls")),
-    path("api/", include("connectors.console.api.audit.urls")),
-    path("api/", include("connectors.console.api.webhooks.urls")),
-    path("api/", include("connectors.console.api.sso.urls")),
+    path("api/", include("connectors.console.api.urls")),
     path("", include("connectors.clients.urls")),
     path("", include("connectors.console.urls")),
 ]

@@ -2,8 +2,8 @@ openapi: 3.0.3
 info:
   title: Patchbay
   version: '1'
-  description: Agents open runs and call tools; people manage connectors, decide on
-    writes and read the record.
+  description: Agents call tools in runs; people manage connectors, decide on writes
+    and read the audit log.
 paths:
   /api/agents:
     get:
@@ -1506,8 +1506,6 @@ paths:
   /api/delegations:
     get:
       operationId: delegations_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: query
         name: agent
@@ -1541,8 +1539,6 @@ paths:
           $ref: '#/components/responses/Error'
     post:
       operationId: delegations_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       tags:
       - delegations
       requestBody:
@@ -1566,8 +1562,6 @@ paths:
   /api/delegations/{id}:
     get:
       operationId: delegations_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1590,8 +1584,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: delegations_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1619,8 +1611,6 @@ paths:
           $ref: '#/components/responses/Error'
     delete:
       operationId: delegations_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1697,8 +1687,6 @@ paths:
   /api/deliveries/{id}/retry:
     post:
       operationId: deliveries_retry_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       summary: Offer a delivery again
       parameters:
       - in: path
@@ -1748,8 +1736,6 @@ paths:
   /api/grants:
     get:
       operationId: grants_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - name: cursor
         required: false
@@ -1779,8 +1765,6 @@ paths:
           $ref: '#/components/responses/Error'
     post:
       operationId: grants_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       tags:
       - grants
       requestBody:
@@ -1804,8 +1788,6 @@ paths:
   /api/grants/{id}:
     get:
       operationId: grants_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1828,8 +1810,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: grants_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1857,8 +1837,6 @@ paths:
           $ref: '#/components/responses/Error'
     delete:
       operationId: grants_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -1975,8 +1953,6 @@ paths:
   /api/invitations:
     get:
       operationId: invitations_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - name: cursor
         required: false
@@ -2029,8 +2005,6 @@ paths:
   /api/invitations/{id}:
     delete:
       operationId: invitations_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2050,8 +2024,6 @@ paths:
   /api/invitations/{id}/renew:
     post:
       operationId: invitations_renew_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2384,8 +2356,6 @@ paths:
   /api/models:
     get:
       operationId: models_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - name: cursor
         required: false
@@ -2415,8 +2385,6 @@ paths:
           $ref: '#/components/responses/Error'
     post:
       operationId: models_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       tags:
       - models
       requestBody:
@@ -2440,8 +2408,6 @@ paths:
   /api/models/{id}:
     get:
       operationId: models_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2464,8 +2430,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: models_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2493,8 +2457,6 @@ paths:
           $ref: '#/components/responses/Error'
     delete:
       operationId: models_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2514,8 +2476,6 @@ paths:
   /api/models/{id}/test:
     post:
       operationId: models_test
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2577,8 +2537,6 @@ paths:
   /api/people:
     get:
       operationId: people_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - name: cursor
         required: false
@@ -2631,8 +2589,6 @@ paths:
   /api/people/{id}:
     get:
       operationId: people_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -2655,8 +2611,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: people_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3393,8 +3347,6 @@ paths:
   /api/teams:
     get:
       operationId: teams_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - name: cursor
         required: false
@@ -3424,8 +3376,6 @@ paths:
           $ref: '#/components/responses/Error'
     post:
       operationId: teams_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       tags:
       - teams
       requestBody:
@@ -3449,8 +3399,6 @@ paths:
   /api/teams/{id}:
     get:
       operationId: teams_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3473,8 +3421,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: teams_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3502,8 +3448,6 @@ paths:
           $ref: '#/components/responses/Error'
     delete:
       operationId: teams_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3797,8 +3741,6 @@ paths:
   /api/webhooks:
     get:
       operationId: webhooks_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: query
         name: agent
@@ -3832,8 +3774,6 @@ paths:
           $ref: '#/components/responses/Error'
     post:
       operationId: webhooks_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       tags:
       - webhooks
       requestBody:
@@ -3857,8 +3797,6 @@ paths:
   /api/webhooks/{id}:
     get:
       operationId: webhooks_retrieve
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3881,8 +3819,6 @@ paths:
           $ref: '#/components/responses/Error'
     patch:
       operationId: webhooks_partial_update
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3910,8 +3846,6 @@ paths:
           $ref: '#/components/responses/Error'
     delete:
       operationId: webhooks_destroy
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       parameters:
       - in: path
         name: id
@@ -3931,8 +3865,6 @@ paths:
   /api/webhooks/{id}/deliveries:
     get:
       operationId: webhooks_deliveries_list
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       summary: List a webhook's deliveries, without their payloads
       parameters:
       - name: cursor
@@ -3974,8 +3906,6 @@ paths:
   /api/webhooks/{id}/rotate:
     post:
       operationId: webhooks_rotate_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       summary: Change a webhook's secret
       parameters:
       - in: path
@@ -4005,8 +3935,6 @@ paths:
   /api/webhooks/{id}/test:
     post:
       operationId: webhooks_test_create
-      description: For admins, managers and auditors. Each action then decides who
-        may change what.
       summary: Store a test delivery
       parameters:
       - in: path
@@ -5426,7 +5354,6 @@ components:
       - triggers
     Invitation:
       type: object
-      description: Someone's place in the organisation.
       properties:
         name:
           type: string
@@ -5477,7 +5404,6 @@ components:
       - mailed
     InviteRequest:
       type: object
-      description: Someone's place in the organisation.
       properties:
         name:
           type: string
@@ -7356,7 +7282,6 @@ components:
       additionalProperties: false
     PatchedPersonRequest:
       type: object
-      description: Someone's place in the organisation.
       properties:
         name:
           type: string
@@ -7656,7 +7581,6 @@ components:
       - kind
     Person:
       type: object
-      description: Someone's place in the organisation.
       properties:
         name:
           type: string
@@ -7988,7 +7912,6 @@ components:
       additionalProperties: false
     SentInvitation:
       type: object
-      description: Someone's place in the organisation.
       properties:
         name:
           type: string

@@ -1,10 +1,11 @@
-"""allauth's account adapter: no sign-up, and mailed links that always lead to the public address."""
+"""What allauth is given: no sign-up, mailed links that always lead to the public address, and the reset form."""
 
 import logging
 from typing import Any
 from urllib.parse import urlsplit
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.forms import ResetPasswordForm
 from django.conf import settings
 from django.contrib import messages
 from django.core.mail import get_connection
@@ -12,6 +13,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from people.mail import TIMEOUT_SECONDS
+from people.tasks import mail_reset_link, queue
 
 logger = logging.getLogger(__name__)
 
@@ -46,3 +48,16 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 def _public(url: str) -> str:
     """The request's Host header never decides where a mailed link leads."""
     return f"{settings.PUBLIC_URL}{urlsplit(url).path}"
+
+
+class QueuedResetForm(ResetPasswordForm):  # type: ignore[misc]
+    """It does the same work for every address, so that its timing gives none away."""
+
+    def clean_email(self) -> str:
+        """The job looks the address up."""
+        return str(self.cleaned_data["email"]).lower()
+
+    def save(self, request: HttpRequest, **options: Any) -> str:
+        email: str = self.cleaned_data["email"]
+        queue(mail_reset_link, email)
+        return email

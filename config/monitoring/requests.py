@@ -6,7 +6,6 @@ import time
 from typing import Any
 
 from config.monitoring import metrics
-from config.monitoring.routes import route_of
 from people.api.asgi import Receive, Scope, Send
 from people.request_id import request_id
 
@@ -14,6 +13,18 @@ CLIENT_LEFT = 499
 
 _HEADER = b"x-request-id"
 _is_usable = re.compile(rb"[\w.=-]{8,64}").fullmatch
+
+_BY_FIRST_PART = {
+    "api": "api",
+    "mcp": "mcp",
+    "scim": "scim",
+    "oauth": "oauth",
+    ".well-known": "oauth",
+    "static": "static",
+    "healthz": "probe",
+    "readyz": "probe",
+    "metrics": "probe",
+}
 
 
 class Observed:
@@ -51,3 +62,10 @@ def _id_for(scope: Scope) -> bytes:
         if name == _HEADER and _is_usable(value):
             return bytes(value)
     return b"%032x" % random.getrandbits(128)  # It opens nothing, so it need not be unguessable.
+
+
+def route_of(path: str) -> str:
+    """A few fixed names for addresses, which themselves hold organisations' names and one-time links."""
+    if path.endswith("/calls") and path.startswith("/api/runs/"):
+        return "call"
+    return _BY_FIRST_PART.get(path[1:].partition("/")[0], "page")

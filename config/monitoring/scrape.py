@@ -82,5 +82,5 @@ def _query() -> dict[tuple[str, str], float]:
         age = (timezone.now() - beat.at).total_seconds() if beat else float("inf")
         return {
             ("heartbeat_age_seconds", "Time since a worker last ran a job from beat."): age,
-            ("unchained_events", "Events that wait to join the record's chain."): Unchained.objects.count(),
+            ("unchained_events", "Events that wait to join the audit log's chain."): Unchained.objects.count(),
         }

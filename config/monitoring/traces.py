@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from config.monitoring.routes import route_of
+from config.monitoring.requests import route_of
 from connectors.broker.calls import events
 from connectors.broker.models import Status
 from people.api.asgi import Receive, Scope, Send

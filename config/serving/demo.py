@@ -73,7 +73,7 @@ def _listen_as_before(memory: Memory) -> socket.socket:
 @contextmanager
 def _fake_crm(listener: socket.socket, memory: Memory) -> Iterator[str]:
     from connectors.demo.fakes.model import StandIn
-    from connectors.demo.seed.drift import list_the_fake_soon
+    from connectors.demo.seed.start import list_the_fake_soon
     from connectors.demo.seed.workspace import with_fake_google
 
     crm = FakeCrm()

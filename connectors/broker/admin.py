@@ -4,9 +4,8 @@ from django.contrib import admin
 
 from connectors.broker import models
 from connectors.broker.runs import end_runs
-from people.admin_site.lists import ORGANISATION
 from people.admin_site.operations import acting, operation
-from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.rows import ORGANISATION, LargeRowsAdmin, RowsAdmin
 
 
 @operation("End", warning="The run's token stops working, and its waiting approvals lapse.")

@@ -8,8 +8,7 @@ from django.http import HttpRequest
 
 from audit import models
 from audit.types import EventType
-from people.admin_site.lists import ORGANISATION
-from people.admin_site.rows import LargeRowsAdmin, RowsAdmin
+from people.admin_site.rows import ORGANISATION, LargeRowsAdmin, RowsAdmin
 
 
 class TypeFilter(admin.SimpleListFilter):

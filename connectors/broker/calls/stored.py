@@ -88,7 +88,7 @@ def _first_usable(run_ids: Iterable[str], access: Access) -> RunFacts:
     raise NotFound("There is no such call.")
 
 
-def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_results: bool = True) -> list[Report]:
+def reports(run: RunFacts, calls: Sequence[Call], access: Access) -> list[Report]:
     moment = CallBatch([run], lock=False).moment(run)
     access.require_reading(run, moment)
     ended = run_is_open(run, moment) is not None
@@ -97,7 +97,7 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access, *, with_result
         if call.deadline and (call.deadline <= moment.now or in_doubt):
             settle(Call.objects.filter(pk=call.pk), by=Principal.of_system(Organisation.objects.get(pk=run.tenant.id)))
             call.refresh_from_db()
-    finished = [call.pk for call in calls if with_results and call.status not in UNFINISHED]
+    finished = [call.pk for call in calls if call.status not in UNFINISHED]
     kept = payloads.fetch(run.tenant.keyring, finished, Payload.Part.RESULT)
     told = {call.pk: _report(call, moment, kept.get(call.pk, {})) for call in calls}
     for call in (it for it in calls if it.pk in kept):

@@ -3,7 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, time
 from typing import IO, Any
@@ -13,7 +13,6 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import BinaryField, ForeignKey, Model
 from django.utils import timezone
 
-from connectors.console.backups.tables import latest, models_at
 from people.errors import Conflict
 
 FORMAT = "patchbay-backup-1"
@@ -29,6 +28,8 @@ _MORE_THAN_A_KEY = {
     "registry.Connector",
     "registry.ApiDocument",
 }
+
+Migration = tuple[str, str]
 
 
 def write_backup(file: IO[bytes], *, keys: bool) -> int:
@@ -108,3 +109,19 @@ def _text(value: Any) -> str:
     if isinstance(value, bytes | memoryview):
         return b64encode(value).decode()
     return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def latest(loader: MigrationLoader, applied: Iterable[Migration]) -> list[Migration]:
+    """The last of each app."""
+    nodes = {key: loader.graph.node_map[key] for key in applied if key in loader.graph.nodes}
+    return sorted(
+        key
+        for key, node in nodes.items()
+        if not any(after[0] == key[0] and after.key in nodes for after in node.children)
+    )
+
+
+def models_at(loader: MigrationLoader, migrations: list[Migration]) -> dict[str, type[Model]]:
+    """As the database's own migrations describe them: no tenant scope, no checks on saving, none listed here."""
+    models = loader.project_state(migrations).apps.get_models(include_auto_created=True)
+    return {model._meta.label: model for model in models if model._meta.managed and not model._meta.proxy}

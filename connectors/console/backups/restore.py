@@ -21,8 +21,7 @@ from connectors.broker.calls.expiry import lapse_waiting_calls
 from connectors.broker.models import Call, Status
 from connectors.broker.webhooks.actions import rotate_secret
 from connectors.broker.webhooks.models import Webhook
-from connectors.console.backups.archive import FORMAT
-from connectors.console.backups.tables import Migration, models_at
+from connectors.console.backups.archive import FORMAT, Migration, models_at
 from connectors.console.sso.actions import save_provider
 from connectors.console.sso.models import Provider
 from connectors.registry.actions.keys import follow_company_key, keys_of

@@ -11,7 +11,7 @@ from connectors.registry.access import visible_connectors
 from connectors.registry.actions.keys import keys_of
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, State
-from connectors.registry.models.status import Verdict
+from connectors.registry.models.status import LastTestVerdict
 from connectors.upstream.errors import AccessDenied, UpstreamError
 from people import page_urls
 from people.models import Organisation
@@ -45,7 +45,7 @@ def _examine(connector: Connector) -> tuple[list[Finding], Probe | None]:
     subject, page, findings = _subject(connector), _page(connector), []
     if connector.state == State.DRAFT:
         return [ok(subject, "A draft, so it was not probed.")], None
-    if connector.status.verdict == Verdict.FAILED:
+    if connector.status.verdict == LastTestVerdict.FAILED:
         findings.append(warning(subject, f"Its last test failed: {connector.status.test_message}", f"Test it: {page}"))
     keys = [SealedKey.of(key) for key in keys_of(connector).exclude(sealed=b"")]
     shut = [key for key in keys if not opens(key, connector.slot, load_keyring())]

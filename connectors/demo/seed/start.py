@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db import connection as database
 
 from audit.models import Event
 from audit.types import EventType
@@ -24,6 +25,7 @@ from connectors.registry.actions.network import allow_network
 from connectors.registry.actions.states import make_live
 from connectors.registry.actions.tools import switch_tools
 from connectors.registry.listing.actions import run_test
+from connectors.registry.listing.schedule import bring_listing_forward
 from connectors.registry.models import Connection, Connector, ConnectorStatus
 from connectors.toolsets.actions import create_toolset
 from connectors.toolsets.rules import Label
@@ -149,3 +151,16 @@ def _seed_crm(fake_url: str, by: Principal) -> None:
         agents = list(Agent.objects.filter(slug__in=cast.AGENTS["acme"]))
         contents: dict[str, Any] = {"tools": HELD_TOOLS, "resources": True, "prompts": True}
         create_toolset(connector, by=by, name="Sales", label=Label.CONFIDENTIAL, agents=agents, **contents)
+
+
+def list_the_fake_soon(fake_url: str) -> None:
+    """So that a newcomer sees drift caught at once. Only the due time moves: the worker lists as on any day."""
+    try:
+        with all_tenants():
+            found = list(
+                Connector.objects.including("organisation").filter(connection__address__startswith=f"{fake_url}/")
+            )
+        for connector in found:
+            bring_listing_forward(connector.pk, by=operator_of(connector.organisation))
+    finally:
+        database.close()

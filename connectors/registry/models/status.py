@@ -7,7 +7,7 @@ from connectors.registry.models.connector import Connector, KeyFormat, KeyMode, 
 from people.models import TenantModel
 
 
-class Verdict(models.TextChoices):
+class LastTestVerdict(models.TextChoices):
     """What the last test says of the connector as it is now."""
 
     NEVER = "never"
@@ -71,14 +71,14 @@ class ConnectorStatus(TenantModel):
         return self.test_ok and self.tested_endpoint == self.connector.connection.fingerprint
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> LastTestVerdict:
         if self.tested_at is None:
-            return Verdict.NEVER
+            return LastTestVerdict.NEVER
         if self.tested_endpoint != self.connector.connection.fingerprint:
-            return Verdict.OUTDATED
+            return LastTestVerdict.OUTDATED
         if self.test_ok:
-            return Verdict.KEY_UNTESTED if self.key_untested else Verdict.PASSED
-        return Verdict.NEEDS_KEY if self.key_untested else Verdict.FAILED
+            return LastTestVerdict.KEY_UNTESTED if self.key_untested else LastTestVerdict.PASSED
+        return LastTestVerdict.NEEDS_KEY if self.key_untested else LastTestVerdict.FAILED
 
     @property
     def next_listing_at(self) -> datetime | None:

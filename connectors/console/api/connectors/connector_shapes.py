@@ -10,7 +10,7 @@ from connectors.console.api.connectors.setting_fields import SettingsSerializer
 from connectors.registry.access import standing
 from connectors.registry.connector_settings import SETTINGS, Holds, settings_of
 from connectors.registry.models import Connector, State
-from connectors.registry.models.status import Verdict
+from connectors.registry.models.status import LastTestVerdict
 from connectors.registry.oauth.clients import redirect_uri
 from connectors.registry.overview import ConnectorOverview, overviews
 from people.principal import Principal
@@ -28,7 +28,7 @@ class NewConnectorSerializer(ConnectorSettingsSerializer):
 class LastTestSerializer(serializers.Serializer[Any]):
     at = serializers.DateTimeField(source="tested_at")
     ok = serializers.BooleanField(source="passed")
-    verdict = serializers.ChoiceField(Verdict.values, help_text="What it says of the connector as it is now.")
+    verdict = serializers.ChoiceField(LastTestVerdict.values, help_text="What it says of the connector as it is now.")
     message = serializers.CharField(source="test_message")
 
 

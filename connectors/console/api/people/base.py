@@ -20,9 +20,8 @@ deletes = extend_schema(request=None, responses={204: None})
 
 
 class DirectoryView(ApiView):
-    """For admins, managers and auditors. Each action then decides who may change what."""
-
     def check_permissions(self, request: Request) -> None:
+        """Admits admins, managers and auditors. Each action then decides who may change what."""
         super().check_permissions(request)
         access.require_directory(self.by)
 

@@ -36,12 +36,12 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.slugs = dict(Organisation.objects.values_list("pk", "slug"))
         outside = _read_checkpoints(options["checkpoints"]) if options.get("checkpoints") else []
-        # An organisation that only the file still knows is checked too: its whole record may have been removed.
+        # An organisation that only the file still knows is checked too: its whole log may have been removed.
         known = {*self.slugs, *(checkpoint.organisation_id for checkpoint in outside)}
         if options["organisation"] is None:
             ids = sorted(known | verifier.organisations_on_record())
             if not ids:
-                raise CommandError("This database holds no organisation and no record, so nothing was checked.")
+                raise CommandError("This database holds no organisation and no audit log, so nothing was checked.")
         else:
             ids = [self._find(options["organisation"], known)]
         if options["action"] == "verify":

@@ -12,7 +12,7 @@ from vault.installation import follow_master_key
 
 
 class Command(BaseCommand):
-    help = "Deletes an organisation for good: its set-up, keys and record, and accounts that are in no other."
+    help = "Deletes an organisation for good: its set-up, keys and audit log, and accounts that are in no other."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

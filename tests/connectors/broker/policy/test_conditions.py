@@ -8,9 +8,9 @@ import pytest
 from connectors.broker.policy.cel import environment
 from connectors.broker.policy.cel.conditions import Condition
 from connectors.broker.policy.cel.parser import ConditionError
-from connectors.broker.policy.examples import EXAMPLES
 from connectors.broker.policy.rulebook import CompiledRule, Rulebook
 from connectors.broker.policy.verdicts import Cited
+from connectors.console.pages.rules import EXAMPLES
 
 REFUSED = [
     ("", 1, "ends where a value"),

@@ -1,9 +1,16 @@
-from django.urls import path
+from django.urls import include, path
 
 from connectors.broker.webhooks import api
-from connectors.console.api.webhooks import webhooks
+from connectors.console.api import audit, webhooks
 
 urlpatterns = [
+    path("", include("connectors.console.api.people.urls")),
+    path("", include("connectors.console.api.connectors.urls")),
+    path("", include("connectors.console.api.sso.urls")),
+    path("audit/events", audit.Events.as_view()),
+    path("audit/export", audit.Export.as_view()),
+    path("audit/chain", audit.OwnChain.as_view()),
+    path("audit/calls/<str:id>/arguments", audit.KeptArguments.as_view()),
     path("hooks/<str:id>", api.Hook.as_view()),
     path("deliveries/collect", api.Collect.as_view()),
     path("deliveries/<str:id>/done", api.Done.as_view()),

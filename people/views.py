@@ -1,20 +1,24 @@
-"""The pages behind one-time links, and their forms."""
+"""The pages behind one-time links, with their forms, and the page for a person's own address."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from typing import cast
 
+from allauth.account.internal.flows.email_verification import send_verification_email_to_address
 from allauth.account.internal.flows.login import record_authentication
+from allauth.account.models import EmailAddress
 from allauth.account.utils import perform_login
 from django import forms
 from django.contrib.auth import logout
-from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.decorators import login_not_required, login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from people import mail
 from people.actions import accounts, first_run, membership
 from people.errors import Conflict, Forbidden, Invalid, NotFound
 from people.models import Person, User
@@ -124,3 +128,15 @@ def _sign_in(request: HttpRequest, user: User | None, method: str, then: str) ->
     record_authentication(request, user, method)
     response: HttpResponse = perform_login(request, user, redirect_url=then)
     return response
+
+
+@login_required
+def own_email(request: HttpRequest) -> HttpResponse:
+    """Takes the place of allauth's page. Connected systems know a person by their address, so it never changes."""
+    user = cast(User, request.user)
+    if request.method != "POST":
+        return render(request, "people/email.html", {"proved": accounts.is_proved(user)})
+    if mail.can_send() and not accounts.is_proved(user):
+        address, _ = EmailAddress.objects.get_or_create(user=user, email=user.email)
+        send_verification_email_to_address(request, address)
+    return redirect("account_email")

@@ -1,7 +1,7 @@
-"""The list of rules, and the editor for one."""
+"""The list of rules, and the editor for one, with examples to start from."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
@@ -11,7 +11,6 @@ from connectors.broker.names import full_name
 from connectors.broker.policy import actions
 from connectors.broker.policy.cel import environment
 from connectors.broker.policy.cel.parser import tidy
-from connectors.broker.policy.examples import EXAMPLES
 from connectors.broker.policy.trial import try_rule
 from connectors.broker.policy.warnings import Cautions
 from connectors.console.pages.base import ActionView, PageView
@@ -24,6 +23,26 @@ from people.presses import repeatable
 
 _CODE = {"class": "font-monospace", "spellcheck": "false", "autocapitalize": "off"}
 _SUGGESTED_TOOLS = 500
+
+
+class Example(NamedTuple):
+    name: str
+    effect: str
+    when: str
+
+
+EXAMPLES = (
+    Example("No large discounts", "deny", "has(arguments.discount) && arguments.discount > 20"),
+    Example("Exports need approval", "approve", 'tool.startsWith("export")'),
+    Example("Triggers only read", "deny", '!run.asked && kind != "read"'),
+    Example("Only finance deletes", "deny", 'kind == "destructive" && !("finance" in person.roles)'),
+    Example(
+        "Mail stays in the company",
+        "deny",
+        'tool == "send_email"\n&& !arguments.to.all(to, to.lowerAscii().endsWith("@example.com"))',
+    ),
+    Example("Payroll files need approval", "approve", 'tool == "resources/read" && arguments.uri.contains("payroll")'),
+)
 
 
 class RuleForm(forms.Form):

@@ -1,3 +1,5 @@
+"""The routes that set up webhooks and look after their deliveries."""
+
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
