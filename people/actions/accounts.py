@@ -59,15 +59,13 @@ def mark_proved(user: User) -> None:
 
 
 @transaction.atomic
-def make_login_link(
-    email: str, *, operator: str, door: str = "cli", reset_mfa: bool = False, organisation: str = ""
-) -> str:
+def make_login_link(email: str, *, operator: str, reset_mfa: bool = False, organisation: str = "") -> str:
     """It replaces any earlier link. MFA is still asked for, unless `reset_mfa` has the link remove it."""
     user = _account_to_recover(validators.email(email), organisation)
     token, expires_at = new_token("pbl"), timezone.now() + LOGIN_LINK_LIFETIME
     AccessLink.objects.filter(user=user).delete()
     AccessLink.objects.create(user=user, hash=hash_token(token), resets_mfa=reset_mfa, expires_at=expires_at)
-    actor = Actor("operator", operator, door)
+    actor = Actor("operator", operator, "cli")
     record_for_user(EventType.LOGIN_LINK_MADE, user, actor, resets_mfa=reset_mfa, expires_at=expires_at.isoformat())
     return page_urls.one_time("login-link", token)
 
