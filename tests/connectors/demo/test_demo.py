@@ -60,7 +60,7 @@ def test_the_printed_commands_work_and_a_restart_keeps_everything(tmp_path):
         }
         assert demo.api("gus").get("/api/connectors").json()["results"] == []
         operator = sign_in(demo, "operator@patchbay.example", demo.info["password"])
-        assert 'href="/admin/"' in operator.get("/").text
+        assert operator.get("/").headers["location"] == "/admin/"
         assert "Globex" in operator.get("/admin/people/organisation/").text
 
         tools, read, write, record = paste(demo, slice(4))
