@@ -53,6 +53,8 @@ class AccessDenied(UpstreamError):
     scopes: tuple[str, ...] = ()
     """Those that it asks for, when it said that the token's are not enough."""
     offers_oauth = False
+    unconfirmed = False
+    """A second request with the same key was not refused."""
 
     def __init__(self, message: str, *, status: int, suggested_header: str = "") -> None:
         super().__init__(message)

@@ -121,8 +121,10 @@ class Listing:
 
 
 class Source(Protocol):
-    """Both methods raise only `UpstreamError`."""
+    """Its methods raise only `UpstreamError`."""
 
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing: ...
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply: ...
+
+    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool: ...

@@ -1,4 +1,4 @@
-"""Mends the slips that models make: a value sent as a string, and a name in the other spelling."""
+"""Mends the slips that models make: a value sent as a string, a name in the other spelling, and null for "unset"."""
 
 import json
 from typing import Any
@@ -18,6 +18,7 @@ def repaired(value: Any, shape: Shape, *, eager: bool, level: int = 0) -> Any:
         value = _converted(value, shape, eager)
     if isinstance(value, dict):
         value = _renamed(value, shape.narrowed(value), eager)
+        value = _without_unset(value, shape.narrowed(value), eager)
         shape = shape.narrowed(value)
         return {name: repaired(part, shape.child(name), eager=eager, level=level + 1) for name, part in value.items()}
     if isinstance(value, list):
@@ -38,6 +39,17 @@ def _converted(text: str, shape: Shape, eager: bool) -> Any:
     except (ValueError, TypeError, RecursionError):
         return text
     return text if parsed is None or isinstance(parsed, str) or depth(parsed) > MAX_DEPTH else parsed
+
+
+def _without_unset(value: Json, shape: Shape, eager: bool) -> Json:
+    """A null that any reading allows may clear something, and so may one under a name of the caller's choosing."""
+    optional = shape.names if eager else shape.names - shape.required
+
+    def is_unset(name: str) -> bool:
+        schemas = shape.child(name).schemas if name in optional else []
+        return bool(schemas) and not any(shape.outline.admits(schema, None) for schema in schemas)
+
+    return {name: part for name, part in value.items() if part is not None or not is_unset(name)}
 
 
 def _renamed(value: Json, shape: Shape, eager: bool) -> Json:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -20,6 +20,7 @@ from connectors.broker.calls import events, outcome_queue, payloads
 from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
+from connectors.broker.calls.refused_keys import check_refusal, is_third_in_a_row
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
@@ -51,6 +52,7 @@ OUTCOME_UNKNOWN = (
     "The call may or may not have been carried out, and will not be sent again. Check before repeating it."
 )
 _FAILED = "The connected system did not give a result."
+_ONLY_THIS_CALL = "The key stays in use: it may only lack a permission for this tool. Do not repeat this call."
 _SMALL_RESULT = 16 * 1024
 
 
@@ -178,7 +180,11 @@ async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -
         return reply
     if decision.key and connector.endpoint.key_format == "oauth":
         return await call_with_grant(run, tool, decision.key, caller, call)
-    return await source_for(connector.endpoint.kind).call_tool(connector.endpoint, caller, call)
+    try:
+        return await source_for(connector.endpoint.kind).call_tool(connector.endpoint, caller, call)
+    except AccessDenied as error:
+        await check_refusal(error, connector.endpoint, caller)
+        raise
 
 
 async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError) -> None:
@@ -191,11 +197,21 @@ async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError
         report.rpc_code, report.needs = error.rpc_code, error.needs
         _list_again_if_unknown(dispatch, rpc_code=error.rpc_code, rpc_message=error.rpc_message)
     refused = isinstance(error, AccessDenied) and error.status == 401
+    if isinstance(error, AccessDenied) and error.unconfirmed and not await _keeps_being_refused(dispatch):
+        refused, report.message = False, f"{report.message} {_ONLY_THIS_CALL}"
     if (refused or isinstance(error, GrantTooNarrow)) and (key := dispatch.decision.key):
         page = page_urls.own_key if key.person_id else page_urls.company_key
         report.fix_url = fix_url(Refusal(error.code, error.message, page(dispatch.tool.connector.slug)), dispatch.run)
         if refused:
             await background.quietly(in_db_thread(_mark_key_refused, dispatch, key.id))
+
+
+async def _keeps_being_refused(dispatch: Dispatch) -> bool:
+    tenant, connector, key = dispatch.run.tenant, dispatch.tool.connector, dispatch.decision.key
+    with suppress(DatabaseError):
+        if key:
+            return await in_db_thread(is_third_in_a_row, tenant.id, connector.id, key.id, dispatch.about["account"])
+    return False
 
 
 def _list_again_if_unknown(dispatch: Dispatch, **answer: Any) -> None:

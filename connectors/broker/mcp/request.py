@@ -110,7 +110,8 @@ class McpRequest:
     def pass_on_progress(self, progress: Json) -> None:
         token = progress_token_from_params(self.params)
         if token is not None and type(progress.get("progress")) in (int, float):
-            self.reply.emit({"method": "notifications/progress", "params": {**progress, "progressToken": token}})
+            said = {name: value for name, value in progress.items() if value is not None}
+            self.reply.emit({"method": "notifications/progress", "params": {**said, "progressToken": token}})
 
     @contextmanager
     def cancellation(self) -> Iterator["asyncio.Future[Any]"]:

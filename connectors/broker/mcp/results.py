@@ -3,6 +3,8 @@
 What Patchbay says itself has no structured content. Under an output schema, clients take that only in an error.
 """
 
+from typing import Any
+
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.mcp.definitions import promises_structure
@@ -15,6 +17,7 @@ META_KEY = "patchbay/call"
 
 _COLLECT = "Then make this same call again, with the same arguments, to get its outcome. That will not do it twice."
 _NOT_KEPT = "The call was carried out, but its result is no longer kept."
+_PROTOCOL_PARTS = ("content", "contents", "messages", "resource", "annotations", "icons")
 
 
 def tool_error(words: str) -> Json:
@@ -23,7 +26,7 @@ def tool_error(words: str) -> Json:
 
 def result_of(report: Report, tool: ToolFacts | None, client: McpClient) -> Json:
     if report.result is not None:
-        result = _fitted(report.result, tool, client)
+        result = _fitted(without_nulls(report.result), tool, client)
     elif report.approval and not (tool and promises_structure(tool)):
         # Nothing has gone wrong, and frameworks give up on a tool after an error or two.
         result = {"content": [_text(words_for(report))]}
@@ -33,6 +36,19 @@ def result_of(report: Report, tool: ToolFacts | None, client: McpClient) -> Json
         earlier = f"This is the outcome of the same call, sent at {report.carried_out_at:%F %T} UTC and not sent again."
         result = {**result, "content": [*result["content"], _text(earlier)]}
     return with_call(result, report)
+
+
+def without_nulls(value: Any) -> Any:
+    """Some servers write an unset field as null, and the TypeScript client throws on it. Data keeps its nulls."""
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value if item is not None]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: without_nulls(part) if name in _PROTOCOL_PARTS else part
+        for name, part in value.items()
+        if part is not None or name == "structuredContent"
+    }
 
 
 def with_call(result: Json, report: Report) -> Json:

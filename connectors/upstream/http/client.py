@@ -12,6 +12,7 @@ from connectors.upstream.credentials import Credentials, Headers
 from connectors.upstream.errors import AddressRefused, Dropped, UpstreamError
 from connectors.upstream.http import http11
 from connectors.upstream.http.address import WebOrigin, split_address
+from connectors.upstream.http.cookies import SessionCookies
 from connectors.upstream.http.pool import KEEP_SECONDS, Pool
 from connectors.upstream.http.response import BROKEN, Response
 from connectors.upstream.source import Caller, Endpoint
@@ -70,11 +71,17 @@ class Client:
         delivery: RequestFate | None = None,
         *,
         follow: bool = True,
+        cookies: SessionCookies | None = None,
     ) -> tuple[Response, str]:
         """The response and the target that gave it. A redirect is followed only if it asks for the same request."""
         delivery = delivery or RequestFate(repeatable=False)  # Nobody follows its fate, so nobody would send it again.
         for _ in range(MAX_REDIRECTS + 1):
-            response = await self._send_once(method, target, headers, body, delivery)
+            sent = headers + self.credentials.headers
+            if cookies:
+                sent = cookies.added_to(f"{self.origin}{target}", sent)
+            response = await self._send_once(method, target, sent, body, delivery)
+            if cookies:
+                cookies.keep(f"{self.origin}{target}", response.headers)
             if 400 <= response.status < 500:
                 delivery.in_doubt = False
             if response.status not in _REDIRECTS or not follow:
@@ -109,7 +116,6 @@ class Client:
         headers = [(b"Host", origin.authority.encode()), (b"Accept-Encoding", b"gzip"), *headers]
         if body:
             headers.append((b"Content-Length", b"%d" % len(body)))
-        headers += self.credentials.headers
         max_idle_seconds = KEEP_SECONDS if delivery.repeatable else WRITE_REUSE_SECONDS
         connection = await self.pool.take(self._lane, self.policy, max_idle_seconds=max_idle_seconds)
         connection.stream.on_send = delivery.mark_sent

@@ -23,7 +23,8 @@ class HttpSseSession(Session):
         self._waiting: dict[int, tuple[RpcRequest, asyncio.Future[Json | UpstreamError]]] = {}
 
     async def open_stream(self, client: Client) -> None:
-        response, target = await client.send("GET", client.target, [(b"Accept", b"text/event-stream")])
+        wanted = [(b"Accept", b"text/event-stream")]
+        response, target = await client.send("GET", client.target, wanted, cookies=self._cookies)
         if response.status != 200:
             raise await http_failure(response, client)
         parser = EventParser(client.limits.reply_bytes)
@@ -99,7 +100,8 @@ class HttpSseSession(Session):
         await self._post(client, body)
 
     async def _post(self, client: Client, body: bytes, delivery: RequestFate | None = None) -> None:
-        response, _ = await client.send("POST", self._target, [(b"Content-Type", b"application/json")], body, delivery)
+        headers = [(b"Content-Type", b"application/json")]
+        response, _ = await client.send("POST", self._target, headers, body, delivery, cookies=self._cookies)
         if response.status // 100 != 2:
             raise await http_failure(response, client, in_session=True)
         await response.read_start(_ACKNOWLEDGEMENT_BYTES)

@@ -12,6 +12,7 @@ from connectors.upstream import payload
 from connectors.upstream.background import Background
 from connectors.upstream.errors import Dropped, ProtocolError, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.http.cookies import SessionCookies
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import METHOD_NOT_FOUND, NotMcp, rpc_failure
 from connectors.upstream.source import Json
@@ -46,6 +47,7 @@ class Session(ABC):
         self.server_name = ""
         self.alive = True
         self._background = background
+        self._cookies = SessionCookies()
         self._ids = itertools.count(1)
 
     async def initialize(self, client: Client) -> None:
@@ -102,6 +104,9 @@ class Session(ABC):
         result = answer.get("result")
         if not isinstance(result, dict):
             raise self.unreadable("its answer holds no result.")
+        # Only the stateless revision says that an empty cursor leads on. Older servers end their lists with one.
+        if result.get("nextCursor") == "" and self.version != modern.VERSION:
+            del result["nextCursor"]
         return result
 
     def unreadable(self, what_happened: str) -> UpstreamError:

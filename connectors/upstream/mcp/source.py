@@ -5,7 +5,7 @@ from typing import Any
 
 from connectors.upstream import payload
 from connectors.upstream.connector_pool import ConnectorPool, PooledSource
-from connectors.upstream.errors import Dropped, ReplyTooLarge, TimedOut, UpstreamError
+from connectors.upstream.errors import AccessDenied, Dropped, ReplyTooLarge, TimedOut, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import SessionLost
@@ -59,6 +59,9 @@ def _why_unusable(entry: Any, session: Session, client: Client) -> str:
     is_modern = session.version == modern.VERSION
     if is_modern and isinstance(entry, dict) and modern.has_invalid_marks(entry.get("inputSchema")):
         return "Its schema marks arguments as headers (x-mcp-header) in a way that MCP forbids."
+    match entry:
+        case {"_meta": {"ui": {"visibility": list(callers)}}} if "model" not in callers:
+            return "The server keeps it for its own app, and says that no model may be offered it."
     return ""
 
 
@@ -79,6 +82,14 @@ class McpSource(PooledSource):
                         return await _list(holdings, client, endpoint)
             except TimeoutError:
                 raise TimedOut(f"Listing the tools timed out at the limit of {seconds:g} seconds.") from None
+
+    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool:
+        with self.in_flight(endpoint, RequestFate()) as holdings:
+            try:
+                (await holdings.open(holdings.client(endpoint, caller), endpoint.address)).close()
+            except AccessDenied as error:
+                return error.status == 401
+        return False
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply:
         limits = endpoint.limits
@@ -148,6 +159,10 @@ async def _call(
             session = await lease.session()
             try:
                 return await _complete(session, client, request)
+            except AccessDenied as error:
+                if error.status == 401:  # Some servers say so of a session that they have ended.
+                    holdings.retire(lease)
+                raise
             except (SessionLost, Dropped) as error:
                 if isinstance(error, Dropped) and session.alive:
                     raise

@@ -44,7 +44,7 @@ class StreamableSession(Session):
 
     async def _say_goodbye(self, client: Client) -> None:
         client.policy = client.pool.policy
-        response, _ = await client.send("DELETE", self._target, self._headers())
+        response, _ = await client.send("DELETE", self._target, self._headers(), cookies=self._cookies)
         await response.read_start(_TAIL_BYTES)
 
     def _headers(self) -> Headers:
@@ -52,7 +52,7 @@ class StreamableSession(Session):
         return [*headers, (b"Mcp-Session-Id", self._id)] if self._id else headers
 
     async def _deliver(self, client: Client, body: bytes) -> None:
-        response, _ = await client.send("POST", self._target, _POST + self._headers(), body)
+        response, _ = await client.send("POST", self._target, _POST + self._headers(), body, cookies=self._cookies)
         if response.status // 100 != 2:
             raise await http_failure(response, client, in_session=bool(self._id))
         if response.is_event_stream:
@@ -62,7 +62,7 @@ class StreamableSession(Session):
 
     async def _get(self, client: Client, *headers: tuple[bytes, bytes]) -> Response:
         wanted = [(b"Accept", b"text/event-stream"), *headers, *self._headers()]
-        return (await client.send("GET", self._target, wanted))[0]
+        return (await client.send("GET", self._target, wanted, cookies=self._cookies))[0]
 
     async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         if self._id and client.question_modes and request.on_questions and self._side.offered:
@@ -73,7 +73,7 @@ class StreamableSession(Session):
         headers = _POST + self._headers()
         if self.version == modern.VERSION:
             headers += modern.mirrored_headers(request.method, request.params, request.input_schema)
-        response, target = await client.send("POST", self._target, headers, body, request)
+        response, target = await client.send("POST", self._target, headers, body, request, cookies=self._cookies)
         if response.status // 100 != 2:
             raise await http_failure(response, client, request_id=request_id, in_session=bool(self._id))
         if request.method in ("initialize", "server/discover"):

@@ -1,7 +1,6 @@
 """Requests that go to one connector: a resource, a prompt, a completion."""
 
 import asyncio
-from typing import Any
 
 from django.conf import settings
 from mcp.shared.exceptions import MCPError
@@ -28,7 +27,7 @@ from connectors.broker.mcp.elicitation import InputRequired
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.resources import entries
 from connectors.broker.mcp.resources.entries import OwnedName, door_prompt, door_uri, place_of_prompt, place_of_uri
-from connectors.broker.mcp.results import about_call, with_call, words_for
+from connectors.broker.mcp.results import about_call, with_call, without_nulls, words_for
 from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.broker.models import Status
 from connectors.broker.names import full_name
@@ -135,7 +134,7 @@ def _result(report: Report, request: McpRequest, shape: type[BaseModel]) -> Json
     if report.result is None:
         raise error_for(report, request)
     # How long it may be kept, and for whom, is for the door to say.
-    result: dict[str, Any] = {key: it for key, it in report.result.items() if key not in ("ttlMs", "cacheScope")}
+    result = {key: it for key, it in without_nulls(report.result).items() if key not in ("ttlMs", "cacheScope")}
     if not entries.fits(result, shape):
         raise MCPError(INTERNAL_ERROR, "The server broke the MCP protocol: its answer has the wrong shape.")
     return result

@@ -48,6 +48,10 @@ def test_valid_arguments_pass_untouched(schema, sent):
         (obj(perPage=INTEGER), {"per_page": 5}, {"perPage": 5}),
         (TREE, {"children": '[{"size": "1"}]'}, {"children": [{"size": 1}]}),
         (PETS, {"kind": "cat", "lives": "9"}, {"kind": "cat", "lives": 9}),
+        (obj(limit=INTEGER, due={"type": ["string", "null"]}), {"limit": None, "due": None}, {"due": None}),
+        (obj(userId=INTEGER, state={"enum": ["open"]}), {"user_id": None, "state": None}, {}),
+        (TREE, {"children": [{"size": None}]}, {"children": [{}]}),
+        ({**obj(a=INTEGER, b=INTEGER), "oneOf": [obj("a"), obj("b")]}, {"a": None, "b": 1}, {"b": 1}),
     ],
 )
 def test_slips_are_mended(schema, sent, mended):
@@ -66,7 +70,8 @@ def test_slips_are_mended(schema, sent, mended):
         (obj(a={"anyOf": [INTEGER, {"type": "null"}]}), {"a": "x"}, "a", "integer or null"),
         (obj(a={"anyOf": [obj(b=INTEGER), {"type": "null"}]}), {"a": {"c": 1}}, "a.c", "Not a known field"),
         (obj(a={**INTEGER, "maximum": 5}), {"a": "7"}, "a", "maximum of 5"),
-        (obj(userId=INTEGER), {"user_id": None}, "userId", "integer"),
+        (obj("userId", userId=INTEGER), {"user_id": None}, "userId", "integer"),
+        (obj(labels={"additionalProperties": STRING}), {"labels": {"old": None}}, "labels.old", "string"),
         (obj(a=INTEGER), {"a": "007"}, "a", "integer"),
         (obj(a={"type": "number"}), {"a": "NaN"}, "a", "number"),
         (obj(a={"type": "number"}), {"a": "1e999"}, "a", "number"),

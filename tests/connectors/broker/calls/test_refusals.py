@@ -10,6 +10,7 @@ from connectors.broker.models import Call, Run
 from connectors.registry.models import Connector, Tool
 from connectors.toolsets.models import Gift, Toolset, ToolsetTool
 from people.models import Agent, Delegation, LanguageModel, Membership, Person, Token, User
+from tests.fakes.mcp import Status, text
 from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from vault.models import Key
@@ -149,6 +150,17 @@ def test_a_401_on_the_companys_key_needs_attention(acme, fake, run):
     fake.key = "another-key"
     assert refusal(run.call("search")) == (502, "upstream_error")
     assert refusal(run.call("search")) == (403, "needs_attention")
+
+
+def test_a_401_for_one_tool_fails_that_call_until_three_come_in_a_row(acme, fake, run):
+    fake.handlers["search"] = lambda call: Status(401, "Missing scope.") if call.arguments else text("Found.")
+    bens = open_run(acme.api(acme.ben))
+    for _ in range(2):
+        failed = run.call("search", {"in": "boards"}).json()
+        assert ("stays in use" in failed["message"], failed.get("fix_url") or "") == (True, "")
+    assert bens.call("search", key="kept").status_code == 200
+    assert [run.call("search", {"in": "boards"}).status_code for _ in range(3)] == [502] * 3
+    assert refusal(bens.call("search")) == (403, "needs_attention")
 
 
 def test_both_mode_uses_the_persons_key_only_for_marked_tools(acme, fake):

@@ -42,6 +42,19 @@ def test_an_entry_that_cannot_be_carried_is_left_out_alone(start_fake):
     assert [name for name, _ in listing.left_out] == ["deep", "marked"]
 
 
+def test_an_older_server_ends_its_list_with_an_empty_cursor(fake):
+    fake.fail("tools/list", Status(200, {"id": 2, "result": {"tools": [tool("only")], "nextCursor": ""}}))
+    assert Wire(fake.url).list().tools == [tool("only")]
+
+
+def test_a_tool_for_the_servers_own_app_is_left_out(start_fake):
+    seen_by = {"app": ["app"], "both": ["app", "model"], "unsaid": None}
+    fake = start_fake([tool(name, _meta={"ui": {"visibility": callers}}) for name, callers in seen_by.items()])
+    listing = Wire(fake.url).list()
+    assert [each["name"] for each in listing.tools] == ["both", "unsaid"]
+    assert [name for name, _ in listing.left_out] == ["app"]
+
+
 def test_an_empty_cursor_is_followed_and_a_repeated_one_is_not(start_fake):
     fake = start_fake(era="modern")
     for request_id in (2, 3):  # The handshake takes the first.

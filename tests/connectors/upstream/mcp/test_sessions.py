@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from connectors.upstream import loop
+from connectors.upstream.http.cookies import SessionCookies
 from connectors.upstream.sources import close_all
 from tests.connectors.upstream.mcp.wire import ERAS, Wire
-from tests.fakes.mcp import Status, text
+from tests.fakes.mcp import FakeMcp, Status, text
 from tests.fakes.server import wait_until
 
 
@@ -89,7 +90,41 @@ def test_people_share_no_connection_and_no_cookie(fake):
     for owner in ("alice", "ben", "alice"):
         Wire(fake.url, owner=owner).call()
     assert fake.calls[0].request.client != fake.calls[1].request.client
-    assert not any("cookie" in request.headers for request in fake.requests)
+    assert [call.headers.get("cookie") for call in fake.calls] == [None, None, "who=alice"]
+
+
+class Balanced(FakeMcp):
+    """Sends each newcomer to the next node, and only that node knows the session."""
+
+    nodes = 0
+
+    async def _serve(self, request):
+        if (request.rpc in ("initialize", "server/discover") and self.era != "sse") or request.method == "GET":
+            self.nodes += 1
+            request.reply_headers["set-cookie"] = f"node={self.nodes}; Path=/; HttpOnly"
+        elif "node=" not in request.headers.get("cookie", ""):
+            return self.lost_session
+        return await super()._serve(request)
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_a_balancers_cookie_stays_with_its_session(era):
+    with Balanced(era=era) as fake:
+        for owner in ("alice", "ben", "alice"):
+            Wire(fake.url, owner=owner, extra_headers=(("Cookie", "team=red"),)).call()
+    alice, ben, again = (call.headers["cookie"] for call in fake.calls)
+    assert alice == again != ben
+    assert alice.startswith("team=red; node=")
+
+
+def test_cookies_are_bounded_and_never_replace_the_connectors_own():
+    cookies, url, own = SessionCookies(), "http://localhost:8000/mcp", [(b"cookie", b"id=key")]
+    given = [b"id=other", b"far=1; Path=/else", b"gone=1; Max-Age=0", b"tls=1; Secure", b"big=" + b"x" * 5000, b"n=1"]
+    cookies.keep(url, [(b"set-cookie", value) for value in given])
+    assert cookies.added_to(url, own) == [(b"Cookie", b"id=key; n=1")]
+    for number in range(40):
+        cookies.keep(url, [(b"set-cookie", b"c%d=1" % number)])
+    assert 10 < cookies.added_to(url, [])[0][1].count(b"=") <= 20
 
 
 def test_sessions_stay_bounded(fake):

@@ -63,6 +63,7 @@ def test_a_failing_server_does_not_hide_the_others(acme, given, wiki, settings):
 
 
 def test_each_server_gets_only_its_own_cursor(acme, fake, given, wiki):
+    wiki.era = "modern"
     add_giving(acme, wiki.url, name="Wiki", key=None)
     pages = {None: {"nextCursor": ""}, "": {"nextCursor": "last"}, "last": {"nextCursor": "last"}}
     wiki.methods["resources/list"] = lambda call: {
