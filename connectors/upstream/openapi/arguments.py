@@ -21,6 +21,8 @@ class Arguments:
         if wanted in self._properties:
             wanted = f"{place}_{wanted}"[:_MAX_NAME]
         argument = f"{wanted}_{len(self._properties)}" if wanted in self._properties else wanted
+        if not name.isascii():
+            schema = {**schema, "description": f"{name[:200]}: {schema.get('description', '')}".removesuffix(": ")}
         self._properties[argument] = schema
         if required:
             self._required.append(argument)

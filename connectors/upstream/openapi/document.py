@@ -105,10 +105,10 @@ class Document:
 
 def _version(root: Json) -> str:
     version = line(root.get("openapi") or root.get("swagger") or root.get("swaggerVersion"), 20)
-    if re.match(r"2(\.0|$)|3(\.[01](\D|$)|$)", version):
+    if re.match(r"2(\.0|$)|3(\.[012](\D|$)|$)", version):
         return version
     if version:
-        raise DocumentError(f"The document is of version {version}. Patchbay reads OpenAPI 2.0, 3.0 and 3.1.")
+        raise DocumentError(f"The document is of version {version}. Patchbay reads OpenAPI 2.0 and 3.0 to 3.2.")
     if "item" in root and "info" in root:
         raise DocumentError("This is a Postman collection, not an OpenAPI document. Convert it to OpenAPI first.")
     raise DocumentError("This is not an OpenAPI document: it has no openapi or swagger field at the top.")

@@ -40,7 +40,7 @@ def outline_document(content: bytes, url: str, max_bytes: int, seconds: float) -
 def import_document(content: bytes, endpoint: Endpoint) -> Imported:
     wanted: Importing = endpoint.configuration
     document = Document(content, wanted.max_bytes, endpoint.limits.listing_seconds)
-    operations, unread = read_operations(document)
+    operations, unread = read_operations(document, wanted.in_use.union(wanted.picked or ()))
     imported = Imported(_outline(document, operations, content, wanted.url), left_out=unread)
     maker = ToolMaker(document, imported.outline.about["servers"], endpoint.address, taken_by(endpoint))
     for operation in _chosen(operations, imported, wanted):
@@ -116,7 +116,7 @@ def _trial(
     for operation in candidates[:_TRIALS_CONSIDERED]:
         with suppress(UnusableError):
             tool, route = maker.make(operation)
-            if "required" not in tool["inputSchema"]:
+            if "required" not in tool["inputSchema"] and tool["annotations"].get("readOnlyHint"):
                 return operation, route
     if named:
         raise DocumentError(f"The test operation, {named}, must be a GET of this document that needs no arguments.")

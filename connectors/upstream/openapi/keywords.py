@@ -33,6 +33,8 @@ _MAX_EXAMPLE = 100
 def plain_keywords(node: Json) -> Json:
     """Whatever is malformed is dropped, which only ever widens the schema."""
     types = _types(node.get("type"))
+    if types and (node.get("format") == "int-or-string" or flag(node.get("x-kubernetes-int-or-string"))):
+        types = list(dict.fromkeys([*types, "string", "integer"]))
     schema: Json = {"type": types[0] if len(types) == 1 else types} if types else {}
     if description := prose(node.get("description")):
         schema["description"] = description

@@ -4,7 +4,8 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
+from contextlib import suppress
 from dataclasses import dataclass
 
 from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, sequence, text
@@ -37,8 +38,8 @@ class Operation:
         return given or [line(part, 80) for part in self.path.split("/") if not _NOT_A_TOPIC.fullmatch(part)][:1]
 
 
-def read_operations(document: Document) -> tuple[list[Operation], list[tuple[str, str]]]:
-    """The operations, and each path that cannot be read with the reason."""
+def read_operations(document: Document, known: Set[str] = frozenset()) -> tuple[list[Operation], list[tuple[str, str]]]:
+    """The operations, and each path that cannot be read with the reason. `known` are names that are relied on."""
     operations, unread = [], []
     for path, entry in mapping(document.root.get("paths")).items():
         if path.startswith("x-"):
@@ -51,10 +52,17 @@ def read_operations(document: Document) -> tuple[list[Operation], list[tuple[str
         for method, node in shared.items():
             if method.lower() in METHODS:
                 operations.append(Operation(method.upper(), "/" + path.strip().lstrip("/"), mapping(node), shared))
+        for method in [*(["QUERY"] if "query" in shared else []), *mapping(shared.get("additionalOperations"))]:
+            unread.append((line(f"{method} {path}"), f"Patchbay does not send {line(method, 40)} requests."))
         if len(operations) > MAX_OPERATIONS:
             raise DocumentError(f"The document has more than the limit of {MAX_OPERATIONS:,} operations.")
     for operation in operations:
-        operation.name = _as_name(text(operation.node.get("operationId"))) or _from_path(operation)
+        operation.name = _own_name(operation)
+        if "$ref" in operation.node:
+            with suppress(UnusableError):  # Making its tool fails in the same way, and gives the reason.
+                operation.node = document.resolve(operation.node)
+            if operation.name not in known:
+                operation.name = _own_name(operation)
     # Every namesake is renamed, so that none can take over the switch and the approvals of another.
     _tell_apart(operations, lambda each: each.name if each.name == _from_path(each) else _with_path(each))
     _tell_apart(operations, lambda each: f"{each.name[: _MAX_NAME - 9]}_{_digest(each.request_line)}")
@@ -66,6 +74,10 @@ def _tell_apart(operations: list[Operation], rename: Callable[[Operation], str])
     for operation in operations:
         if counts[operation.name] > 1:
             operation.name = rename(operation)
+
+
+def _own_name(operation: Operation) -> str:
+    return _as_name(text(operation.node.get("operationId"))) or _from_path(operation)
 
 
 def _from_path(operation: Operation) -> str:

@@ -8,10 +8,23 @@ VARIABLE = re.compile(r"\{([^{}/]+)\}")
 # Some servers decode twice, take a backslash for a slash, or drop what follows a semicolon.
 _SEPARATOR = re.compile(r"[/\\]|%(?:25)*(?:2f|5c)", re.I)
 _DOTS = re.compile(r"\s*(\.|%(25)*2e){1,2}\s*(;.*)?", re.I | re.S)
+_NAMES_A_PATH = re.compile(
+    r".*(path|file|dir|directory|folder|branch|ref|tag|label|archive|basehead|key|prefix)[_-]?(name)?|base|head", re.I
+)
+_HOLDS_PATHS = re.compile(r"branch(es|_protections)?|tags|refs?|labels|contents|raw|compare|commits|trees", re.I)
+
+SLASHES = {"encoded": "Sent as %2F", "plain": "Sent as /", "refused": "Refused"}
+"""What an admin can say of a slash in one path argument."""
 
 
 def has_separator(value: str) -> bool:
     return bool(_SEPARATOR.search(value))
+
+
+def usually_has_slashes(template: str, name: str) -> bool:
+    """A file's path or a branch does. In an id, a slash could only lead to something that the document leaves out."""
+    before = template.partition(f"/{{{name}}}")[0].rpartition("/")[2]
+    return bool(_NAMES_A_PATH.fullmatch(name[-100:]) or _HOLDS_PATHS.fullmatch(before))
 
 
 def climbs(path: str) -> bool:
@@ -25,16 +38,29 @@ class Paths:
         self._by_shape: dict[tuple[str, int], list[tuple[str, int, list[list[str]]]]] = defaultdict(list)
         for request_line in request_lines:
             method, _, template = request_line.partition("#")[0].partition(" ")
-            segments = [VARIABLE.split(segment)[::2] for segment in _segments(template.partition("?")[0])]
+            segments = _patterns(template)
             self._by_shape[_served_as(method), len(segments)].append((template, _fixed(template), segments))
 
-    def rival(self, method: str, template: str, path: str) -> str:
-        """Another operation's path that a server could prefer for `path`, which is `template` filled in, decoded."""
+    def rival(self, method: str, template: str, path: str, slashed: Iterable[str] = ()) -> str:
+        """Another operation's path that a server could prefer for `path`, which is `template` filled in, decoded.
+
+        `slashed` are the variables whose values hold a slash.
+        """
         segments = _segments(path)
         to_beat = _fixed(template) if len(segments) == len(_segments(template)) else -1
         for other, fixed, patterns in self._by_shape.get((_served_as(method), len(segments)), ()):
             if fixed > to_beat and all(map(_fits, segments, patterns)):
                 return other
+        # A longer path that takes slashes at the same place: `a/b/protection` is also the protection of `a/b`.
+        own, marks = _patterns(template), [f"{{{name.lower()}}}" for name in slashed]
+        for at in (at for at, segment in enumerate(_segments(template)) if any(mark in segment for mark in marks)):
+            for (its_method, length), others in self._by_shape.items():
+                if its_method != _served_as(method) or not at + 1 < length < len(segments):
+                    continue
+                for other, fixed, patterns in others:
+                    extends = fixed > _fixed(template) and patterns[: at + 1] == own[: at + 1]
+                    if extends and all(map(_fits, reversed(segments), reversed(patterns[at + 1 :]))):
+                        return other
         return ""
 
 
@@ -44,6 +70,10 @@ def _served_as(method: str) -> str:
 
 def _segments(path: str) -> list[str]:
     return [segment for segment in _SEPARATOR.split(path.lower()) if segment]
+
+
+def _patterns(template: str) -> list[list[str]]:
+    return [VARIABLE.split(segment)[::2] for segment in _segments(template.partition("?")[0])]
 
 
 def _fixed(template: str) -> int:

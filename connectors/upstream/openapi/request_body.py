@@ -29,7 +29,8 @@ def encode_body(route: Json, value: Any) -> tuple[str, bytes]:
     """The media type and the bytes."""
     match route["encoding"]:
         case "json":
-            return route["media_type"], payload.encode(value)
+            for_lists = route.get("list_media_type") if isinstance(value, list) else None
+            return for_lists or route["media_type"], payload.encode(value)
         case "raw":
             return route["media_type"], _file_bytes(value)
         case "form":

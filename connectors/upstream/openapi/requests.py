@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from connectors.upstream.credentials import Headers
 from connectors.upstream.http.headers import HeaderRefused, check_header
 from connectors.upstream.openapi import styles
-from connectors.upstream.openapi.paths import VARIABLE, Paths, climbs, has_separator
+from connectors.upstream.openapi.paths import VARIABLE, Paths, climbs, has_separator, usually_has_slashes
 from connectors.upstream.openapi.request_body import ArgumentError, body_value, encode_body, escape
 from connectors.upstream.openapi.security import KEY_NAME, METHOD_OVERRIDE
 from connectors.upstream.source import Json
@@ -61,14 +61,28 @@ def build_request(
     return ApiRequest(route["method"], target, [(name.encode(), said.encode()) for name, said in headers], body)
 
 
+def slash_in(route: Json, argument: str) -> str:
+    """How a slash in this path argument is sent: as an admin said, or else as the document suggests."""
+    parameter = route["parameters"][argument]
+    expected = parameter.get("reserved") or usually_has_slashes(route["path"], parameter["name"])
+    return str(route.get("slashes", {}).get(argument, "encoded" if expected else "refused"))
+
+
 def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:
     filled = {}
     for argument, parameter, value in given:
         name = parameter["name"]
-        filled[name] = styles.as_text(name, value, parameter["style"], parameter["explode"], escape)
+        said = styles.as_text(name, value, parameter["style"], parameter["explode"], escape)
         # Many servers decode a path before they route it, so an encoded slash is still a slash to them.
-        if has_separator(filled[name]) and not parameter.get("reserved"):
-            raise ArgumentError(f"{argument} is one part of a path, so it cannot hold a slash.")
+        if has_separator(said):
+            how = slash_in(route, argument)
+            if how == "refused":
+                advice = "An admin can allow one on the tool's page."
+                raise ArgumentError(f"{argument} is one part of a path, so it cannot hold a slash. {advice}")
+            if has_separator(said.replace("%2F", "-")) and not parameter.get("reserved"):
+                raise ArgumentError(f"{argument} cannot hold a backslash or an encoded slash. Write a plain slash.")
+            said = said.replace("%2F", "/") if how == "plain" else said
+        filled[name] = said
     pieces = VARIABLE.split(route["path"])
     if empty := [name for name in pieces[1::2] if not unquote(filled.get(name, "")).strip("/\\ \t\r\n")]:
         raise ArgumentError(f"{empty[0]} is part of the path, so it cannot be empty.")
@@ -77,7 +91,8 @@ def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:
         decoded = unquote(path.partition("?")[0])
         if climbs(decoded) or "\0" in decoded:
             raise ArgumentError("A part of a path cannot be one or two dots, or hold a NUL character.")
-        if rival := paths.rival(route["method"], route["path"].partition("?")[0], decoded):
+        slashed = [name for name in filled if has_separator(filled[name])]
+        if rival := paths.rival(route["method"], route["path"].partition("?")[0], decoded, slashed):
             raise ArgumentError(f"These arguments spell the path of another operation, {rival}.")
     return path
 

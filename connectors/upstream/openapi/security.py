@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 
 from connectors.upstream.http.headers import HeaderRefused, check_header
-from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, sequence, term, text
+from connectors.upstream.openapi.document import Document, UnusableError, flag, line, mapping, sequence, term, text
 from connectors.upstream.openapi.operations import Operation
 from connectors.upstream.openapi.servers import absolute
 from connectors.upstream.scopes import MAX_SCOPES, is_scope
@@ -20,6 +20,8 @@ _STEERING_HEADER = re.compile(
     re.I,
 )
 METHOD_OVERRIDE = "_method"
+# The two ways in which documents say what goes before the key: `Token token=<key>`, and prepended with "token".
+_PREFIX = re.compile(r"""\b(Token token=)|(?i:pre(?:pend|fix)(?:ed)?(?: with| by)?) ["'`](\w{1,20}) ?["'`]""")
 _BY_A_PERSON = ("authorizationCode", "accessCode")
 
 
@@ -40,13 +42,37 @@ def requirements(document: Document, operation: Operation) -> list[Json]:
 
 def sign_ins(document: Document, operations: list[Operation], base: str) -> list[Json]:
     """The ways that Patchbay can sign in, as connector settings: keys before OAuth, then the most used first."""
-    uses = Counter(name for operation in operations for each in requirements(document, operation) for name in each)
+    together = Counter(tuple(each) for operation in operations for each in requirements(document, operation))
+    uses = Counter(name for names in together.elements() for name in names)
     schemes = schemes_of(document)
-    # Where Basic is one of two equal ways, the key is usually its user name, which is easy to enter wrongly.
-    names = sorted(schemes, key=lambda name: (-uses[name], term(schemes[name].get("scheme")) == "basic"))
-    ways = [way for name in names for way in _ways(schemes[name], base)]
+    ways = []
+    for name in sorted(schemes, key=lambda name: (_is_deprecated(schemes[name]), -uses[name], _rank(schemes[name])))[
+        :20
+    ]:
+        usual = max((names for names in together if name in names), key=lambda it: (together[it], -len(it)), default=())
+        further = [header for other in usual if other != name and (header := _header_of(schemes.get(other, {})))]
+        ways += [way | ({"further_headers": further[:5]} if further else {}) for way in _ways(schemes[name], base)]
     ways.sort(key=lambda way: way["key_format"] == "oauth")
     return [way for position, way in enumerate(ways[:20]) if way not in ways[:position]]
+
+
+def _is_deprecated(scheme: Json) -> bool:
+    return flag(scheme.get("deprecated")) or "deprecated" in term(scheme.get("description"))
+
+
+def _rank(scheme: Json) -> int:
+    """Among equally used ways. A query is logged, and a key as Basic's user name is easily entered wrongly."""
+    if term(scheme.get("in")) == "query":
+        return 3
+    if "basic" in (term(scheme.get("scheme")), term(scheme.get("type"))):
+        return 2
+    return 1 if "name" in scheme and not KEY_NAME.search(line(scheme["name"])) else 0
+
+
+def _header_of(scheme: Json) -> str:
+    name = line(scheme.get("name"), 100)
+    is_header = (term(scheme.get("type")), term(scheme.get("in"))) == ("apikey", "header")
+    return name if is_header and name.lower() != "authorization" and _may_be_set(name) else ""
 
 
 def _ways(scheme: Json, base: str) -> list[Json]:
@@ -58,6 +84,8 @@ def _ways(scheme: Json, base: str) -> list[Json]:
             return [{"key_format": "prefix", "header": "Cookie", "key_prefix": f"{name}="}]
         if name.lower() == "authorization" and "bearer" in text(scheme.get("description")).lower():
             return [bearer]
+        if place == "header" and (prefix := _PREFIX.search(line(scheme.get("description"), 2000))):
+            return [{"key_format": "prefix", "header": name, "key_prefix": prefix[1] or prefix[2]}]
         return [{"key_format": "query" if place == "query" else "raw", "header": name}]
     if word.lower() in ("basic", "bearer"):
         return [{**bearer, "key_format": word.lower()}]

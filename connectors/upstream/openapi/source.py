@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
-from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.http.client import MAX_REDIRECTS, Client, RequestFate
 from connectors.upstream.http.transport import read_start, send
 from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
 from connectors.upstream.openapi.download import fetch_document
@@ -19,6 +19,7 @@ from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Listing, Rep
 # A parsed document takes many times its size in memory, so few are read at once.
 readers = ThreadPoolExecutor(2, thread_name_prefix="openapi")
 
+_REDIRECTS = (301, 302, 303, 307, 308)
 _TRIAL_BYTES = 64 * 1024
 _NOT_TRIED = "The key was not tried: name a test operation, a GET that needs the key and no arguments."
 
@@ -79,24 +80,25 @@ class OpenApiSource(PooledSource):
                 read_only=call.read_only,
                 text_cap=known.text_cap,
                 max_depth=limits.json_depth,
+                declared=call.route.get("answer_headers", ()),
             )
             return Reply(result, len(request.target) + len(request.body), len(answer.body))
 
 
 async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:
     async def attempt() -> ApiAnswer:
-        # A redirected write would be another request than the one that was approved.
-        follow = request.method == "GET"
-        response = await send(
-            client,
-            request.method,
-            request.target,
-            delivery,
-            follow=follow,
-            headers=request.headers,
-            content=request.body,
-        )
-        return ApiAnswer(response, response.content, client.mask)
+        target = request.target
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await send(
+                client, request.method, target, delivery, follow=False, headers=request.headers, content=request.body
+            )
+            location = response.headers.get("location") if response.status_code in _REDIRECTS else None
+            # A redirected write would be another request than the one that was approved.
+            moved = client.within_origin(target, location) if location and request.method == "GET" else None
+            if moved is None:
+                return ApiAnswer(response, response.content, client.mask)
+            target = moved
+        raise UpstreamError(f"The server redirected more than {MAX_REDIRECTS} times in a row.")
 
     if delivery.repeatable:
         with suppress(Dropped):

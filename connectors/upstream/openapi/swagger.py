@@ -1,6 +1,6 @@
 """The parameters and body of a 2.0 operation, respelled as OpenAPI 3 has them."""
 
-from connectors.upstream.openapi.document import flag, sequence, term, text
+from connectors.upstream.openapi.document import flag, mapping, sequence, term, text
 from connectors.upstream.source import Json
 
 FORM = "application/x-www-form-urlencoded"
@@ -16,7 +16,7 @@ def respell(parameters: list[Json], consumes: object) -> tuple[list[Json], Json]
         content = {media_type: {"schema": whole.get("schema")} for media_type in media_types or ["application/json"]}
         body = {"content": content, "required": whole.get("required"), "description": whole.get("description")}
     elif fields:
-        has_file = any(field.get("type") == "file" for field in fields)
+        has_file = any("file" in (field.get("type"), mapping(field.get("items")).get("type")) for field in fields)
         schema = {
             "type": "object",
             "properties": {text(field.get("name")): field for field in fields},

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
+from connectors.upstream.http.headers import TOKEN
 from connectors.upstream.openapi import swagger
 from connectors.upstream.openapi.arguments import Arguments
 from connectors.upstream.openapi.bodies import MEDIA_TYPE, read_body
@@ -20,8 +21,9 @@ from connectors.upstream.openapi.document import (
 )
 from connectors.upstream.openapi.operations import Operation
 from connectors.upstream.openapi.paths import VARIABLE, climbs
+from connectors.upstream.openapi.results import PASSED_ON
 from connectors.upstream.openapi.schemas import Schemas
-from connectors.upstream.openapi.security import Withheld
+from connectors.upstream.openapi.security import KEY_NAME, Withheld
 from connectors.upstream.openapi.servers import path_prefix
 from connectors.upstream.source import Json
 
@@ -30,6 +32,8 @@ _READS, _WRITES = {"readOnlyHint": True}, {"readOnlyHint": False, "destructiveHi
 _HINTS = {"GET": _READS, "HEAD": _READS, "POST": {}, "DELETE": {"readOnlyHint": False, "destructiveHint": True}}
 _DEFAULT_STYLES = {"path": "simple", "query": "form", "header": "simple", "cookie": "form"}
 _SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
+_OPENS_A_CHANNEL = re.compile(r".*/(exec|attach(/ws)?|port-?forward|shell|tunnel|proxy/\{path\})/?", re.I)
+_TELLS_NOTHING = re.compile(r"set-cookie|content-(type|length)|access-control-.*|.*rate-?limit.*", re.I)
 
 
 class ToolMaker:
@@ -42,6 +46,7 @@ class ToolMaker:
         """The tool as MCP lists one, and its route. Raises `UnusableError`."""
         if operation.method == "TRACE":
             raise UnusableError("A TRACE request only echoes what was sent, the key included.")
+        self._document.resolve(operation.node)
         path = path_prefix(operation, self._servers, self._address) + operation.path.partition("#")[0]
         if climbs(unquote(path)) or not path.isprintable() or len(path) > 2000:
             raise UnusableError("Its path is too long, or holds a dot segment or an invisible character.")
@@ -53,12 +58,14 @@ class ToolMaker:
             route["body"] = sent
         if self._withheld.in_query:
             route["key_parameters"] = self._withheld.in_query
+        if headers := self._answer_headers(operation):
+            route["answer_headers"] = headers
         tool = {
             "name": operation.name,
             "title": line(prose(operation.node.get("summary"))),
             "description": _description(operation),
             "inputSchema": self._schemas.completed(arguments.schema(), arguments.uses),
-            "annotations": _HINTS.get(operation.method, _WRITES),
+            "annotations": _hints(operation),
         }
         return tool, route
 
@@ -79,6 +86,8 @@ class ToolMaker:
             parameters, body = swagger.respell(
                 parameters, operation.node.get("consumes", document.root.get("consumes"))
             )
+        elif content := mapping(body.get("content")):
+            body["content"] = {media_type: document.resolve(media) for media_type, media in content.items()}
         wanted = [
             each
             for each in parameters
@@ -94,6 +103,8 @@ class ToolMaker:
         if description := prose(parameter.get("description")):
             schema["description"] = description
         style = line(parameter.get("style")) or _DEFAULT_STYLES[place]
+        if style == "cookie":
+            raise UnusableError(f"Its parameter {line(parameter['name'], 80)} is a cookie that must not be encoded.")
         route = {"in": place, "name": parameter["name"], "style": style}
         route["explode"] = flag(parameter.get("explode", style == "form"))
         if any("json" in media_type for media_type in content):
@@ -106,15 +117,39 @@ class ToolMaker:
             route["default"], required = schema["default"], False
         return arguments.add(parameter["name"], place, schema, required=required or place == "path"), route
 
-    def _accept(self, operation: Operation) -> str:
-        offered = list(map(text, sequence(operation.node.get("produces", self._document.root.get("produces")))))
+    def _answers(self, operation: Operation, *statuses: str) -> list[Json]:
+        found = []
         for status, response in mapping(operation.node.get("responses")).items():
             with suppress(UnusableError):
-                offered += mapping(self._document.resolve(response).get("content")) if status.startswith("2") else ()
+                found += [self._document.resolve(response)] if status.startswith(statuses) else []
+        return found
+
+    def _answer_headers(self, operation: Operation) -> list[str]:
+        """Those that the document declares, such as the next page's token. A key is never among them."""
+        answers, always = self._answers(operation, "2", "3", "default"), {name.lower() for name in PASSED_ON}
+        declared = {name.lower(): name for answer in answers for name in mapping(answer.get("headers"))}
+        return [
+            name
+            for lower, name in sorted(declared.items())
+            if TOKEN.fullmatch(name)
+            and not (lower in always or _TELLS_NOTHING.fullmatch(name) or KEY_NAME.fullmatch(name))
+            and not self._withheld.covers("header", name, "")
+        ][:30]
+
+    def _accept(self, operation: Operation) -> str:
+        offered = list(map(text, sequence(operation.node.get("produces", self._document.root.get("produces")))))
+        offered += [each for answer in self._answers(operation, "2") for each in mapping(answer.get("content"))]
         usable = sorted({each for each in offered if len(each) < 200 and MEDIA_TYPE.fullmatch(each)})
         if not usable or "application/json" in usable:
             return "application/json" if usable else "application/json, */*;q=0.8"
         return ", ".join([each for each in usable if "json" in each][:1] or usable[:10])
+
+
+def _hints(operation: Operation) -> Json:
+    """A GET that opens a shell or a tunnel gets none, so it is a write until an admin vouches for it."""
+    hints = _HINTS.get(operation.method, _WRITES)
+    connects = operation.node.get("x-kubernetes-action") == "connect" or _OPENS_A_CHANNEL.fullmatch(operation.path)
+    return {} if hints is _READS and (connects or "101" in mapping(operation.node.get("responses"))) else hints
 
 
 def _description(operation: Operation) -> str:
