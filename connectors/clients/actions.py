@@ -8,7 +8,7 @@ from django.utils import timezone
 from audit.ids import new_id
 from audit.types import EventType
 from connectors.clients.addresses import destination_of
-from connectors.clients.credentials import LIFETIMES, PREFIXES
+from connectors.clients.credentials import LIFETIMES, PREFIXES, REFRESH_GRACE
 from connectors.clients.models import Consent, Credential, CredentialKind
 from people.access import askable_agents
 from people.actions.tokens import create_client_token, end_token, revoke_token
@@ -53,12 +53,15 @@ def give_consent(client: Any, agent_slug: str, *, redirect_uri: str, code_challe
 def redeem(credential: Credential) -> tuple[str, str] | None:
     """Spends a code or a refresh token on an access token and a refresh token.
 
-    One that was spent already is in two hands, and nothing tells which is the thief's: its whole sign-in ends.
+    Only hashes are kept, so each window that comes within a refresh token's grace gets a pair of its own.
+    Any other reuse means two hands, and nothing tells which is the thief's: the whole sign-in ends.
     """
     consent = credential.consent
     with changing(Principal.of_token(consent.token)):
-        if Credential.objects.filter(pk=credential.pk, spent=False, consent__token__revoked_at=None).update(spent=True):
-            Consent.objects.filter(pk=consent.pk).update(renewed_at=timezone.now())
+        now, row = timezone.now(), Credential.objects.filter(pk=credential.pk, consent__token__revoked_at=None)
+        grace = now + REFRESH_GRACE if credential.kind == CredentialKind.REFRESH else None
+        if row.filter(spent=False).update(spent=True, grace_until=grace) or row.filter(grace_until__gt=now).exists():
+            Consent.objects.filter(pk=consent.pk).update(renewed_at=now)
             access = _issue(CredentialKind.ACCESS, consent, credential.sign_in)
             return access, _issue(CredentialKind.REFRESH, consent, credential.sign_in)
         reason = "code_reused" if credential.kind == CredentialKind.CODE else "refresh_token_reused"

@@ -17,6 +17,8 @@ LIFETIMES = {
     CredentialKind.ACCESS: timedelta(hours=1),
     CredentialKind.REFRESH: timedelta(days=30),
 }
+REFRESH_GRACE = timedelta(minutes=30)
+"""A client's windows share one refresh token, and each refreshes when it next needs to."""
 
 
 def find_credential(text: str, *kinds: CredentialKind) -> Credential | None:

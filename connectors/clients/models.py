@@ -39,6 +39,7 @@ class Credential(TenantModel):
     sign_in = models.CharField(max_length=ID_LENGTH, help_text="Shared by a code and every token that came of it.")
     expires_at = models.DateTimeField(db_index=True)
     spent = models.BooleanField(default=False)
+    grace_until = models.DateTimeField(null=True, blank=True, help_text="A spent refresh token is taken until then.")
     code_challenge = models.CharField(max_length=43, blank=True)
     redirect_uri = models.TextField(blank=True)
 

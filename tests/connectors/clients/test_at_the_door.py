@@ -11,7 +11,7 @@ from connectors.broker.models import Run
 from connectors.broker.names import model_name
 from connectors.clients.addresses import read_resource
 from connectors.clients.credentials import LIFETIMES
-from connectors.clients.models import Consent, CredentialKind
+from connectors.clients.models import Consent, Credential, CredentialKind
 from tests.fakes.mcp import FakeMcp, tool
 from tests.fakes.server import wait_until
 from tests.support.connectors import add_connector
@@ -91,6 +91,7 @@ def test_an_ending_holds_at_the_next_call(acme, app, crm, how):
     assert [find(app, tokens, crm) for _ in range(2)] == [200, 200]
     with acme.scope():
         consent = Consent.objects.get()
+        Credential.objects.filter(spent=True).update(grace_until=consent.renewed_at)
     assert acme.session(acme.ben).post(f"/profile/clients/{consent.pk}/revoke").status_code == 404
     {
         "person": lambda: acme.session(acme.alice).post(f"/profile/clients/{consent.pk}/revoke"),

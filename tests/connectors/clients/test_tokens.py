@@ -1,8 +1,13 @@
+import json
 import logging
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from connectors.clients.actions import consents_in_force
@@ -10,6 +15,14 @@ from connectors.clients.models import Credential
 from connectors.clients.tasks import sweep_clients
 from tests.guarantees.world import everything_in
 from tests.support.oauth import OAuthClient, door_of
+
+WINDOW = """
+import sys, urllib.parse, urllib.request
+url, client = sys.argv[1:]
+for token in sys.stdin:
+    form = {"grant_type": "refresh_token", "refresh_token": token.strip(), "client_id": client}
+    print(urllib.request.urlopen(url, urllib.parse.urlencode(form).encode()).read().decode(), flush=True)
+"""
 
 
 def error(reply):
@@ -20,6 +33,11 @@ def error(reply):
 def expire(tenant, **which):
     with tenant.scope():
         assert Credential.objects.filter(**which).update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+def let_pass(tenant, minutes):
+    with tenant.scope():
+        Credential.objects.update(grace_until=F("grace_until") - timedelta(minutes=minutes))
 
 
 def test_a_code_is_bound_to_its_request(acme, globex, app):
@@ -45,13 +63,46 @@ def test_a_reused_code_ends_what_came_of_it(acme, app):
     assert acme.events("client_changed")[-1].data["reason"] == "code_reused"
 
 
-@pytest.mark.parametrize("what", ["code", "refresh token"])
-def test_one_racer_wins(acme, app, what):
+def test_one_racer_wins_a_code(acme, app):
     code = app.code(acme.alice)
-    tokens = app.exchange(code).json() if what == "refresh token" else None
     with ThreadPoolExecutor(6) as pool:
-        replies = pool.map(lambda _: app.refresh(tokens) if tokens else app.exchange(code), range(6))
+        replies = pool.map(lambda _: app.exchange(code), range(6))
     assert sorted(reply.status_code for reply in replies) == [200] + [400] * 5
+
+
+def test_five_processes_that_share_a_refresh_token_stay_signed_in(acme, app):
+    command = [sys.executable, "-S", "-c", WINDOW, f"{acme.url}/oauth/token", app.id]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": {}}
+
+    def at_once(held):
+        for window, tokens in zip(windows, held, strict=True):
+            print(tokens["refresh_token"], file=window.stdin, flush=True)
+        return [json.loads(window.stdout.readline()) for window in windows]
+
+    with ExitStack() as stack:
+        windows = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(5)]
+        first = at_once([app.sign_in(acme.alice)] * 5)
+        let_pass(acme, 60)
+        second = at_once(first)
+    assert [app.call(tokens).status_code for tokens in first + second] == [200] * 10
+
+
+def test_a_refresh_tokens_grace_runs_from_its_first_use(acme, app):
+    shared = app.sign_in(acme.alice)
+    windows = []
+    for minutes in (8, 21, 2):
+        windows.append(app.refresh(shared).raise_for_status().json())
+        let_pass(acme, minutes)
+    assert [app.call(tokens).status_code for tokens in windows] == [200] * 3
+    assert error(app.refresh(shared)) == "invalid_grant"
+    assert acme.events("client_changed")[-1].data["reason"] == "refresh_token_reused"
+    assert {(app.call(it).status_code, error(app.refresh(it))) for it in windows} == {(401, "invalid_grant")}
+
+
+def test_signing_out_ends_the_grace(acme, app):
+    shared, other_computer = app.sign_in(acme.alice), app.sign_in(acme.alice)
+    app.http.post("/oauth/revoke", data={"token": app.refresh(shared).json()["access_token"], "client_id": app.id})
+    assert (error(app.refresh(shared)), app.refresh(other_computer).status_code) == ("invalid_grant", 200)
 
 
 def test_a_reused_refresh_token_ends_that_sign_in_alone(acme, globex, app):
@@ -61,6 +112,7 @@ def test_a_reused_refresh_token_ends_that_sign_in_alone(acme, globex, app):
     assert error(app.refresh(first, refresh_token=first["access_token"])) == "invalid_grant"
     second = app.refresh(first, scope="ask manage").json()
     assert (second["scope"], second["refresh_token"] != first["refresh_token"]) == ("ask", True)
+    let_pass(acme, 31)
     assert error(app.refresh(first)) == error(app.refresh(second)) == "invalid_grant"
     assert app.refresh(other_computer).status_code == 200
 
