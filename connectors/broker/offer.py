@@ -54,6 +54,6 @@ def matching(tools: list[ToolFacts], query: str) -> list[ToolFacts]:
 def describe(tool: ToolFacts, format: VendorFormat | None = None) -> dict[str, Any]:
     served = json.loads(tool.served)
     if format:
-        name = model_name(tool.connector.slug, tool.name)
-        return vendor_tool(format, name=name, description=served["description"], input_schema=served["input_schema"])
+        name, schema = model_name(tool.connector.slug, tool.name), json.loads(tool.portable_schema)
+        return vendor_tool(format, name=name, description=served["description"], input_schema=schema)
     return {"name": tool.full_name, **served, "kind": tool.kind}

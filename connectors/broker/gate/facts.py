@@ -12,6 +12,7 @@ from connectors.broker.gate.model_facts import Routes
 from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.names import full_name
 from connectors.broker.policy.verdicts import Ruling
+from connectors.registry.schemas.portable import is_portable, portable
 from connectors.registry.targets import Accounts, Target, Targets
 from connectors.toolsets.rules import Exposure, Limit
 from connectors.upstream.source import TOOL_CALL, Endpoint
@@ -137,6 +138,15 @@ class ToolFacts:
     @property
     def is_compiled(self) -> bool:
         return "checker" in self.__dict__
+
+    def alias_of(self, argument: str) -> str:
+        """The name that models are shown. Few tools have another, so listing seldom compiles a checker."""
+        return argument if is_portable(argument) else self.checker.aliases.get(argument, argument)
+
+    @cached_property
+    def portable_schema(self) -> str:
+        """The input schema for models and MCP clients, as JSON."""
+        return json.dumps(portable(json.loads(self.served)["input_schema"], self.alias_of))
 
 
 IDENTITY = ("id", "name", "digest", "definition", "served")

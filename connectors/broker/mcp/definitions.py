@@ -20,13 +20,13 @@ def hints_for(kind: str) -> Json:
 
 
 def definition_of(tool: ToolFacts, *, with_header_marks: bool = False) -> Json:
-    served = json.loads(tool.served)
+    served, schema = json.loads(tool.served), json.loads(tool.portable_schema)
     if with_header_marks and has_header_marks(tool):
-        _restore_marks(served["input_schema"], tool)
+        _restore_marks(schema, tool)
     definition = {
         "name": name_of(tool),
         "description": served["description"],
-        "inputSchema": _as_object(served["input_schema"]),
+        "inputSchema": schema,
         "annotations": {**served.get("annotations", {}), **hints_for(tool.kind)},
     }
     if served.get("title"):
@@ -58,7 +58,7 @@ def _restore_marks(served: Json, tool: ToolFacts) -> None:
 
     for path, header in x_mcp_header_map(tool.input_schema).items():
         node = served
-        for name in path:
+        for name in (*map(tool.alias_of, path[:1]), *path[1:]):
             child = node.get("properties", {}).get(name)
             node = child if isinstance(child, dict) else {}
         if node.get("type") in ("string", "integer", "boolean") and len(header) <= _LONGEST_MARK:

@@ -56,7 +56,8 @@ async def _check_headers(request: McpRequest, name: str, arguments: Json) -> Non
         and not search_first.applies(request.run.agent.discovery, len(offered))
     ):
         schema = definition_of(tool, with_header_marks=True)["inputSchema"]
-        if mismatch := validate_mcp_param_headers(schema, arguments, request.headers):
+        as_listed = {tool.alias_of(name): value for name, value in arguments.items()}
+        if mismatch := validate_mcp_param_headers(schema, as_listed, request.headers):
             raise MCPError(mismatch.code, mismatch.message)
 
 

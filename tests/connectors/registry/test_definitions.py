@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors.broker.arguments.checker import ArgumentChecker
-from connectors.broker.formats import vendor_tool
 from connectors.registry.kinds import allowed_risks
+from connectors.registry.schemas.portable import portable
 from connectors.registry.tools.definitions import Definition, read_listing
 from connectors.registry.tools.truncation import Caps, serve
 from tests.connectors.registry.samples import arguments, obj, read_one, real_definitions, real_servers, seeded, values
+from tests.support.vendor_rules import faults_of
 
 
 def test_every_real_tool_imports():
@@ -185,6 +186,6 @@ def test_whatever_is_kept_can_be_served_and_checked(junk, draft, sent):
     assert len(kept) + len(left_out) == 1
     for tool in kept:
         served = serve(tool, Caps(description=60, string=60, levels=4, schema_bytes=200))
-        assert vendor_tool("openai", name="a", description="", input_schema=served.input_schema)
+        assert faults_of(portable(served.input_schema)) == []
         checked = ArgumentChecker(tool.input_schema).check(sent)
         assert bool(checked.problem) == bool(checked.fields)

@@ -10,6 +10,7 @@ from tests.connectors.registry.samples import seeded
 def test_ordinary_names_read_plainly():
     assert full_name("acme-crm", "search_leads") == "conn.acme-crm.search_leads"
     assert model_name("acme-crm", "search_leads") == "acme-crm__search_leads"
+    assert model_name("1password", "list") == "_1password__list"
     assert model_name("café", "leads.find").startswith("cafe_leads_find_")
 
 
@@ -28,4 +29,4 @@ def test_names_fit_model_apis_and_never_collide(pairs):
     pairs |= {(slug, model_name(slug, tool).partition("_")[2]) for slug, tool in pairs}
     names = {model_name(*pair) for pair in pairs}
     assert len(names) == len(pairs)
-    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,50}", name) for name in names)
+    assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,49}", name) for name in names)

@@ -18,6 +18,7 @@ ROOTS = "A connected system is never shown the person's folders. The newest revi
 EXPECTED_FAILURES = {
     LEGACY: {},
     MODERN: {
+        "json-schema-2020-12:sep-2106-composition-keywords-preserved": "Model APIs refuse allOf at a schema's top.",
         "input-required-result-multiple-input-requests": ROOTS,
         "input-required-result-basic-list-roots": ROOTS,
         "input-required-result-ignore-extra-params": "It answers with no requestState, so the question is put first.",
