@@ -174,3 +174,20 @@ def test_five_hundred_tools_are_searched_and_switched_in_bulk(acme, open_as):
     page.locator("[data-bulk=reads]").click()
     page.locator(".pb-save-bar button").click()
     expect(page.locator("#id_tools [data-filter-status]")).to_have_text("255 of 500 chosen")
+
+
+def test_a_pasted_file_becomes_drafts(acme, open_as):
+    page = open_as(acme, acme.ada, "/connectors/new")
+    page.get_by_role("link", name="Paste its mcp.json").click()
+    check_page(page, "paste")
+    page.get_by_label("mcp.json").fill(
+        """{"servers": { // sample data
+          "Tickets": {"url": "https://tickets.example.com/mcp", "headers": {"x-api-key": "sample-key-1"}},
+          "Wiki": {"url": "https://wiki.example.com/mcp", "headers": {"Authorization": "Bearer ${input:wiki}"}},
+          "Files": {"command": "npx", "args": ["-y", "files-mcp", "${workspaceFolder}"], "env": {"FILES_KEY": "k-2"}},
+        }}"""
+    )
+    press(page, "Save as drafts")
+    expect(page.get_by_role("link", name="Continue setup")).to_have_count(2)
+    expect(page.locator("pre")).to_contain_text("key_env: FILES_KEY")
+    check_page(page, "pasted")

@@ -25,6 +25,7 @@ FORMS = [
     Form("approvals/{approval}", {"reason": "Typed"}),
     Form("audit/chain", {"retention_days": "500"}, {"retention_days": "400"}),
     Form("connectors/new", {"name": "Typed", "address": "{fake}"}),
+    Form("connectors/new/paste", {"config": "typed-key"}, saves=False),
     Form("connectors/{connector}/delete", {"name": "Typed"}, saves=False),
     Form("connectors/{connector}/tools/{tool_id}", {"risk": "high"}, {"needs_own_key": "on"}),
     Form("connectors/{connector}/toolsets/new", {**NAMED, "tools": "lookup"}),

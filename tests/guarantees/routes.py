@@ -178,6 +178,7 @@ PAGES = [
     Route("connections/{connection}/remove"),
     Route("connectors", members="GET"),
     Route("connectors/new"),
+    Route("connectors/new/paste"),
     Route("connectors/{connector}", members="GET"),
     Route("connectors/{connector}/calls/{call}"),
     Route("connectors/{connector}/setup"),

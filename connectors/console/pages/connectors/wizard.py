@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponseBase
 from connectors.console.pages.base import FormPage, Outcome
 from connectors.console.pages.connectors.base import ConnectorView
 from connectors.console.pages.connectors.oauth import leave_to_sign_in
+from connectors.console.pages.connectors.paste import PasteConfig
 from connectors.console.pages.connectors.setting_forms import SettingsForm, SignInForm, WhoseKeyForm, setting_field
 from connectors.console.pages.connectors.sources import SOURCE_STEPS
 from connectors.console.pages.fields import SecretField
@@ -18,6 +19,7 @@ from connectors.registry import catalogue
 from connectors.registry.access import managed_connectors, may_add_connectors, refuse
 from connectors.registry.actions.connectors import change_connector, create_connector
 from connectors.registry.actions.keys import keys_of
+from connectors.registry.client_config import is_client_config
 from connectors.registry.connector_settings import clean_settings, settings_of
 from connectors.registry.hidden import shown_address
 from connectors.registry.listing.actions import ListingOutcome, run_test, try_planned
@@ -52,6 +54,10 @@ def _test_address(connector: Connector, by: Principal) -> str:
     return step_url(connector, 2 if outcome.ok or outcome.needs_key else 1)
 
 
+def _as_client_config(request: HttpRequest) -> HttpResponseBase | None:
+    return PasteConfig.as_view()(request) if is_client_config(request.POST.get("address", "")) else None
+
+
 class NewConnector(FormPage):
     template_name = "console/connectors/wizard/address.html"
     step = 1
@@ -75,6 +81,8 @@ class NewConnector(FormPage):
         initial: dict[str, Any] = {}
         if self.connection:
             initial = {"address": self.connection.address, "secret_address": self.connection.secret_address}
+        if name := self.request.GET.get("name"):
+            initial["name"] = name
         if self.preset:
             initial = {"name": self.preset.name, "address": self.preset.address}
         return {"initial": self.source.initial() | initial, **self.source.form_options(self.by)}
@@ -86,6 +94,9 @@ class NewConnector(FormPage):
             "catalogue": self.catalogue.values(),
             "drafts": drafts.filter(status__review_asked_at=None).order_by("-pk")[:5],
         }
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        return _as_client_config(request) or super().post(request, **kwargs)
 
     def save(self, form: SettingsForm) -> str:
         if next_part := self.source.detour(form, self.request):
@@ -233,6 +244,9 @@ class AddressStep(WizardStep):
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {**super().get_form_kwargs(), **self.source.form_options(self.by)}
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        return _as_client_config(request) or super().post(request, **kwargs)
 
     def save(self, form: SettingsForm) -> str:
         return _test_address(change_connector(self.connector, by=self.by, **self.source.settings(form)), self.by)
