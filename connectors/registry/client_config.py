@@ -171,7 +171,7 @@ def _remote(name: str, address: str, headers: dict[str, str], env: dict[str, str
 
 
 def _sign_in(header: str, value: str) -> tuple[dict[str, str], str]:
-    scheme, _, key = value.partition(" ")
+    scheme, _, key = re.sub(r"[^\S\r\n]", " ", value, count=1).partition(" ")
     if scheme.lower() in (KeyFormat.BEARER, KeyFormat.BASIC):
         return {"header": header, "key_format": scheme.lower()}, key.strip()
     if key and re.fullmatch("[A-Za-z-]{1,20}", scheme) and not _PLACEHOLDER.match(value):

@@ -1,14 +1,13 @@
 """Starts the official server-everything from npm, on loopback and with a clean environment."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.fakes.server import free_port, wait_until
+from tests.fakes.server import free_port, listens, wait_until
 
 NODE_FOLDER = Path(__file__).parent.parent / "node"
 PROGRAM = NODE_FOLDER / "node_modules" / ".bin" / "mcp-server-everything"
@@ -27,13 +26,8 @@ def server_everything(transport="streamableHttp"):
     command = [node, "--require", NODE_FOLDER / "loopback.cjs", PROGRAM, transport]
     with subprocess.Popen(command, env={"PORT": str(port)}, stdout=subprocess.DEVNULL) as process:
         try:
-            wait_until(lambda: process.poll() is not None or _listens(port), seconds=60)
+            wait_until(lambda: process.poll() is not None or listens(port), seconds=60)
             assert process.poll() is None, "server-everything stopped as it started."
             yield f"http://127.0.0.1:{port}{PATHS[transport]}"
         finally:
             process.kill()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

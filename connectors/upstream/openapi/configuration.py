@@ -15,6 +15,8 @@ class CallSettings:
     request_lines: Sequence[str] = ()
     acting_for_header: str = "X-Acting-For"
     text_cap: int = 100_000
+    test_read: str = ""
+    """The route, in JSON, of the read with which the last listing tried the key."""
 
     @cached_property
     def paths(self) -> Paths:
@@ -38,7 +40,7 @@ class DocumentOutline:
 
     digest: str
     about: Json
-    """`title`, `version`, `openapi`, `servers`, `sign_ins` and `outside_references`."""
+    """`title`, `version`, `openapi`, `servers`, `sign_ins`, `outside_references` and, once listed, `test_read`."""
     operations: list[Json]
     """`name`, `id`, `method`, `path`, `summary` and `tags` of each."""
 

@@ -1,6 +1,7 @@
 """Reads a whole document. This takes a while, so it never runs on the event loop."""
 
 import hashlib
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ def import_document(content: bytes, endpoint: Endpoint) -> Imported:
             imported.left_out.append((operation.name, str(error)))
     if trial := _trial(document, operations, maker, wanted.test_operation):
         operation, imported.trial = trial
+        imported.outline.about["test_read"] = json.dumps(imported.trial)
         imported.trial_is_open = bool(imported.outline.about["sign_ins"]) and _is_open(document, operation)
     return imported
 

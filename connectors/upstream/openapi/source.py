@@ -1,6 +1,7 @@
 """Lists a REST API's tools from its document, and calls them without it."""
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -14,7 +15,7 @@ from connectors.upstream.openapi.importer import Imported, import_document
 from connectors.upstream.openapi.request_body import ArgumentError
 from connectors.upstream.openapi.requests import ApiRequest, build_request
 from connectors.upstream.openapi.results import ApiAnswer, read_result, tool_error
-from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Listing, Reply, ToolCall
+from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
 
 # A parsed document takes many times its size in memory, so few are read at once.
 readers = ThreadPoolExecutor(2, thread_name_prefix="openapi")
@@ -53,6 +54,14 @@ class OpenApiSource(PooledSource):
             key_untested=bool(verdict),
             findings=imported.outline,
         )
+
+    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool:
+        known: CallSettings = endpoint.configuration
+        if not known.test_read:
+            return True
+        with self.in_flight(endpoint, RequestFate()) as holdings:
+            answer = await _try_read(holdings.client(endpoint, caller), endpoint, json.loads(known.test_read))
+            return answer.response.status_code == 401
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply:
         if call.method != TOOL_CALL:
@@ -106,12 +115,10 @@ async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) 
     return await attempt()
 
 
-async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> str:
-    """Shows that the API is there and, where a harmless read is known, that it takes the key. Returns any doubt."""
-    wanted: Importing = endpoint.configuration
+async def _try_read(client: Client, endpoint: Endpoint, route: Json | None) -> ApiAnswer:
     request = ApiRequest("HEAD", client.target, [], b"")
-    if imported.trial:
-        request = build_request(imported.trial, {}, client.target, wanted.paths, taken_by(endpoint))
+    if route:
+        request = build_request(route, {}, client.target, endpoint.configuration.paths, taken_by(endpoint))
     response = await send(
         client,
         request.method,
@@ -121,8 +128,14 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
         headers=request.headers,
         max_bytes=4 * _TRIAL_BYTES,
     )
-    answer = ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
-    status = response.status_code
+    return ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
+
+
+async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> str:
+    """Shows that the API is there and, where a harmless read is known, that it takes the key. Returns any doubt."""
+    wanted: Importing = endpoint.configuration
+    answer = await _try_read(client, endpoint, imported.trial)
+    status = answer.response.status_code
     doubt = _NOT_TRIED if client.credentials.has_key else ""
     if not imported.trial:
         return doubt

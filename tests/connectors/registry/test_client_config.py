@@ -46,6 +46,7 @@ def test_an_address_is_not_taken_for_a_file():
     [
         ("Authorization", "Bearer a//b,}/*c", {"key_format": "bearer"}, "a//b,}/*c"),
         ("Authorization", "Token k-1", {"key_format": "prefix", "key_prefix": "Token"}, "k-1"),
+        ("Authorization", "bearer\u00a0k-1 ", {"key_format": "bearer"}, "k-1"),
         ("X-API-Key", "k-1", {"key_format": "raw"}, "k-1"),
         ("Authorization", "Bearer ${input:token}", {"key_format": "bearer"}, None),
         ("Authorization", "Bearer YOUR_API_KEY", {"key_format": "bearer"}, None),
