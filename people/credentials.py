@@ -84,9 +84,12 @@ def session_principal(request: HttpRequest, door: str, people: list[Person]) -> 
     return Principal.of_person(person, door, signed_in=True, recently=signed_in_recently(request))
 
 
+def last_proved_at(request: HttpRequest) -> float:
+    return float(max((proof["at"] for proof in get_authentication_records(request, request.user)), default=0))
+
+
 def signed_in_recently(request: HttpRequest) -> bool:
-    proved_at: float = max((proof["at"] for proof in get_authentication_records(request, request.user)), default=0)
-    return time.time() - proved_at < RECENT_SIGN_IN_SECONDS
+    return time.time() - last_proved_at(request) < RECENT_SIGN_IN_SECONDS
 
 
 def switch_organisation(request: HttpRequest, people: list[Person], slug: str) -> None:

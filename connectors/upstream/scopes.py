@@ -17,6 +17,11 @@ def clean_scopes(scopes: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(is_scope, scopes)))[:MAX_SCOPES]
 
 
+def granted_scopes(scopes: Iterable[str]) -> tuple[str, ...]:
+    """GitHub and Slack put commas between them."""
+    return clean_scopes(",".join(scopes).split(","))
+
+
 def scopes_wanted(www_authenticate: str) -> tuple[str, ...]:
     """What an `insufficient_scope` challenge asks for. Empty for any other."""
     params = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(www_authenticate)}

@@ -32,5 +32,5 @@ class KeptMembershipAdmin(RowsAdmin):
 
 @admin.register(models.ScimGroup)
 class ScimGroupAdmin(RowsAdmin):
-    columns = ("external_id", "team")
-    search_fields = ("external_id",)
+    columns = ("team", "display_name", "external_id")
+    search_fields = ("display_name", "external_id")

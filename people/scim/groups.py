@@ -1,5 +1,6 @@
 """SCIM's groups are the organisation's teams."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,13 +9,16 @@ from scim2_models import Context, Meta, PatchOp
 
 from audit.ids import ID_LENGTH
 from audit.text import printable
+from people import validators
 from people.actions import teams
 from people.changes import changing
-from people.errors import Invalid
+from people.errors import Conflict, Invalid
 from people.models import Team
 from people.principal import Principal
 from people.scim.models import KeptMembership, ScimGroup, ScimUser, base_url
 from people.scim.shapes import Group, key
+
+LONGEST_NAME = 256
 
 shape = Group
 # Not displayName: SQLite folds the case of ASCII letters only, and teams are few enough to read through.
@@ -32,8 +36,8 @@ def describe(found: Iterable[Team], *, members: bool = True) -> Iterator[Group]:
         yield Group.model_validate(
             {
                 "id": team.pk,
-                "externalId": team.scim_group.external_id if hasattr(team, "scim_group") else None,
-                "displayName": team.name,
+                "externalId": (team.scim_group.external_id or None) if hasattr(team, "scim_group") else None,
+                "displayName": _display_name(team),
                 "members": [{"value": id, "$ref": f"{base}/Users/{id}", "type": "User"} for id in ids],
                 "meta": Meta(resource_type="Group", location=f"{base}/Groups/{team.pk}"),
             }
@@ -43,18 +47,19 @@ def describe(found: Iterable[Team], *, members: bool = True) -> Iterator[Group]:
 def create(body: dict[str, Any], by: Principal) -> str:
     group = Group.model_validate(body, scim_ctx=Context.RESOURCE_CREATION_REQUEST)
     with changing(by):
-        team = teams.create_team(by=by, name=group.display_name or "")
+        team = teams.create_team(by=by, name=_free_team_name(group.display_name or ""))
+        ScimGroup.objects.create(team=team, display_name=group.display_name or "")
         _save(team.pk, Group(display_name=group.display_name), group, by)
     return team.pk
 
 
 def replace(id: str, body: dict[str, Any], by: Principal) -> None:
-    (old,) = describe([Team.objects.fetch(pk=id)])
+    (old,) = describe([rows().fetch(pk=id)])
     _save(id, old, Group.model_validate(body, scim_ctx=Context.RESOURCE_REPLACEMENT_REQUEST), by)
 
 
 def patch(id: str, operations: PatchOp[Group], by: Principal) -> None:
-    (group,) = describe([Team.objects.fetch(pk=id)])
+    (group,) = describe([rows().fetch(pk=id)])
     old = group.model_copy(update={"members": list(group.members or [])})
     for operation in operations.operations or []:
         # Entra adds "$ref": null to a member that it removes, which would then match nobody.
@@ -70,6 +75,30 @@ def delete(id: str, by: Principal) -> None:
     teams.delete_team(Team.objects.fetch(pk=id), by=by)
 
 
+def _team_names(display_name: str) -> list[str]:
+    """What a group's team may be called, best first. A team's name is shorter, and has no doubled spaces."""
+    if len(display_name) > LONGEST_NAME:
+        raise Invalid(f"displayName can have at most {LONGEST_NAME} characters.")
+    plain = validators.line("displayName", display_name, LONGEST_NAME)
+    tag = f" ({hashlib.sha256(display_name.casefold().encode()).hexdigest()[:6]})"
+    tagged = plain[: validators.LONGEST - len(tag)].rstrip() + tag
+    return [plain, tagged] if len(plain) <= validators.LONGEST else [tagged]
+
+
+def _display_name(team: Team) -> str:
+    """As the directory sent it, unless the team was renamed here since."""
+    sent = team.scim_group.display_name if hasattr(team, "scim_group") else ""
+    return sent if sent and team.name in _team_names(sent) else team.name
+
+
+def _free_team_name(display_name: str, own: str = "") -> str:
+    names, others = _team_names(display_name), rows().exclude(pk=own)
+    if display_name.casefold() in (_display_name(team).casefold() for team in others):
+        raise Conflict(f"There is already a group called “{display_name}”.", code="name_taken")
+    taken = {team.name.casefold() for team in others}
+    return next((name for name in names if name.casefold() not in taken), names[0])
+
+
 def _member_ids(team: Team) -> set[str]:
     present = ScimUser.objects.filter(person__memberships__team=team, person__offboarded_at=None)
     kept = KeptMembership.objects.filter(team=team)
@@ -82,11 +111,10 @@ def _save(id: str, old: Group, new: Group, by: Principal) -> None:
     with changing(by):
         team = Team.objects.fetch(pk=id)
         if new.display_name != old.display_name:
-            team = teams.change_team(team, by=by, name=new.display_name or "")
+            team = teams.change_team(team, by=by, name=_free_team_name(new.display_name or "", own=id))
+            ScimGroup.objects.update_or_create(team=team, defaults={"display_name": new.display_name})
         if new.external_id != old.external_id:
-            ScimGroup.objects.filter(team=team).delete()
-            if external_id := key("externalId", new.external_id):
-                ScimGroup.objects.create(team=team, external_id=external_id)
+            ScimGroup.objects.update_or_create(team=team, defaults={"external_id": key("externalId", new.external_id)})
         _add(team, has - had, by)
         for user in ScimUser.objects.including("person").in_bulk(had - has).values():
             user.kept.filter(team=team).delete()

@@ -44,6 +44,7 @@ class ScimUser(TenantModel):
     external_id = models.CharField(max_length=254, blank=True, db_index=True)
     document = models.JSONField(help_text="The attributes as the directory sent them.")
     switched_off = models.BooleanField(default=False, help_text="By the directory, which may then bring them back.")
+    unclaimed = models.BooleanField(default=False, help_text="They joined another way, and were only listed so far.")
     created_at = models.DateTimeField(auto_now_add=True)
     changed_at = models.DateTimeField(auto_now=True)
 
@@ -75,15 +76,16 @@ class KeptMembership(TenantModel):
 
 
 class ScimGroup(TenantModel):
-    """The directory's own id for a team."""
+    """The directory's own id and name for a team."""
 
     read_by_gate = False
 
     team = models.OneToOneField(Team, models.CASCADE, related_name="scim_group")
-    external_id = models.CharField(max_length=254)
+    external_id = models.CharField(max_length=254, blank=True)
+    display_name = models.CharField(max_length=256, blank=True, help_text="As it was sent.")
 
     class Meta(TenantModel.Meta):
         verbose_name = "SCIM group"
 
     def __str__(self) -> str:
-        return self.external_id
+        return self.display_name or self.external_id

@@ -28,7 +28,9 @@ def search(kinds: Sequence[ModuleType], request: SearchRequest[Any]) -> dict[str
 
 
 def check_filter(text: Any) -> None:
-    if len(str(text)) > LONGEST_FILTER or str(text).count("(") > MOST_BRACKETS:
+    if not isinstance(text, str):
+        raise InvalidFilterException(detail="A filter must be text.")
+    if len(text) > LONGEST_FILTER or text.count("(") > MOST_BRACKETS:
         raise InvalidFilterException(
             detail=f"A filter can have at most {LONGEST_FILTER:,} characters and {MOST_BRACKETS} pairs of brackets."
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from pydantic import ValidationError
-from scim2_models import Context, Error, PatchOp, ResponseParameters, SCIMException, SearchRequest
+from scim2_models import Context, Error, PatchOp, ResponseParameters, SCIMException, ScimFilter, SearchRequest
 
 from audit.text import printable
 from people.api import json
@@ -88,10 +88,16 @@ def _resource(request: HttpRequest, kind: ModuleType, id: str, by: Principal) ->
 
 
 def _search(route: str, asked: dict[str, Any]) -> HttpResponse:
-    search.check_filter([value for name, value in asked.items() if name.lower() == "filter"])
+    asked = {name.lower(): value for name, value in asked.items()}
+    text = asked.pop("filter", None)
     kinds = [_KINDS[route]] if route in _KINDS else [users, groups]
     shape = _KINDS[route].shape if route in _KINDS else User | Group
-    return _reply(search.search(kinds, _about(SearchRequest, shape).model_validate(asked)))
+    request = _about(SearchRequest, shape).model_validate(asked)
+    if text is not None:
+        search.check_filter(text)
+        # Bound apart from the request, which refuses attributes that are not kept. Entra filters on `manager`.
+        request = request.model_copy(update={"filter": _about(ScimFilter, shape)(text)})
+    return _reply(search.search(kinds, request))
 
 
 def _operations(kind: ModuleType, body: dict[str, Any]) -> Any:

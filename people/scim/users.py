@@ -51,20 +51,28 @@ def take_in_newcomers(by: Principal) -> None:
             else:
                 emails = [{"value": person.email, "type": "work", "primary": True}]
                 document = {"userName": person.email, "displayName": person.name or None, "emails": emails}
-                new.append(ScimUser(person=person, user_name=person.email, address=person.email, document=document))
+                names = {"user_name": person.email, "address": person.email}
+                new.append(ScimUser(person=person, document=document, unclaimed=True, **names))
         ScimUser.objects.bulk_create(new)
 
 
 def create(body: dict[str, Any], by: Principal) -> str:
+    """Adopts a member whom the directory did not find, since it knows them by another userName than their address.
+
+    That is a PUT to them and no more: their account, and what signs it in, stay as they are.
+    """
     user = _read(body, Context.RESOURCE_CREATION_REQUEST, active=True)
     with changing(by):
         row = ScimUser()
         _note(row, user)
-        if rows().filter(person__email=row.address).exists():
-            raise Conflict(f"There is already a user with the address {row.address}.", code="name_taken")
-        _withdraw_invitation(row.address, by)
-        row.person = sso_accounts.join_without_account(row.address, by, {"name": _name(user)}, via="scim")
-        row.save()
+        if member := rows().filter(person__email=row.address, unclaimed=True).first():
+            row = member
+            _edit(row, lambda _: user, by)
+        else:
+            _require_free(row.address)
+            _withdraw_invitation(row.address, by)
+            row.person = sso_accounts.join_without_account(row.address, by, {"name": _name(user)}, via="scim")
+            row.save()
     _offboard_if_off(row, by)
     return row.pk
 
@@ -96,24 +104,28 @@ def _read(body: dict[str, Any], context: Context, *, active: bool | None) -> Use
 def _change(id: str, edit: Callable[[User], User], by: Principal) -> None:
     with changing(by):
         row = ScimUser.objects.fetch(pk=id)
-        (old,) = describe([row])
-        user, was_off = edit(old.model_copy(deep=True)), row.switched_off
-        _note(row, user)
-        active = row.active if user.active is None else user.active
-        if active and not row.active:
-            _bring_back(row, user, by, was_off=was_off)
-        elif active:
-            _follow_address(row, by)
-            if _name(user) not in ("", _name(old)):
-                change_person(row.person, by=by, name=_name(user))
-        elif row.active:
-            require_another_admin(row.person)
-            for team in row.person.teams.all():
-                KeptMembership.objects.get_or_create(user=row, team=team)
-        else:
-            row.switched_off = was_off
-        row.save()
+        _edit(row, edit, by)
     _offboard_if_off(row, by)
+
+
+def _edit(row: ScimUser, edit: Callable[[User], User], by: Principal) -> None:
+    (old,) = describe([row])
+    user, was_off = edit(old.model_copy(deep=True)), row.switched_off
+    _note(row, user)
+    active = row.active if user.active is None else user.active
+    if active and not row.active:
+        _bring_back(row, user, by, was_off=was_off)
+    elif active:
+        _follow_address(row, by)
+        if _name(user) not in ("", _name(old)):
+            change_person(row.person, by=by, name=_name(user))
+    elif row.active:
+        require_another_admin(row.person)
+        for team in row.person.teams.all():
+            KeptMembership.objects.get_or_create(user=row, team=team)
+    else:
+        row.switched_off = was_off
+    row.save()
 
 
 def _offboard_if_off(row: ScimUser, by: Principal) -> None:
@@ -130,7 +142,7 @@ def _note(row: ScimUser, user: User) -> None:
     emails = sorted(user.emails or [], key=lambda email: (not email.primary, email.type != "work"))
     row.address = validators.email((emails[0].value if emails else None) or user_name)
     row.user_name, row.external_id = user_name, key("externalId", user.external_id)
-    row.document, row.switched_off = document_of(user), user.active is False
+    row.document, row.switched_off, row.unclaimed = document_of(user), user.active is False, False
 
 
 def _bring_back(row: ScimUser, user: User, by: Principal, *, was_off: bool) -> None:
@@ -153,13 +165,17 @@ def _follow_address(row: ScimUser, by: Principal) -> None:
     person, account = row.person, row.person.user
     if row.address == person.email or account is None or sso_accounts.has_own_account(person) or account.last_login:
         return
-    if rows().filter(person__email=row.address).exists():
-        raise Conflict(f"There is already a user with the address {row.address}.", code="name_taken")
+    _require_free(row.address)
     before, person.email = {"email": person.email}, row.address
     person.save(update_fields=["email"])
     renamed.send(Person, row=person, old=before["email"], new=person.email, by=by)
     _withdraw_invitation(person.email, by)
     record_change(EventType.PERSON_CHANGED, by, before, {"email": person.email}, person=person.email)
+
+
+def _require_free(address: str) -> None:
+    if rows().filter(person__email=address).exists():
+        raise Conflict(f"There is already a user with the address {address}.", code="name_taken")
 
 
 def _withdraw_invitation(email: str, by: Principal) -> None:

@@ -16,6 +16,9 @@ from starlette.routing import Route
 from tests.fakes.mcp import FakeMcp, Status, text, tool
 from tests.fakes.server import Server
 
+ENTRA = "/tenant/oauth2/v2.0"
+"""Below this path it has Entra's rules, in a tenant where only admins may consent."""
+
 
 def _encoded(data):
     return urlsafe_b64encode(data).decode().rstrip("=")
@@ -46,6 +49,8 @@ class FakeSignIn:
         self.rotates = True  # Otherwise a refresh's reply has no refresh token.
         self.gives_refresh_token = True
         self.revokes_whole_account = False
+        self.scope_separator = " "  # GitHub's is a comma.
+        self.dead_grant = None  # A vendor's own status and body, in place of invalid_grant.
         self.faults = {"token": [], "revoke": []}  # Each is a status and a body, and is used once.
         self.grants, self.asked, self.issued = [], [], []
         self._codes = {}
@@ -55,6 +60,8 @@ class FakeSignIn:
             "/authorize": self._authorize,
             "/token": self._token,
             "/revoke": self._revoke,
+            f"{ENTRA}/authorize": self._authorize,
+            f"{ENTRA}/token": self._token,
         }
         self.server = Server(Starlette(routes=[Route(*route, methods=["GET", "POST"]) for route in routes.items()]))
         self.url = self.server.url
@@ -107,6 +114,8 @@ class FakeSignIn:
         self.asked.append(("authorize", asked))
         if asked["redirect_uri"] not in self.clients[asked["client_id"]].get("redirect_uris", [asked["redirect_uri"]]):
             return _error("invalid_request")
+        if request.url.path.startswith(ENTRA) and asked.get("prompt") == "consent":
+            return HTMLResponse("AADSTS90095: Need admin approval", 403)
         code = secrets.token_hex(12)
         self._codes[code] = asked
         answer = {"code": code, "state": asked["state"], "iss": self.url}
@@ -126,6 +135,10 @@ class FakeSignIn:
         known = client_id in self.clients and self.clients[client_id].get("client_secret") == secret
         if known and (key := self.clients[client_id].get("public_key")):
             named = {"audience": self.url, "issuer": client_id, "subject": client_id}
+            if request.url.path.startswith(ENTRA):
+                named["audience"] = str(request.url)
+                thumbprint = _encoded(hashlib.sha1(self.clients[client_id]["certificate"]).digest())
+                known = jwt.get_unverified_header(form["client_assertion"]).get("x5t") == thumbprint
             jwt.decode(form["client_assertion"], key, ["ES256", "RS256"], {"require": ["exp", "jti"]}, **named)
         return form, client_id, None if known else _error("invalid_client", 401)
 
@@ -150,6 +163,8 @@ class FakeSignIn:
     async def _refresh(self, token, client_id):
         grant = next((it for it in self.grants if (it.refresh_token, it.client_id) == (token, client_id)), None)
         if grant is None or grant.revoked:
+            if self.dead_grant:
+                return JSONResponse(self.dead_grant[1], self.dead_grant[0])
             return _error("invalid_grant", error_description=f"{token} is not known.")
         reply = self._issue(grant, refresh=self.rotates)
         await asyncio.sleep(self.refresh_seconds)
@@ -163,7 +178,7 @@ class FakeSignIn:
         grant.access_tokens.add(reply["access_token"])
         if refresh:
             reply["refresh_token"] = grant.refresh_token = self._secret()
-        return JSONResponse({**reply, "token_type": "Bearer", "scope": " ".join(grant.scopes)})
+        return JSONResponse({**reply, "token_type": "Bearer", "scope": self.scope_separator.join(grant.scopes)})
 
     async def _revoke(self, request):
         form, _, refusal = await self._read(request, "revoke")

@@ -37,6 +37,7 @@ class FakeProvider:
         self.configuration = {}  # Laid over the honest one.
         self.details = None  # What the userinfo endpoint gives.
         self.replies = {}  # By path: a status, a body and headers, in place of the honest answer.
+        self.vendor = ""  # "okta" keeps email_verified for userinfo; "google" signs nobody in again, and gives no time.
         self.sign = signed
         self.asked = {}
         self.paths = []
@@ -51,6 +52,9 @@ class FakeProvider:
         now, code = int(time.time()), secrets.token_hex(8)
         honest = {"iss": self.issuer, "aud": asked["client_id"], "nonce": asked["nonce"], "email_verified": True}
         claims = {**honest, "iat": now, "exp": now + 300, "auth_time": now, **claims}
+        if self.vendor == "google":
+            assert asked.get("prompt", "none") in ("none", "consent", "select_account")
+            claims = {"hd": "sample.example", **claims, "auth_time": None}
         self._codes[code] = asked, {name: value for name, value in claims.items() if value is not None}
         return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 
@@ -70,7 +74,7 @@ class FakeProvider:
             key = jwt.algorithms.ECAlgorithm.to_jwk(signing_key("ours").public_key(), as_dict=True)
             return 200, {"keys": [{**key, "kid": "ours"}, {"kty": "oct", "kid": "shared", "k": "a" * 44}]}
         if scope["path"] == "/userinfo":
-            return 200, self.details or {"sub": self._subject}
+            return 200, self.details or self._own_details
         endpoints = {
             "authorization_endpoint": "authorize",
             "token_endpoint": "token",
@@ -89,5 +93,7 @@ class FakeProvider:
         challenge = urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).rstrip(b"=").decode()
         if (challenge, form["redirect_uri"]) != (asked.get("code_challenge"), asked.get("redirect_uri")):
             return 400, {"error": "invalid_grant"}
-        self._subject = claims.get("sub")
+        self._own_details = {"sub": claims.get("sub")}
+        if self.vendor == "okta":
+            self._own_details |= {"email": claims["email"], "email_verified": claims.pop("email_verified")}
         return 200, {"access_token": "sample-access-token", "token_type": "Bearer", "id_token": self.sign(claims)}

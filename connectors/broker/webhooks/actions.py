@@ -5,12 +5,14 @@ from datetime import timedelta
 from typing import Any, TypedDict, Unpack
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.types import EventType
 from connectors.broker.models import Run
 from connectors.broker.runs import end_runs
+from connectors.broker.runtime import wakeups
 from connectors.broker.webhooks import signatures
 from connectors.broker.webhooks.models import Scheme, Webhook
 from connectors.upstream.http.headers import TOKEN
@@ -102,6 +104,8 @@ def change_webhook(webhook: Webhook, *, by: Principal, **changes: Unpack[Setting
             _require_model(webhook.agent)
         webhook.save(update_fields=_SETTINGS)
         _record(webhook, before, _describe(webhook), by)
+        if before["paused"] and not webhook.paused:
+            transaction.on_commit(lambda: wakeups.announce(webhook.agent_id))
     return webhook
 
 

@@ -21,7 +21,7 @@ from connectors.broker.webhooks.models import OPEN, Delivery, Scheme, Webhook
 from connectors.broker.webhooks.signals import delivery_stored
 from people.actions.common import fresh
 from people.changes import changing, record
-from people.errors import Conflict, Problem, TooLarge
+from people.errors import Problem, TooLarge
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
 from vault.sealing import load_keyring
@@ -109,8 +109,7 @@ def _store(
 
 
 def _require_room(webhook: Webhook) -> None:
-    if webhook.paused:
-        raise Conflict("This webhook is paused. An admin can resume it.", code="webhook_paused")
+    """A paused webhook has room too: some senders, such as GitHub, never try again."""
     if webhook.deliveries.filter(state__in=OPEN).count() >= settings.MAX_WEBHOOK_BACKLOG:
         message = f"This webhook is at its limit of {settings.MAX_WEBHOOK_BACKLOG:,} deliveries that are not yet done."
         raise TooMany(message, code="backlog_full")

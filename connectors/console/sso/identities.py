@@ -58,6 +58,8 @@ def _principal(provider: Provider) -> Principal:
 
 def _first_sign_in(provider: Provider, claims: Claims, known: Identity | None, proved: str, by: Principal) -> Person:
     if not claims.email:
+        if claims.doubt:
+            raise SignInRefused(claims.doubt, code="provider_failed")
         raise SignInRefused("The identity provider gave no verified email address for you.", code="no_email")
     person = Person.objects.including("user").filter(email=claims.email, offboarded_at=None).first()
     if person is None:

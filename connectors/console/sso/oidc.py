@@ -16,7 +16,7 @@ import jwt
 from django.utils.http import urlsafe_base64_encode
 
 from audit.text import printable
-from connectors.console.sso.claims import Claims, SignInRefused
+from connectors.console.sso.claims import GOOGLE, Claims, SignInRefused, with_details
 from connectors.console.sso.http import ask_provider
 from connectors.console.sso.models import Provider, redirect_uri
 from connectors.registry.endpoints import egress_policy
@@ -74,6 +74,7 @@ def begin(provider: Provider, *, confirming: bool) -> Json:
 
 def authorization_url(provider: Provider, attempt: Json, state: str) -> str:
     endpoint, _, query = attempt["discovered"]["authorization_endpoint"].partition("?")
+    again = {"prompt": "select_account"} if provider.issuer == GOOGLE else {"max_age": 0, "prompt": "login"}
     asked = {
         "client_id": provider.client_id,
         "redirect_uri": redirect_uri(provider.organisation),
@@ -83,7 +84,7 @@ def authorization_url(provider: Provider, attempt: Json, state: str) -> str:
         "nonce": attempt["nonce"],
         "code_challenge": urlsafe_base64_encode(hashlib.sha256(attempt["pkce"]["code_verifier"].encode()).digest()),
         "code_challenge_method": "S256",
-        **({"max_age": 0, "prompt": "login"} if attempt["confirming"] else {"max_age": OLDEST_PROOF_SECONDS}),
+        **(again if attempt["confirming"] else {"max_age": OLDEST_PROOF_SECONDS}),
     }
     url = f"{endpoint}?{urlencode(asked)}"
     return f"{url}&{query}" if query else url
@@ -98,15 +99,23 @@ def finish(provider: Provider, attempt: Json, answer: dict[str, str]) -> Claims:
     discovered = attempt["discovered"]
     tokens = _redeem(provider, attempt, answer["code"])
     said = _verified(tokens.get("id_token"), provider, attempt)
-    proved_at = _proved_at(said, confirming=attempt["confirming"])
-    wanted = {"email", *([provider.groups_claim] if provider.groups.exists() else [])}
-    if wanted - set(said) and "userinfo_endpoint" in discovered:
-        with _asking("your details"):
-            details = ask_provider("GET", discovered["userinfo_endpoint"], token=str(tokens["access_token"]).strip())
-        if details.get("sub") != said["sub"]:
-            raise SignInRefused("The identity provider sent somebody else's details.", code="invalid_id_token")
-        said = {**details, **said}
-    return Claims.read(said, groups_claim=provider.groups_claim, proved_at=proved_at)
+    proved_at = _proved_at(said, asked_again=attempt["confirming"] and provider.issuer != GOOGLE)
+    wanted = {"email", "email_verified", *([provider.groups_claim] if provider.groups.exists() else [])}
+    missing, doubt = {name for name in wanted if said.get(name) is None}, ""
+    if missing and "userinfo_endpoint" in discovered:
+        try:
+            with _asking("your details"):
+                token = str(tokens["access_token"]).strip()
+                details = ask_provider("GET", discovered["userinfo_endpoint"], token=token)
+        except SignInRefused as failure:
+            if missing != {"email_verified"}:
+                raise
+            doubt = failure.message  # Whoever is known by their subject needs no address.
+        else:
+            if details.get("sub") != said["sub"]:
+                raise SignInRefused("The identity provider sent somebody else's details.", code="invalid_id_token")
+            said = with_details(said, details)
+    return Claims.read(said, groups_claim=provider.groups_claim, proved_at=proved_at, doubt=doubt)
 
 
 def _redeem(provider: Provider, attempt: Json, code: str) -> Json:
@@ -162,11 +171,13 @@ def _signing_key(id_token: str, keys: Json) -> Any:
     return key.key
 
 
-def _proved_at(said: Json, *, confirming: bool) -> float:
-    """A provider that gives no time is believed to have asked again only when it was told to."""
+def _proved_at(said: Json, *, asked_again: bool) -> float:
+    """With no time given, the round trip may have been silent. Google cannot be asked to sign anyone in again."""
     now, given = time.time(), said.get("auth_time")
-    proved_at = max(0, min(now, given)) if isinstance(given, int | float) else now if confirming else 0
-    if confirming and now - proved_at >= RECENT_SIGN_IN_SECONDS:
+    if not isinstance(given, int | float):
+        return 0
+    proved_at = max(0, min(now, given))
+    if asked_again and now - proved_at >= RECENT_SIGN_IN_SECONDS:
         raise SignInRefused(
             "The identity provider did not ask you to sign in again. Sign out there first.", code="not_recent"
         )

@@ -1,4 +1,4 @@
-"""Well-known MCP servers, one file each. An entry only fills in a form: the server's own answers still decide."""
+"""Well-known MCP servers, one file each. An entry fills in a form, and may narrow the scopes that are asked for."""
 
 import tomllib
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class CatalogueEntry:
     key: str = ""
     """Which key it takes, in a sentence."""
     note: str = ""
+    scopes: str = ""
+    """Asked for in place of all that the server suggests. A tool that needs more says so."""
 
     @property
     def sign_in(self) -> dict[str, str]:
@@ -39,3 +41,10 @@ def entries() -> dict[str, CatalogueEntry]:
 
 def entry_at(address: str) -> CatalogueEntry | None:
     return next((entry for entry in entries().values() if entry.address == address), None)
+
+
+def scopes_at(address: str) -> list[str]:
+    """Also for an address below an entry's, which picks some of the same server's tools."""
+    folder = address.partition("?")[0].rstrip("/") + "/"
+    above = (entry for entry in entries().values() if folder.startswith(entry.address.rstrip("/") + "/"))
+    return next((entry.scopes.split() for entry in above), [])

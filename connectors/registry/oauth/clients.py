@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from audit.types import EventType
+from connectors.registry import catalogue
 from connectors.registry.actions import keys
 from connectors.registry.endpoints import egress_policy
 from connectors.registry.hidden import OAUTH_ADDRESSES, real_address
@@ -21,7 +22,7 @@ from connectors.upstream.secret_parts import without_secrets
 from people.changes import record
 from people.errors import Invalid
 from people.principal import Principal
-from vault.assertions import is_private_key, read_private_key
+from vault.assertions import check_private_key, has_certificate, is_private_key
 from vault.models import OAuthClient
 from vault.oauth_clients import entered_secret, store_client
 from vault.secret import Secret
@@ -61,7 +62,7 @@ def setup_of(connector: Connector) -> Setup:
         client_id=client.get("client_id", ""),
         client_secret=entered_secret(connector.pk, connector.slot.endpoint),
         metadata_url=metadata_url(connector.pk) if described else "",
-        scopes=(*provider.scopes, *client.get("scopes", ())),
+        scopes=(*provider.scopes, *(client.get("scopes") or catalogue.scopes_at(address))),
         authorization_params=provider.authorization_params,
     )
 
@@ -77,7 +78,7 @@ def take_client_secret(given: dict[str, Any], present: Mapping[str, Any]) -> Sec
     secret: Secret | None = client.pop("client_secret", None)
     given["oauth_client"] = client
     text = trimmed(secret.reveal()) if secret else ""
-    if is_private_key(Secret(text)):
+    if _is_pem(Secret(text)):
         text = " ".join(text.split())
     if len(text) > MAX_KEY_LENGTH or not text.isprintable():
         raise Invalid.field("oauth_client", "The client secret is too long or holds a line break. Copy it again.")
@@ -104,19 +105,23 @@ def _check(connector: Connector, secret: Secret | None) -> None:
         raise Invalid.field("oauth_client", "An OAuth client is only used when the key format is oauth.")
     if secret and "client_id" not in client:
         raise Invalid.field("oauth_client", "Enter the client id that this secret belongs to.")
-    if secret and is_private_key(secret):
-        _check_private_key(client, secret)
+    if secret and _is_pem(secret):
+        _check_private_key(connector, secret)
     if signs_in_as_client(client) and connector.key_mode != KeyMode.COMPANY:
         raise Invalid.field(
             "key_mode", "Client credentials sign in as the company, so people have no keys of their own."
         )
 
 
-def _check_private_key(client: Mapping[str, Any], secret: Secret) -> None:
-    if not signs_in_as_client(client):
-        raise Invalid.field("oauth_client", "A private key stands in for the secret only with client credentials.")
+def _is_pem(secret: Secret) -> bool:
+    return is_private_key(secret) or has_certificate(secret)
+
+
+def _check_private_key(connector: Connector, secret: Secret) -> None:
+    if provider_of(connector).needs_secret:
+        raise Invalid.field("oauth_client", "This service takes the client's secret, not a private key.")
     try:
-        read_private_key(secret)
+        check_private_key(secret)
     except ValueError as error:
         raise Invalid.field("oauth_client", str(error)) from None
 

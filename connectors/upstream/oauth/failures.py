@@ -1,19 +1,31 @@
 """Turns the SDK's errors into the wire's, in words for the people who see them."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from mcp.client.oauth import OAuthError, OAuthUnavailableError, PreRegistrationRequiredError
 
+from connectors.upstream import payload
 from connectors.upstream.errors import AccessDenied, TimedOut, Unreachable, UpstreamError
 from connectors.upstream.mask import Mask
 from connectors.upstream.oauth.errors import ClientMissing, ClientRejected, EndpointsUnknown, GrantEnded, SignInFailed
 
 STEP_SECONDS = 25
 
-# The last two are GitHub's and Slack's words for the first.
-_GRANT_IS_OVER = {"invalid_grant", "bad_refresh_token", "invalid_refresh_token"}
+_GRANT_IS_OVER = {
+    "invalid_grant",
+    "bad_refresh_token",  # GitHub, HubSpot
+    "invalid_refresh_token",  # Slack
+    "interaction_required",  # Entra, when a policy wants the person back
+    "consent_required",
+    "login_required",
+}
+_BLAMES_THE_TOKEN = re.compile(
+    r"token (is|was|has)( \w+)? (invalid|expired|revoked)|(invalid|expired|revoked|unknown) refresh.token",
+    re.IGNORECASE,
+)
 _ENTER_THEM = "An admin can enter the endpoints instead."
 _NOT_DISCOVERED = {
     "metadata_not_found": "The server does not say where to sign in.",
@@ -52,6 +64,8 @@ async def translating(*secrets: str | None, refreshing: bool = False) -> AsyncIt
 def _translated(error: OAuthError, mask: Mask, refreshing: bool) -> UpstreamError:
     said = f" It said: {mask.sentence(error.description)}" if error.description else ""
     cause = f"{mask.sentence(str(error))}.{said}"
+    if refreshing and _grant_is_over(error):
+        return GrantEnded(f"The sign-in has expired or was withdrawn. Connect again.{said}")
     if isinstance(error, OAuthUnavailableError):
         return Unreachable(f"The sign-in service is not available. {cause}")
     if isinstance(error, PreRegistrationRequiredError):
@@ -60,10 +74,20 @@ def _translated(error: OAuthError, mask: Mask, refreshing: bool) -> UpstreamErro
         return ClientRejected(
             f"The sign-in service refused the OAuth client. An admin can check its id and secret.{said}"
         )
-    if refreshing and (error.error_code in _GRANT_IS_OVER or error.reason == "no_refresh_token"):
-        return GrantEnded(f"The sign-in has expired or was withdrawn. Connect again.{said}")
     if error.reason in ("issuer_mismatch", "unsafe_url"):
         return EndpointsUnknown(f"{cause} {_ENTER_THEM}")
     if error.reason in _NOT_DISCOVERED:
         return EndpointsUnknown(f"{_NOT_DISCOVERED[error.reason]} {_ENTER_THEM}")
     return SignInFailed(_NOT_FINISHED[error.reason] + said if error.reason in _NOT_FINISHED else cause)
+
+
+def _grant_is_over(error: OAuthError) -> bool:
+    if error.response is None or error.reason == "server_unavailable":
+        return error.reason == "no_refresh_token"
+    body = payload.decode(error.response.content)
+    status = body.get("status") if isinstance(body, dict) else None  # Where HubSpot puts its code.
+    if {str(error.error_code).lower(), str(status).lower()} & _GRANT_IS_OVER:
+        return True
+    # Atlassian's code for a dead grant is others' for a wrong secret, which must not disconnect everyone.
+    unclear = error.error_code in ("unauthorized_client", "invalid_request")
+    return unclear and _BLAMES_THE_TOKEN.search(error.description or "") is not None

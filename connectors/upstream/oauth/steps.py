@@ -13,11 +13,12 @@ from mcp.client import oauth as sdk
 from connectors.upstream import payload
 from connectors.upstream.http.address import check_address, split_address
 from connectors.upstream.mask import Mask
+from connectors.upstream.oauth import entra
 from connectors.upstream.oauth.errors import ClientRejected, GrantEnded, SignInFailed
 from connectors.upstream.oauth.failures import translating
 from connectors.upstream.oauth.shapes import Endpoints, Setup, SignInService, Started
 from connectors.upstream.oauth.transport import guarded_client
-from connectors.upstream.scopes import clean_scopes
+from connectors.upstream.scopes import clean_scopes, granted_scopes
 from connectors.upstream.secret_parts import secrets_in_address, without_secrets
 from connectors.upstream.source import EgressPolicy
 from vault.assertions import is_private_key, sign_assertion
@@ -52,8 +53,10 @@ async def start(
     context = _context(setup) if setup.client_id else replace(_context(setup), reusable_client=known)
     async with translating(*_address_secrets(setup)):
         client = known if known and setup.client_id else await _steps.get_client(context, found, scopes)
-        params = {**setup.authorization_params, **_resource_param(found)}
-        pending = await _steps.start_authorization(context, found, client, scopes, **params)
+        prompt = entra.prompt_param(service.endpoints.authorization, scopes)
+        params = {**prompt, **setup.authorization_params, **_resource_param(found)}
+        storable = client.model_copy(update={"assertion_provider": None})
+        pending = await _steps.start_authorization(context, found, storable, scopes, **params)
     registered = None
     if client is not known and client.kind == "dynamic":
         kept = {"client": client.model_dump_json(), "redirect_uri": setup.redirect_uri, "scopes": list(scopes)}
@@ -68,6 +71,9 @@ async def finish(setup: Setup, started: Secret, query: str) -> OAuthTokens:
     secrets = pending.client.client_secret, pending.code_verifier, dict(answer).get("code"), *_address_secrets(setup)
     async with translating(*secrets):
         server = pending.discovery.authorization_server
+        if setup.client_secret and is_private_key(setup.client_secret):  # What signs was not stored with the client.
+            client = _with_secret(pending.client, setup.client_secret, server.token_endpoint)
+            pending = pending.model_copy(update={"client": client})
         if not server.issuer:
             answer = _without_own_issuer(answer, server.authorization_endpoint or "")
         callback, params = f"{setup.redirect_uri}?{urlencode(answer)}", _resource_param(pending.discovery)
@@ -173,12 +179,9 @@ def _entered_client(setup: Setup, service: SignInService) -> sdk.RegisteredClien
 
 def _with_secret(client: sdk.RegisteredClient, secret: Secret, token_endpoint: str) -> sdk.RegisteredClient:
     if is_private_key(secret):
-        # Entered endpoints may come without an issuer.
-        return client.model_copy(
-            update={
-                "assertion_provider": lambda issuer: sign_assertion(secret, client.client_id, issuer or token_endpoint)
-            }
-        )
+        sign = partial(sign_assertion, secret, client.client_id)
+        signing = {"assertion_provider": lambda issuer: sign(entra.audience(issuer, token_endpoint))}
+        return client.model_copy(update=signing)
     method = client.token_endpoint_auth_method
     entered = {
         "client_secret": secret.reveal(),
@@ -244,7 +247,7 @@ def _kept(tokens: sdk.Tokens) -> OAuthTokens:
         document=Secret(document.model_dump_json()),
         issued_at=tokens.issued_at,
         expires_at=tokens.issued_at + life if life else None,
-        scopes=clean_scopes(tokens.scopes),
+        scopes=granted_scopes(tokens.scopes),
         subject=subject,
         email=email,
     )

@@ -59,7 +59,7 @@ def test_filters_and_pages(directory):
     assert page(filter='userName sw "A" and not (displayName co "li")') == (1, ["Ada"])
     assert page(filter='displayName eq "ben" or userName eq "nobody"') == (1, ["Ben"])
     assert page(filter='active eq true and meta.created gt "2020-01-01T00:00:00Z"', startIndex=5) == (5, names[4:])
-    for filter in ("userName eq", 'nothing eq "x"', "(" * 400 + "id pr" + ")" * 400, "id pr or " * 200 + "id pr"):
+    for filter in ("userName eq", "active gt true", "(" * 400 + "id pr" + ")" * 400, "id pr or " * 200 + "id pr"):
         assert directory.http.get("/Users", params={"filter": filter}).json()["scimType"] == "invalidFilter"
     everything = directory.http.post("/.search", json={"startIndex": 5, "count": 2}).json()
     assert (everything["totalResults"], [it["schemas"] for it in everything["Resources"]]) == (7, [[USER], [GROUP]])
@@ -96,3 +96,28 @@ def test_odd_input_gets_a_scim_error_and_never_a_500(acme, directory):
             assert reply.is_success or (reply.is_client_error and reply.json()["detail"]), reply.request.content
             statuses.add(reply.status_code)
     assert {200, 400} <= statuses
+
+
+def test_a_filter_on_what_is_not_kept_finds_nothing(acme, directory):
+    alice = directory.id_of(acme.alice.email)
+    for attribute in ("manager", "urn:ietf:params:scim:schemas:extension:enterprise:2.0:User:manager", "name.other"):
+        assert directory.find(f'id eq "{alice}" and {attribute} eq "{alice}"', attributes="id") == []
+    assert len(directory.find(f'id eq "{alice}" or phoneNumbers[type eq "work"].value eq "1"')) == 1
+    assert directory.http.post("/.search", json={"Filter": "title pr"}).json()["totalResults"] == 0
+
+
+def test_a_groups_name_reads_back_as_it_was_sent(acme, directory):
+    def add(name):
+        return directory.http.post("/Groups", json={"schemas": [GROUP], "displayName": name})
+
+    admin, names = acme.api(acme.ada), ["EU  Sales", "EU Sales", " Sales", "x" * 255 + "a", "x" * 255 + "b"]
+    ids = [add(name).raise_for_status().json()["id"] for name in names]
+    for id, name in zip(ids, names, strict=True):
+        found = directory.find(f'displayName eq "{name}"', "Groups")
+        assert [(it["id"], it["displayName"], "externalId" in it) for it in found] == [(id, name, False)]
+    assert [add(name).status_code for name in ("eu  sales", names[3], "x" * 257, " ")] == [409, 409, 400, 400]
+    path, team = f"/Groups/{ids[0]}", f"/api/teams/{ids[0]}"
+    directory.patch(path, {"op": "Replace", "path": "displayName", "value": "US  Sales"}).raise_for_status()
+    assert (directory.http.get(path).json()["displayName"], admin.get(team).json()["name"]) == ("US  Sales", "US Sales")
+    admin.patch(team, json={"name": "Renamed"}).raise_for_status()
+    assert directory.http.get(path).json()["displayName"] == "Renamed"

@@ -72,6 +72,27 @@ def test_as_entra_sends_it(acme, directory):
     assert directory.add(email).status_code == 201
 
 
+def test_a_member_whose_upn_is_not_their_address_is_adopted_once(acme, directory):
+    def add(user_name, email, **more):
+        return directory.add(user_name, emails=[{"primary": True, "type": "work", "value": email}], **more)
+
+    upn, browser = "A.Lice@tenant.example", acme.session(acme.alice)
+    assert directory.find(f'userName eq "{upn}"') == []
+    made = add(upn, acme.alice.email.upper())
+    id = made.json()["id"]
+    assert (made.status_code, made.json()["userName"], directory.id_of(upn)) == (201, upn, id)
+    assert add("other@tenant.example", acme.alice.email).json()["scimType"] == "uniqueness"
+    directory.patch(f"/Users/{id}", {"op": "Replace", "path": 'emails[type eq "work"].value', "value": newcomer()})
+    kept = person(acme, acme.alice.email)
+    assert (kept.pk, kept.user_id, who(browser)) == (acme.alice.pk, acme.alice.user_id, acme.alice.email)
+    directory.set_active(id, False).raise_for_status()
+    assert (person(acme, acme.alice.email), who(browser)) == (None, None)
+
+    assert add("ada@tenant.example", acme.ada.email, active=False).status_code == 409
+    acme.session(acme.ada).delete(f"/api/people/{acme.ben.pk}").raise_for_status()
+    assert (add("ben@tenant.example", acme.ben.email).status_code, person(acme, acme.ben.email)) == (409, None)
+
+
 def test_as_okta_sends_it(acme, directory):
     email = newcomer()
     assert directory.find(f'userName eq "{email}"', startIndex=1, count=100) == []

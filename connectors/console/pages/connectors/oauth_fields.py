@@ -24,13 +24,16 @@ def oauth_fields(present: Mapping[str, Any]) -> dict[str, forms.Field]:
     fields: dict[str, forms.Field] = {
         "client_id": _text("Client id", "Left empty, Patchbay registers itself where the vendor allows that."),
         "client_secret": SecretField(
-            label="Client secret", required=False, help_text="Stored encrypted, and never shown to anyone."
+            label="Client secret",
+            required=False,
+            help_text="Stored encrypted, and never shown to anyone. It may be a private key in PEM form, followed by "
+            "its certificate for Entra.",
         ),
-        "scopes": _text("Scopes", "With spaces between them. Left empty, Patchbay asks for those the server suggests."),
+        "scopes": _text("Scopes", "With spaces between them. Left empty, Patchbay asks for the server's usual ones."),
         "grant": _choice(
             "Who signs in",
             {"": "A person, in their browser", "client_credentials": "The client itself (client credentials)"},
-            "With client credentials, the secret may be a private key in PEM form, which signs and is never sent.",
+            "With client credentials, nobody signs in and every call is the company's.",
         ),
         "authorization_endpoint": _text("Authorization endpoint", "Left empty, the server is asked for its endpoints."),
         "token_endpoint": _text("Token endpoint"),

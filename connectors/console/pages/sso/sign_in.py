@@ -6,12 +6,14 @@
 import secrets
 from datetime import timedelta
 from functools import partial
+from urllib.parse import quote, urlencode
 
 from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
 from allauth.core import ratelimit
 from allauth.socialaccount.internal import statekit
 from csp.decorators import csp_update
+from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
@@ -22,11 +24,13 @@ from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
-from connectors.console.sso import identities
-from connectors.console.sso.claims import Claims, SignInRefused
+from connectors.console.sso import identities, mailed_codes
+from connectors.console.sso.claims import SignInRefused
 from connectors.console.sso.models import Provider
-from people import page_urls
-from people.credentials import signed_in_recently
+from people import mail, page_urls
+from people.actions.sso_accounts import has_own_account
+from people.credentials import last_proved_at, signed_in_recently
+from people.errors import Problem
 from people.middleware import PageRequest
 from people.models import User
 from people.scope import all_tenants, tenant_scope
@@ -62,6 +66,7 @@ def start(request: PageRequest, slug: str) -> HttpResponseBase:
         return _refuse(request, refusal, slug, _next(request))
     own = [person.pk for person in request.memberships + request.needing_sso if person.organisation.slug == slug]
     attempt.update(next=_next(request), proved=own[0] if own and signed_in_recently(request) else "")
+    attempt["proved_at"] = last_proved_at(request)
     state = secrets.token_urlsafe(24)
     statekit.stash_state(request, provider_id=_version(provider), state=attempt, state_id=state)
     return HttpResponseRedirect(oidc.authorization_url(provider, attempt, state))
@@ -87,13 +92,47 @@ def callback(request: HttpRequest, slug: str) -> HttpResponse:
         if claims:
             identities.record_refusal(provider, claims, refusal)
         return _refuse(request, refusal, slug, then)
-    return _sign_in(request, stand_in, claims, then)
+    # A password that this same person entered just before still counts, from the time when they entered it.
+    earlier = attempt.get("proved_at", 0) if attempt["proved"] == stand_in.stands_for_id else 0
+    response = _sign_in(request, stand_in, max(claims.proved_at, earlier), then)
+    if attempt["confirming"] and not signed_in_recently(request):
+        mailed_codes.offer(request)
+        return HttpResponseRedirect(f"/sso/{quote(slug)}/confirm?{urlencode({'next': then})}")
+    return response
 
 
-def _sign_in(request: HttpRequest, stand_in: User, claims: Claims, then: str) -> HttpResponse:
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def confirm(request: PageRequest, slug: str) -> HttpResponse:
+    """Other proofs of a recent sign-in, for someone whose provider has just given none."""
+    then = _next(request)
+    person = next((person for person in request.memberships if person.organisation.slug == slug), None)
+    if person and signed_in_recently(request):
+        return HttpResponseRedirect(then)
+    if person is None or not (mailed_codes.is_offered(request) or mailed_codes.is_awaited(request)):
+        return HttpResponseRedirect(page_urls.single_sign_on(slug, then, confirm=True))
+    if request.method != "POST":
+        ways = {"mails": mail.can_send(), "by_password": has_own_account(person)}
+        facts = {"person": person, "awaited": mailed_codes.is_awaited(request), **ways}
+        return render(request, "console/sso/confirm.html", facts)
+    if "password" in request.POST:
+        # By the usual sign-in, with its throttle and second factor, and then back through the provider.
+        logout(request)
+        return redirect_to_login(page_urls.single_sign_on(slug, then))
+    try:
+        if "code" in request.POST:
+            mailed_codes.redeem(request, person, request.POST["code"])
+        else:
+            mailed_codes.send(request, person)
+    except Problem as problem:
+        messages.error(request, problem.message)
+    return HttpResponseRedirect(request.get_full_path())
+
+
+def _sign_in(request: HttpRequest, stand_in: User, proved_at: float, then: str) -> HttpResponse:
     if request.user != stand_in:
         logout(request)
-    record_authentication(request, stand_in, "sso", at=claims.proved_at)
+    record_authentication(request, stand_in, "sso", at=proved_at)
     response: HttpResponse = perform_login(request, stand_in, redirect_url=then)
     request.session.set_expiry(SESSION_LIFETIME)
     return response

@@ -6,6 +6,7 @@ urlpatterns = [
     path("sso", sign_in.choose),
     path("sso/<str:slug>", sign_in.start),
     path("sso/<str:slug>/callback", sign_in.callback),
+    path("sso/<str:slug>/confirm", sign_in.confirm),
     path("organisation/sso", settings.SsoPage.as_view()),
     path("organisation/sso/provider", settings.EditProvider.as_view(), name="sso-provider"),
     path("organisation/sso/remove", settings.RemoveProvider.as_view(), name="sso-remove"),

@@ -106,8 +106,17 @@ def test_each_limit_is_named_and_a_repeat_still_passes(acme, admin, sender, agen
     assert sender.send(id="d").status_code == 202
 
     admin.patch(sender.path, json={"paused": True}).raise_for_status()
-    assert refusal(sender.send()) == (409, "webhook_paused")
+    assert refusal(sender.send()) == (429, "backlog_full")
     assert collect(agent)["delivery"] is None
+
+
+def test_a_paused_webhook_keeps_what_comes_until_it_is_resumed(acme, sender, agent):
+    admin = acme.session(acme.ada)
+    admin.patch(sender.path, json={"paused": True}).raise_for_status()
+    assert [sender.send(id="a").status_code for _ in range(2)] == [202, 200]
+    assert collect(agent)["delivery"] is None
+    admin.patch(sender.path, json={"paused": False}).raise_for_status()
+    assert [bool(collect(agent)["delivery"]) for _ in range(2)] == [True, False]
 
 
 @pytest.mark.parametrize("pasted", [f" {SECRET}\r\n", f'"{SECRET}"', f"\ufeff{SECRET}", SECRET[6:], SECRET.rstrip("=")])

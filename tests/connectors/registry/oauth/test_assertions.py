@@ -1,17 +1,27 @@
-"""Client credentials with a private key in place of the secret."""
+"""A client with a private key in place of the secret."""
+
+from datetime import UTC, datetime
 
 import pytest
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from tests.connectors.registry.oauth.signing_in import CONNECTOR, draft, make_live, ok, run_revocations, whoami
+from tests.connectors.registry.oauth.signing_in import CONNECTOR, draft, live, make_live, ok, run_revocations, whoami
+from tests.fakes.oauth import ENTRA
 from tests.support.agents import open_run
 
+PEM, DER = serialization.Encoding.PEM, serialization.Encoding.DER
 CLIENT = {"client_id": "entered", "grant": "client_credentials", "scopes": "read"}
 
 
 def pem(key, form=serialization.PrivateFormat.PKCS8, lock=None):
     return key.private_bytes(serialization.Encoding.PEM, form, lock or serialization.NoEncryption()).decode()
+
+
+def certificate_of(key):
+    name, day = x509.Name.from_rfc4514_string("CN=Sample"), datetime(2020, 1, 1, tzinfo=UTC)
+    return x509.CertificateBuilder(name, name, key.public_key(), 1, day, day.replace(2999)).sign(key, hashes.SHA256())
 
 
 def test_the_key_signs_for_tokens_renewals_and_revocation_and_is_never_sent(acme, fake, service):
@@ -41,18 +51,37 @@ def test_the_key_signs_for_tokens_renewals_and_revocation_and_is_never_sent(acme
     assert "PRIVATE" not in repr([service.asked, [event.data for event in acme.events()]])
 
 
-EC_KEY = ec.generate_private_key(ec.SECP256R1())
+EC_KEY, OTHER_KEY = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+
+
+def test_a_member_signs_in_at_entra_through_a_client_with_a_certificate(acme, ada, fake, service):
+    key = rsa.generate_private_key(65537, 2048)
+    own = certificate_of(key)
+    service.clients["entered"] = {"public_key": key.public_key(), "certificate": own.public_bytes(DER)}
+    client = {
+        "client_id": "entered",
+        "client_secret": (certificate_of(OTHER_KEY).public_bytes(PEM) + own.public_bytes(PEM)).decode() + pem(key),
+        "scopes": "read offline_access",
+        "issuer": service.url,
+        "authorization_endpoint": f"{service.url}{ENTRA}/authorize",
+        "token_endpoint": f"{service.url}{ENTRA}/token",
+    }
+    live(ada, fake.url, oauth_client=client)
+    service.end_access_tokens()
+    assert whoami(open_run(acme.api(acme.ada))) == "ada"
+    assert "PRIVATE" not in repr(service.asked)
 
 
 @pytest.mark.parametrize(
     ("secret", "grant", "words"),
     [
-        (pem(EC_KEY), "authorization_code", "only with client credentials"),
+        (pem(EC_KEY) + certificate_of(OTHER_KEY).public_bytes(PEM).decode(), "authorization_code", "another private"),
+        (certificate_of(EC_KEY).public_bytes(PEM).decode(), "client_credentials", "whole RSA or EC key"),
         (pem(EC_KEY)[:90], "client_credentials", "whole RSA or EC key"),
         (pem(EC_KEY, lock=serialization.BestAvailableEncryption(b"word")), "client_credentials", "no passphrase"),
         (pem(ed25519.Ed25519PrivateKey.generate()), "client_credentials", "RSA or EC"),
     ],
-    ids=["for people", "cut short", "locked", "another kind"],
+    ids=["another's certificate", "only a certificate", "cut short", "locked", "another kind"],
 )
 def test_a_key_that_cannot_sign_is_refused_with_the_cause(shared_admin, secret, grant, words):
     client = {**CLIENT, "grant": grant, "client_secret": secret}
