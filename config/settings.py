@@ -242,6 +242,7 @@ CACHES = {
     },
 }
 ACCOUNT_RATE_LIMITS = {
+    "mailed_code": "3/10m/user",
     "oauth_register": f"{env.int('PATCHBAY_OAUTH_REGISTRATIONS_PER_MINUTE', 30)}/m/ip",
     "oauth_token": f"{env.int('PATCHBAY_OAUTH_TOKENS_PER_MINUTE', 300)}/m/ip",
     "sso": f"{env.int('PATCHBAY_SSO_SIGN_INS_PER_MINUTE', 120)}/m/ip",

@@ -54,12 +54,12 @@ def create(body: dict[str, Any], by: Principal) -> str:
 
 
 def replace(id: str, body: dict[str, Any], by: Principal) -> None:
-    (old,) = describe([rows().fetch(pk=id)])
+    (old,) = describe([Team.objects.fetch(pk=id)])
     _save(id, old, Group.model_validate(body, scim_ctx=Context.RESOURCE_REPLACEMENT_REQUEST), by)
 
 
 def patch(id: str, operations: PatchOp[Group], by: Principal) -> None:
-    (group,) = describe([rows().fetch(pk=id)])
+    (group,) = describe([Team.objects.fetch(pk=id)])
     old = group.model_copy(update={"members": list(group.members or [])})
     for operation in operations.operations or []:
         # Entra adds "$ref": null to a member that it removes, which would then match nobody.
@@ -112,7 +112,7 @@ def _save(id: str, old: Group, new: Group, by: Principal) -> None:
         team = Team.objects.fetch(pk=id)
         if new.display_name != old.display_name:
             team = teams.change_team(team, by=by, name=_free_team_name(new.display_name or "", own=id))
-            ScimGroup.objects.update_or_create(team=team, defaults={"display_name": new.display_name})
+            ScimGroup.objects.update_or_create(team=team, defaults={"display_name": new.display_name or ""})
         if new.external_id != old.external_id:
             ScimGroup.objects.update_or_create(team=team, defaults={"external_id": key("externalId", new.external_id)})
         _add(team, has - had, by)
