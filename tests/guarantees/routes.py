@@ -292,6 +292,7 @@ PAGES = [
     Route("sso", public=True),
     Route("sso/{organisation}", public=True),
     Route("sso/{organisation}/callback", public=True),
+    Route("sso/{organisation}/confirm", public=True),
     Route("people"),
     Route("people/invite"),
     Route("people/suggestions"),
