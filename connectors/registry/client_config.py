@@ -31,6 +31,7 @@ _PLACEHOLDER = re.compile(r"\$\{|\{\{|<[\w -]+>|(?<![a-z0-9])your[_ -]|^\$[A-Z_]
 _KEY_NAME = re.compile(r"key|token|secret|passw|pwd|auth|cred|header|cookie|(?<![a-z])(pat|pass|dsn)(?![a-z])", re.I)
 # Long and mixing letters with digits, or an address with a user or a query.
 _KEY_VALUE = re.compile(r"(?<!\w)(?=\w*?\d)(?=\w*?[A-Za-z])\w{20}|://[^/]*@|://[^?]*\?")
+_KEY_IN_PATH = re.compile(r"(?=.*\d).{24}")
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def _remote(name: str, address: str, headers: dict[str, str], env: dict[str, str
         return Entry(name, problem="Its address has a part that is still to be filled in.")
     headers = {it: filled(value) for it, value in headers.items() if it.lower() not in ("accept", "content-type")}
     settings: dict[str, Any] = {"address": address}
+    if any(map(_KEY_IN_PATH.match, address.partition("?")[0].split("/")[3:])):
+        settings["secret_address"] = True
     key = ""
     if carriers := sorted(filter(_KEY_NAME.search, headers), key=lambda it: it.lower() != "authorization"):
         sign_in, key = _sign_in(carriers[0], headers.pop(carriers[0]))

@@ -64,7 +64,7 @@ class PasteConfig(FormPage):
         try:
             with changing(self.by):
                 wanted = clean_settings({"name": entry.name, **entry.settings})
-                address = shown_address(wanted["address"], self.by.organisation.pk)
+                address = shown_address(wanted["address"], self.by.organisation.pk, whole="secret_address" in wanted)
                 same = managed_connectors(self.by).filter(name__iexact=wanted["name"], connection__address=address)
                 if connector := same.first():
                     return Row(entry.name, "Already added, and left as it is.", connector)

@@ -15,6 +15,7 @@ def config(url):
     servers = {
         "crm": {"url": url, "headers": {"Authorization": "Bearer marker-key-1"}},
         "files": {"command": "npx", "args": ["files-mcp"], "env": {"FILES_TOKEN": "marker-key-2"}},
+        "hook": {"url": "https://hooks.example.com/s/marker-key-0123456789abcdef/mcp"},
         "odd": {"url": "ftp://example.com/marker-key-3"},
     }
     return json.dumps({"mcpServers": servers})
@@ -28,9 +29,9 @@ def test_a_file_pasted_as_the_address_becomes_a_draft_whose_key_works(acme):
             assert said in page.text
         assert "marker-key" not in f"{page.reply.text} {[vars(event) for event in acme.events()]}"
         assert not fake.requests
-        assert "Already added" in press(ada, PASTE, config=config(fake.url)).text
+        assert press(ada, PASTE, config=config(fake.url)).text.count("Already added") == 2
         with acme.scope():
-            assert list(Connector.objects.values_list("slug", "state")) == [("crm", "draft")]
+            assert sorted(Connector.objects.values_list("slug", "state")) == [("crm", "draft"), ("hook", "draft")]
         page = visit(ada, "/connectors/crm/setup").send(ada, "address").send(ada, "header").send(ada, "key")
         assert page.path == "/connectors/crm/setup/4"
 
