@@ -75,7 +75,8 @@ def test_from_set_up_to_deactivation(acme, issuer, open_as):
 
     (user,) = directory.get("/scim/v2/Users", params={"filter": f'userName eq "{email}"'}).json()["Resources"]
     directory.put(user["meta"]["location"], json={**user, "active": False}).raise_for_status()
-    assert page.request.get("/api/me").json()["code"] == "no_organisation"
+    # The open page's next poll signs the session out, and may come first.
+    assert page.request.get("/api/me").json()["code"] in ("no_organisation", "not_authenticated")
     page.goto(f"/sso/{acme.organisation.slug}")
     page.get_by_role("button", name="Continue to sign in").click()
     expect(page.get_by_text("Your access to Acme has ended")).to_be_visible()
