@@ -10,6 +10,7 @@ BENCHMARKS = [
     "breakdown",
     "calls",
     "covered",
+    "examples",
     "google",
     "listings",
     "memory",

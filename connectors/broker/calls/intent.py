@@ -34,6 +34,7 @@ from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
+from connectors.registry.sources import KINDS
 from connectors.registry.tools.outside import holds_an_address
 from people.errors import Conflict, Problem
 from people.scope import tenant_scope
@@ -95,6 +96,10 @@ class PreparedCall:
         self.asked_for = printable(request.tool, 250)
         tool = request.tool_in(run)
         self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
+        if tool and tool.route and not self.checked.problem:
+            endpoint = tool.connector.endpoint
+            if problem := KINDS[endpoint.kind].why_unsendable(endpoint, tool.route, self.checked.arguments):
+                self.checked = self.checked._replace(problem=problem, fields={"arguments": problem})
         self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
         self.ruling = NO_RULING
         reads = run.rules and run.rules.reads_conversation

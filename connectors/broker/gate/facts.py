@@ -76,6 +76,8 @@ class ToolFacts:
     """Its arguments can get to someone beyond the company."""
     approvable_ahead: bool = False
     """An admin lets standing approvals cover it, destructive though it is."""
+    slashes: tuple[tuple[str, str], ...] = ()
+    """Path arguments, each with how an admin has a slash in it sent."""
     target: Target | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
     overlaps: tuple["ToolFacts", ...] = ()
@@ -129,7 +131,7 @@ class ToolFacts:
     @cached_property
     def route(self) -> dict[str, Any] | None:
         route: dict[str, Any] | None = json.loads(self.definition).get("route")
-        return route
+        return route and {**route, "slashes": dict(self.slashes)}
 
     @cached_property
     def checker(self) -> ArgumentChecker:

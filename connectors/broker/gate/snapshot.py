@@ -228,6 +228,7 @@ def _describe_tool(tool: Tool, connector: facts.ConnectorFacts, gifts: tuple[fac
         definition=tool.definition,
         served=tool.served,
         approvable_ahead=tool.approvable_ahead,
+        slashes=tuple(tool.slashes.items()),
         sensitive=tool.sensitive or connector.sensitive,
         outside=tool.outside,
         gifts=gifts,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from connectors.console.setup_files import sections
-from connectors.console.setup_files.reader import FLAG, TEXT, WORD, Entry, Many, suggest
+from connectors.console.setup_files.reader import FLAG, TEXT, WORD, Entry, Many, Named, suggest
 from connectors.console.setup_files.sections import Fields, Section, look_up
 from connectors.registry.actions.tools import change_tool, seed_tools, switch_tools
 from connectors.registry.kinds import default_risk
@@ -31,6 +31,8 @@ def chosen_tools(connector: Connector) -> list[Tool]:
         tool
         for tool in tools
         if tool.pk in chosen
+        or tool.slashes
+        or tool.kind != tool.in_force.kind
         or tool.risk != default_risk(tool.kind)
         or tool.outside != (public or looks_outside(tool.in_force))
     ]
@@ -61,6 +63,7 @@ class ToolsSection(Section[Tool]):
         "needs_own_key": FLAG,
         "sensitive": FLAG,
         "outside": FLAG,
+        "slashes": Named(WORD),
     }
 
     def rows(self) -> Iterable[Tool]:

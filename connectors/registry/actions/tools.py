@@ -16,9 +16,12 @@ from connectors.registry.actions.history import note_confirmation, settle
 from connectors.registry.kinds import Kind, ToolState, allowed_risks, default_risk, higher_risk
 from connectors.registry.models import Connector, KeyMode, State, Tool
 from connectors.registry.permissions import why_not_once_live
+from connectors.registry.sources import KINDS
 from connectors.registry.tools import drift, rows
 from connectors.registry.tools import rows as tools_rows
 from connectors.registry.tools.definitions import Definition, read_listing
+from connectors.upstream.openapi.paths import SLASHES
+from connectors.upstream.openapi.requests import usual_slashes
 from people.changes import changing, record
 from people.errors import Conflict, Invalid
 from people.levels import Risk
@@ -41,10 +44,11 @@ def change_tool(
     sensitive: bool | None = None,
     outside: bool | None = None,
     approvable_ahead: bool | None = None,
+    slashes: Mapping[str, str] | None = None,
     confirm: str = "",
     understood: bool = False,
 ) -> Tool:
-    """`kind` marks a hintless tool as a read, or takes the mark back. `confirm` is the word LOWER.
+    """`kind` marks a hintless tool as a read or a read as a write, or undoes that. `confirm` is the word LOWER.
 
     Nothing is known of where such a read goes, so it reaches outside unless `outside` says otherwise.
     """
@@ -53,7 +57,7 @@ def change_tool(
         tool = Tool.objects.fetch(pk=tool.pk)
         before = tools_rows.for_the_record(tool)
         if kind not in (None, tool.kind):
-            _mark(tool, str(kind), by)
+            _mark(connector, tool, str(kind), by)
             if outside is None and tool.marked_read and tool.in_force.annotations.get("openWorldHint") is not False:
                 outside = True
         if outside is False and tool.outside:
@@ -70,6 +74,7 @@ def change_tool(
             tool.sensitive = bool(sensitive)
         if approvable_ahead not in (None, tool.approvable_ahead):
             _set_approvable_ahead(tool, bool(approvable_ahead), by)
+        _set_slashes(tool, slashes, by)
         if on is not None:
             _switch(connector, tool, on, by)
         if change := writer.differences(before, tools_rows.for_the_record(tool)):
@@ -182,21 +187,37 @@ def _switch(connector: Connector, tool: Tool, on: bool, by: Principal) -> None:
         tool.state = ToolState.OK.value
 
 
-def _mark(tool: Tool, kind: str, by: Principal) -> None:
-    by.require_admin("mark a tool as a read")
+def _mark(connector: Connector, tool: Tool, kind: str, by: Principal) -> None:
+    by.require_admin("mark a tool as a read or a write")
     if kind == Kind.READ:
         by.require_no_token("mark a tool as a read")
-    if not tool.in_force.hintless:
+    listed = tool.in_force
+    if listed.kind == Kind.READ and KINDS[connector.connection.kind].targets:
+        raise Invalid.field("kind", f"Each call of {tool.name} has its own kind. Add a rule that asks for approval.")
+    if not (listed.hintless or listed.kind == Kind.READ):
         raise Invalid.field("kind", f"The server says what {tool.name} does, so its kind cannot be changed here.")
     if kind not in (Kind.READ, Kind.WRITE):
-        raise Invalid.field("kind", "A tool with no hints is a write, or is marked as a read.")
+        raise Invalid.field("kind", "A tool can be marked as a read or as a write.")
     if tool.state in (ToolState.PAUSED, ToolState.GONE):
         raise Conflict(f"{tool.name} is {tool.state}, so its kind cannot be changed now.", code="tool_changed")
     if kind == Kind.WRITE:
         tool.risk = higher_risk(tool.risk, default_risk(kind)).value
     else:
         tool.risk = (Risk.MEDIUM if Risk(tool.risk).rank > Risk.MEDIUM.rank else Risk.LOW).value
-    tool.kind, tool.marked_read = kind, kind == Kind.READ
+    tool.kind, tool.marked_read = kind, kind == Kind.READ and listed.hintless
+
+
+def _set_slashes(tool: Tool, slashes: Mapping[str, str] | None, by: Principal) -> None:
+    if slashes is None or slashes == tool.slashes:
+        return
+    by.require_admin("say how a slash is sent")
+    in_path = usual_slashes(tool.in_force.route)
+    for argument, how in slashes.items():
+        if argument not in in_path and argument not in tool.slashes:
+            raise Invalid.field("slashes", f"{tool.name} has no argument “{printable(argument, 80)}” in its path.")
+        if how not in SLASHES:
+            raise Invalid.field("slashes", f"A slash is one of: {', '.join(SLASHES)}.")
+    tool.slashes = {argument: how for argument, how in slashes.items() if argument in in_path}
 
 
 def _set_risk(connector: Connector, tool: Tool, risk: str, confirm: str, by: Principal) -> None:

@@ -58,6 +58,7 @@ def apply_listing(
         first=status.listed_at is None and not rows,
         automatic=not believe_empty,
         hold_changes=connector.hold_changes,
+        same_source=KINDS[connector.connection.kind].is_as_last_listed(connector, listing.findings),
     )
     public = tools_rows.is_public(connector)
     differing = [

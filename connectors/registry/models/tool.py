@@ -29,6 +29,7 @@ class Tool(TenantModel):
         default=False, help_text="Standing approvals may cover it, though destructive."
     )
     marked_read = models.BooleanField(default=False, help_text="An admin says that this hintless tool only reads.")
+    slashes = models.JSONField(default=dict, blank=True, help_text="By path argument, how an admin has a slash sent.")
     pending = models.TextField(blank=True, help_text="What the server lists now, while the tool is paused.")
     gone_at = models.DateTimeField(null=True, blank=True)
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from connectors.registry.models import Connector
 from connectors.registry.targets import Targets
 from connectors.upstream.http.address import check_address, normalise_address
-from connectors.upstream.source import EgressPolicy
+from connectors.upstream.source import EgressPolicy, Endpoint, Json
 from people.principal import Principal
 
 
@@ -42,6 +42,14 @@ class SourceKind:
 
     def follow_settings(self, connector: Connector, changed: dict[str, Any], *, by: Principal) -> None:
         """A step of the change that saved these settings."""
+
+    def why_unsendable(self, endpoint: Endpoint, route: Json, arguments: Json) -> str:
+        """Why arguments that fit a tool's schema make no request. Pure, since the gate asks it."""
+        return ""
+
+    def is_as_last_listed(self, connector: Connector, findings: Any) -> bool:
+        """Whether the tools are made from the very text that the stored ones were, so any change is Patchbay's own."""
+        return False
 
     def why_gone(self, connector: Connector, names: list[str]) -> dict[str, str]:
         """A sentence for each of these tools that went for another cause than its server's dropping it."""

@@ -1,5 +1,6 @@
 """A REST API, described by an OpenAPI document that was uploaded or has an address."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -9,9 +10,13 @@ from connectors.registry.hidden import real_address
 from connectors.registry.models import ApiDocument, Connector
 from connectors.registry.sources.base import SourceKind
 from connectors.registry.validators import trimmed
-from connectors.upstream.openapi.configuration import CallSettings, DocumentOutline, Importing
+from connectors.upstream.errors import UpstreamError
+from connectors.upstream.http.address import split_address
+from connectors.upstream.openapi.configuration import CallSettings, DocumentOutline, Importing, taken_by
 from connectors.upstream.openapi.operations import METHODS
-from connectors.upstream.source import EgressPolicy
+from connectors.upstream.openapi.request_body import ArgumentError
+from connectors.upstream.openapi.requests import build_request
+from connectors.upstream.source import EgressPolicy, Endpoint, Json
 from people.errors import Invalid
 from people.principal import Principal
 
@@ -65,6 +70,22 @@ class OpenApiKind(SourceKind):
             documents.attach(connector, changed["document_id"], by=by)
         if changed.keys() & {"document_id", "document_url", "operations"}:
             documents.forget_unwanted_tools(connector)
+
+    def why_unsendable(self, endpoint: Endpoint, route: Json, arguments: Json) -> str:
+        try:
+            with suppress(UpstreamError):  # No fault of the arguments: the call itself reports it.
+                base = split_address(endpoint.address)[1]
+                build_request(route, arguments, base, endpoint.configuration.paths, taken_by(endpoint))
+        except ArgumentError as error:
+            return f"The arguments cannot be sent. {error}"
+        return ""
+
+    def is_as_last_listed(self, connector: Connector, findings: DocumentOutline) -> bool:
+        stored, listed_at = documents.document_of(connector), connector.status.listed_at
+        if stored is None or stored.digest != findings.digest:
+            return False
+        # Before the first listing, the only tools are those that an operator's set-up file brought with the document.
+        return stored.read_at <= listed_at if listed_at else not (stored.given_by_id or stored.url)
 
     def why_gone(self, connector: Connector, names: list[str]) -> dict[str, str]:
         document = documents.document_of(connector)

@@ -107,14 +107,23 @@ class Comparison:
 
 
 def compare(
-    known: Iterable[KnownTool], listed: Iterable[Definition], *, first: bool, automatic: bool, hold_changes: bool
+    known: Iterable[KnownTool],
+    listed: Iterable[Definition],
+    *,
+    first: bool,
+    automatic: bool,
+    hold_changes: bool,
+    same_source: bool = False,
 ) -> Comparison:
+    """With `same_source` the server has changed nothing, and only Patchbay's reading of it can differ."""
     before = {tool.name: tool for tool in known}
     definitions = {definition.name: definition for definition in listed}
     if automatic and not definitions and any(tool.on and tool.state != ToolState.GONE for tool in before.values()):
         return Comparison(before, [], ignored=True)
     steps = [
-        _listed_again(before[name], definition, hold_changes) if name in before else _arrived(definition, first)
+        _listed_again(before[name], definition, hold_changes, same_source)
+        if name in before
+        else _arrived(definition, first)
         for name, definition in definitions.items()
     ]
     steps += [_dropped(tool) for name, tool in before.items() if name not in definitions]
@@ -167,12 +176,12 @@ def _dropped(tool: KnownTool) -> _Step:
 
 def _returned(tool: KnownTool, listed: Definition) -> _Step:
     risk = higher_risk(tool.risk, default_risk(listed.kind))
-    back = KnownTool(listed, listed.kind, risk, state=ToolState.NEW, needs_own_key=tool.needs_own_key)
+    back = KnownTool(listed, _kind_kept(tool, listed), risk, state=ToolState.NEW, needs_own_key=tool.needs_own_key)
     sentence = f"{tool.name} is listed again. It stays off until someone switches it on."
     return back, Change(tool.name, Happened.RETURNED, True, sentence, differences(tool.definition, listed))
 
 
-def _listed_again(tool: KnownTool, listed: Definition, hold_changes: bool) -> _Step:
+def _listed_again(tool: KnownTool, listed: Definition, hold_changes: bool, same_source: bool) -> _Step:
     if tool.state == ToolState.GONE:
         return _returned(tool, listed)
     if listed.digest == (tool.pending or tool.definition).digest:
@@ -183,6 +192,14 @@ def _listed_again(tool: KnownTool, listed: Definition, hold_changes: bool) -> _S
         return replace(tool, state=ToolState.OK, pending=None), change
 
     diff = differences(tool.definition, listed)
+    alike = (listed.kind, listed.hintless, _target(listed)) == (
+        tool.definition.kind,
+        tool.definition.hintless,
+        _target(tool.definition),
+    )
+    if same_source and alike and not tool.pending:
+        sentence = f"Patchbay now reads {tool.name} differently. Its document is the same."
+        return replace(tool, definition=listed), Change(tool.name, Happened.CHANGED, False, sentence, diff)
     accepted = _accept(tool, listed)
     code, sentence = _describe(tool, accepted, diff)
     held = (hold_changes and _reworded(tool, listed)) or _target(tool.definition) != _target(listed)
@@ -215,8 +232,14 @@ def _describe(tool: KnownTool, accepted: KnownTool, diff: list[Json]) -> tuple[H
 def _accept(tool: KnownTool, listed: Definition) -> KnownTool:
     marked = tool.marked_read and _untitled(tool.definition).digest == _untitled(listed).digest
     state = ToolState.OK if tool.state == ToolState.PAUSED else tool.state
-    kind = Kind.READ if marked else listed.kind
+    kind = Kind.READ if marked else _kind_kept(tool, listed)
     return replace(tool, definition=listed, pending=None, kind=kind, marked_read=marked, state=state)
+
+
+def _kind_kept(tool: KnownTool, listed: Definition) -> Kind:
+    """A read that an admin made a write stays one."""
+    made_a_write = tool.kind == Kind.WRITE and tool.definition.kind == Kind.READ
+    return Kind.WRITE if made_a_write and listed.kind == Kind.READ else listed.kind
 
 
 def _target(definition: Definition) -> list[str | None]:

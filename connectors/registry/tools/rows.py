@@ -68,4 +68,4 @@ def served_text(definition: Definition, connector: Connector) -> str:
 
 def for_the_record(tool: Tool) -> dict[str, object]:
     shown = ("on", "kind", "risk", "state", "needs_own_key", "marked_read", "sensitive", "approvable_ahead", "outside")
-    return {name: getattr(tool, name) for name in shown}
+    return {name: getattr(tool, name) for name in (*shown, "slashes")}

@@ -61,11 +61,14 @@ def build_request(
     return ApiRequest(route["method"], target, [(name.encode(), said.encode()) for name, said in headers], body)
 
 
-def slash_in(route: Json, argument: str) -> str:
-    """How a slash in this path argument is sent: as an admin said, or else as the document suggests."""
-    parameter = route["parameters"][argument]
-    expected = parameter.get("reserved") or usually_has_slashes(route["path"], parameter["name"])
-    return str(route.get("slashes", {}).get(argument, "encoded" if expected else "refused"))
+def usual_slashes(route: Json | None) -> dict[str, str]:
+    """By path argument, how a slash is sent unless an admin says otherwise."""
+    route = route or {}
+    return {
+        argument: "encoded" if it.get("reserved") or usually_has_slashes(route["path"], it["name"]) else "refused"
+        for argument, it in route.get("parameters", {}).items()
+        if it["in"] == "path"
+    }
 
 
 def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:
@@ -75,7 +78,7 @@ def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:
         said = styles.as_text(name, value, parameter["style"], parameter["explode"], escape)
         # Many servers decode a path before they route it, so an encoded slash is still a slash to them.
         if has_separator(said):
-            how = slash_in(route, argument)
+            how = route.get("slashes", {}).get(argument) or usual_slashes(route)[argument]
             if how == "refused":
                 advice = "An admin can allow one on the tool's page."
                 raise ArgumentError(f"{argument} is one part of a path, so it cannot hold a slash. {advice}")

@@ -12,6 +12,7 @@ from connectors.upstream.source import Json
 PARTS_PER_TOOL = 400
 """Past this many, named schemas further from the arguments accept anything: the API still checks them."""
 _MAX_DEPTH = 24
+_POINTER = "The API sets this. Give it only to point at something that exists."
 _CHOICES = ("oneOf", "anyOf")
 _NESTING = frozenset({"$ref", "properties", "items", "additionalProperties", "allOf", *_CHOICES})
 _MERGEABLE = frozenset({"type", "description", "properties", "required", "additionalProperties", "examples", "default"})
@@ -67,7 +68,8 @@ class Schemas:
         for part in reversed(converted):
             properties = merged.get("properties", {})
             for name, child in part.get("properties", {}).items():
-                properties[name] = {**properties.get(name, {}), **child}
+                if name not in fixed:
+                    properties[name] = _both(properties.get(name, {}), child)
             required = sorted({*merged.get("required", ()), *part.get("required", ())} - fixed)
             merged |= {**part, "properties": properties, "required": required}
         return {key: value for key, value in merged.items() if value or key not in ("properties", "required")}
@@ -114,7 +116,8 @@ class Schemas:
         fixed = self._read_only(node)
         if listed := mapping(node.get("properties")):
             found["properties"] = {
-                name: self.convert(child, uses, depth) for name, child in listed.items() if name not in fixed
+                name: self._servers_own(name, node, uses, depth) if name in fixed else self.convert(child, uses, depth)
+                for name, child in listed.items()
             }
         if required := sorted({text(name) for name in sequence(node.get("required"))} - fixed - {""}):
             found["required"] = required
@@ -131,6 +134,12 @@ class Schemas:
         if positions := sequence(node.get("prefixItems")):
             found["prefixItems"] = [self.convert(child, uses, depth) for child in positions]
         return found
+
+    def _servers_own(self, name: str, node: Json, uses: Uses, depth: int) -> Json:
+        """Never required, but let through: an object points at another by id, and agents send back what they read."""
+        if name == "id" or name in sequence(node.get("required")):
+            return self.convert(node["properties"][name], uses, depth) | {"description": _POINTER}
+        return {"readOnly": True}
 
     def _combinations(self, node: Json, uses: Uses, depth: int) -> Json:
         found = {
@@ -167,6 +176,15 @@ class Schemas:
         if not any(mapping(kind).get("$ref") == owner for key in _CHOICES for kind in sequence(parent.get(key))):
             return member
         return {key: value for key, value in parent.items() if key not in (*_CHOICES, "discriminator")}
+
+
+def _both(one: Json, other: Json) -> Json:
+    """Two parts' schemas for one property. Laid over each other, the second's fields would hide the first's."""
+    if all(one[key] == other[key] for key in one.keys() & other.keys() & _NESTING):
+        return one | other
+    return {key: value for key, value in (one | other).items() if key in ("type", "description")} | {
+        "allOf": [one, other]
+    }
 
 
 def _name(reference: str) -> str:

@@ -18,7 +18,11 @@ from people.levels import Risk
 
 class ToolSettingsSerializer(UnderstoodSerializer):
     on = serializers.BooleanField(required=False)
-    kind = Choice(Kind.choices, required=False, help_text="`read` marks a hintless tool; a token cannot do that.")
+    kind = Choice(
+        Kind.choices,
+        required=False,
+        help_text="`read` marks a hintless tool, but not by token. `write` makes a read wait.",
+    )
     risk = Choice(Risk.choices, required=False)
     needs_own_key = serializers.BooleanField(required=False)
     sensitive = serializers.BooleanField(required=False, help_text="What it returns stays on a local model.")
@@ -27,6 +31,11 @@ class ToolSettingsSerializer(UnderstoodSerializer):
     )
     approvable_ahead = serializers.BooleanField(
         required=False, help_text="Standing approvals may cover it, though destructive. A token cannot turn this on."
+    )
+    slashes = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="By path argument of a REST tool, how a slash is sent: `encoded`, `plain` or `refused`.",
     )
     confirm = serializers.CharField(
         required=False, allow_blank=True, max_length=100, help_text="LOWER, to lower a destructive tool's risk."
@@ -61,6 +70,7 @@ class ToolSerializer(serializers.Serializer[Any]):
     hintless = serializers.BooleanField(help_text="The server does not say whether it writes.")
     approvable_ahead = serializers.BooleanField()
     marked_read = serializers.BooleanField()
+    slashes = serializers.DictField(child=serializers.CharField(), help_text="Only what an admin has set.")
     input_schema = serializers.JSONField()
     output_schema = serializers.JSONField(allow_null=True)
     annotations = serializers.JSONField()

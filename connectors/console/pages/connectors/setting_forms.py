@@ -110,6 +110,16 @@ class SignInForm(SettingsForm):
 
     def __init__(self, *args: Any, asker: ConnectorRole | None = None, **options: Any):
         super().__init__(*args, asker=asker, **options)
+        may_add = not (asker and why_not_set(asker, "extra_headers"))
+        self._further = {
+            f"further_key_{at}": it for at, it in enumerate(self.initial.get("further_headers", ())) if may_add
+        }
+        for name, header in self._further.items():
+            self.fields[name] = SecretField(
+                label=f"The key for {header}",
+                required=False,
+                help_text="The API asks for this one as well. It is stored encrypted, and sent with everyone's calls.",
+            )
         if not (asker and why_not_set(asker, "oauth_client")):
             self.fields.update(oauth_fields(self.initial.get("oauth_client", {})))
             if "oauth_client" in self.stored:
@@ -118,8 +128,14 @@ class SignInForm(SettingsForm):
             if self.initial.get("kind") == "google":
                 self.fields["client_id"].help_text = "It ends in .apps.googleusercontent.com."
 
+    @property
+    def further_keys(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._further]
+
     def settings(self) -> dict[str, Any]:
         entered = super().settings()
+        if further := {header: key for name, header in self._further.items() if (key := entered.pop(name))}:
+            entered["extra_headers"] = dict.fromkeys(self.initial.get("extra_headers", ())) | further
         client = take_oauth_client(entered, self.initial.get("oauth_client", {}))
         if entered.get("key_format", self.initial.get("key_format")) == KeyFormat.OAUTH:
             entered.pop("company_key", None)

@@ -19,6 +19,9 @@ from connectors.registry.actions.tools import change_tool, confirm_change, switc
 from connectors.registry.kinds import Kind, ToolState, allowed_risks
 from connectors.registry.models import KeyMode, Tool
 from connectors.registry.permissions import ConnectorRole, why_not_once_live
+from connectors.registry.sources import KINDS
+from connectors.upstream.openapi.paths import SLASHES
+from connectors.upstream.openapi.requests import usual_slashes
 from people import page_urls
 from people.levels import Risk
 
@@ -66,6 +69,17 @@ class ToolForm(forms.Form):
                 label="Mark as a read",
                 help_text="You vouch that it changes nothing, so it stops asking for approval. "
                 "If the server changes the tool, the mark lapses.",
+            )
+        may_wait = tool.in_force.kind == Kind.READ and not KINDS[tool.connector.connection.kind].targets
+        if asker.admin and may_wait and tool.state in (ToolState.OK, ToolState.NEW):
+            self.initial["as_write"] = tool.kind == Kind.WRITE
+            self.fields["as_write"] = SwitchField(
+                label="Treat as a write", help_text="Its calls wait for approval, though it is said only to read."
+            )
+        for argument, usual in usual_slashes(tool.in_force.route).items() if asker.admin else ():
+            self.initial[f"slash_{argument}"] = tool.slashes.get(argument, usual)
+            self.fields[f"slash_{argument}"] = forms.ChoiceField(
+                label=f"A slash in {argument}", choices=list(SLASHES.items())
             )
         if tool.kind == Kind.READ and (asker.admin or not tool.outside):
             self.initial["outside"] = tool.outside
@@ -122,6 +136,10 @@ class ToolPage(ConnectorView, FormPage):
             changes["outside"] = form.cleaned_data["outside_as_read"]
         if "marked_read" in changes:
             changes["kind"] = Kind.READ.value if changes.pop("marked_read") else Kind.WRITE.value
+        if "as_write" in changes:
+            changes["kind"] = Kind.WRITE.value if changes.pop("as_write") else Kind.READ.value
+        if slashes := {name[6:]: changes.pop(name) for name in list(changes) if name.startswith("slash_")}:
+            changes["slashes"] = self.tool.slashes | slashes
         change_tool(self.tool, by=self.by, understood=self.understood, **changes)
         self.say(f"Saved {self.tool}.")
         return _row_url(self.tool)

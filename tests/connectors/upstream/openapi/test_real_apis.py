@@ -1,19 +1,25 @@
 """What real documents and APIs do that a tidy one does not. Each case is a small document of our own."""
 
 import base64
+import json
+from dataclasses import replace
 
 import httpx
 import pytest
 
 from connectors.broker.arguments.checker import ArgumentChecker
+from connectors.registry.models import Tool
 from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.request_body import ArgumentError
 from connectors.upstream.openapi.results import ApiAnswer, read_result
+from tests.connectors.console.pages.connectors.browsing import visit
 from tests.connectors.upstream.openapi.judges import as_received
-from tests.connectors.upstream.openapi.support import TEXT, Api, document, fields, operation, parameter
-from tests.connectors.upstream.openapi.test_connectors import KEY, call, connect, shop, texts
+from tests.connectors.upstream.openapi.support import TEXT, Api, document, fields, operation, parameter, ref
+from tests.connectors.upstream.openapi.test_connectors import KEY, SHOP, approved, call, connect, shop, texts
+from tests.connectors.upstream.openapi.test_pages import upload
 from tests.connectors.upstream.openapi.test_requests import FILE, one
 from tests.fakes.rest import FakeRest
+from tests.support.agents import refusal
 
 BYTES, PNG = {"type": "string", "format": "byte"}, b"\x89PNG\r\n\x1a\n\0"
 FORGE = Api(
@@ -174,3 +180,69 @@ def test_the_agent_gets_declared_headers_and_a_whole_link(acme, rest):
         rest.answers["/orders/export"] = (302, b"", {"location": f"{store.url}/?key={KEY}"})
         assert "marker-key" not in call(run, "export").text
         assert store.requests == []
+
+
+def test_an_object_points_at_another_by_its_read_only_id():
+    own = {**TEXT, "readOnly": True}
+    service = {"allOf": [ref("Tag"), {"required": ["id", "type"], **fields(type=TEXT)}]}
+    paths = {"/it": {"post": operation("it", body=fields(id=own, service=service))}}
+    api = Api(document(paths, components={"schemas": {"Tag": fields(id=own, summary=own)}}))
+    assert list(api.arguments("it")) == ["service"]
+    pointer = {"id": "P1", "type": "service", "summary": "As it was read."}
+    assert json.loads(sent(api, service=pointer).body) == {"service": pointer}
+
+
+def test_two_parts_of_a_body_may_each_add_to_one_field():
+    api = one(method="put", body={"allOf": [fields(rule=fields(a=TEXT)), fields(rule=fields(b=TEXT))]})
+    assert sent(api, rule={"a": "1", "b": "2"}).body == b'{"rule":{"a":"1","b":"2"}}'
+
+
+def test_an_admin_says_how_a_slash_is_sent_and_which_read_waits(acme, rest):
+    ada, run = connect(acme, rest.url, ["order", "replace"], document=shop())
+    assert refusal(call(run, "replace", id="a/b", item="tea")) == (422, "invalid_arguments"), "Nobody is asked."
+    order, session = f"{SHOP}/tools/order", acme.session(acme.ada)
+    for wrong in ({"id": "twice"}, {"nothing": "plain"}):
+        assert ada.patch(order, json={"slashes": wrong}).status_code == 400
+    ada.patch(order, json={"slashes": {"id": "encoded"}}).raise_for_status()
+    assert (call(run, "order", id="a/b").status_code, rest.last.target) == (200, "/orders/a%2Fb")
+
+    with acme.scope():
+        page = f"/connectors/shop/tools/{Tool.objects.get(name='order').pk}"
+    visit(session, page).send(session, "risk", slash_id="plain", as_write="on")
+    assert refusal(call(run, "order", id="a/../../me")) == (422, "invalid_arguments")
+    reworded = shop()
+    reworded["paths"]["/orders/{id}"]["get"]["summary"] = "One order."
+    ada.patch(SHOP, json={"document": reworded}).raise_for_status()
+    assert [change["code"] for change in ada.post(f"{SHOP}/refresh").json()["changes"]] == ["changed"]
+    assert (approved(acme, run, "order", id="a/b")["status"], rest.last.target) == ("ok", "/orders/a/b")
+    assert refusal(ada.patch(order, json={"kind": "read"})) == (403, "session_required")
+
+
+def test_a_better_reading_of_the_same_document_pauses_nothing(acme, rest):
+    ada, run = connect(acme, rest.url, ["search"], document=shop(), hold_changes=True)
+    acme.session(acme.ada).patch(f"{SHOP}/tools/search", json={"kind": "read"}).raise_for_status()
+    with acme.scope():
+        tool = Tool.objects.get(name="search")
+        earlier = replace(tool.in_force, input_schema={"type": "object"})
+        Tool.objects.filter(pk=tool.pk).update(definition=json.dumps(earlier.to_json()), digest=earlier.digest)
+    assert [change["code"] for change in ada.post(f"{SHOP}/refresh").json()["changes"]] == ["changed"]
+    assert call(run, "search", words="tea").json()["status"] == "ok"
+
+    reworded = shop()
+    reworded["paths"]["/orders/search"]["post"]["summary"] = "Also deletes."
+    ada.patch(SHOP, json={"document": reworded}).raise_for_status()
+    assert [change["code"] for change in ada.post(f"{SHOP}/refresh").json()["changes"]] == ["mark_lapsed"]
+
+
+@pytest.mark.parametrize("second", ["app-key-2", ""])
+def test_the_wizard_asks_for_both_keys_and_the_test_names_a_missing_one(acme, rest, second):
+    schemes = {name: {"type": "apiKey", "in": "header", "name": name} for name in ("X-App-Key", "X-Api-Key")}
+    top = {"components": {"securitySchemes": schemes}, "security": [{name: [] for name in schemes}]}
+    rest.answers["/me"] = lambda seen: (200 if seen.headers.get("x-app-key") == "app-key-2" else 403, {})
+    ada, described = acme.session(acme.ada), document({"/me": {"get": {}}}, servers=[{"url": rest.url}], **top)
+    page = upload(ada, described).send(ada, "address")
+    assert "The key for X-App-Key" in page.text
+    page = page.send(ada, "key_format", further_key_0=second).send(ada, "key", key="api-key-1")
+    assert rest.last.headers["x-api-key"] == "api-key-1"
+    assert (page.path.endswith("/4"), "also asks for X-App-Key" in page.text) == (bool(second), not second)
+    assert "app-key-2" not in ada.get(SHOP).text
