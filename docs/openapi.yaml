@@ -7445,7 +7445,7 @@ components:
           type: string
           x-spec-enum-id: bea578e56702a266
           description: |-
-            `read` marks a hintless tool; a token cannot do that.
+            `read` marks a hintless tool, but not by token. `write` makes a read wait.
 
             * `read` - Read
             * `write` - Write
@@ -7476,6 +7476,13 @@ components:
           type: boolean
           description: Standing approvals may cover it, though destructive. A token
             cannot turn this on.
+        slashes:
+          type: object
+          additionalProperties:
+            type: string
+            minLength: 1
+          description: 'By path argument of a REST tool, how a slash is sent: `encoded`,
+            `plain` or `refused`.'
         confirm:
           type: string
           description: LOWER, to lower a destructive tool's risk.
@@ -8398,6 +8405,11 @@ components:
           type: boolean
         marked_read:
           type: boolean
+        slashes:
+          type: object
+          additionalProperties:
+            type: string
+          description: Only what an admin has set.
         input_schema: {}
         output_schema:
           nullable: true
@@ -8428,6 +8440,7 @@ components:
       - pending
       - risk
       - sensitive
+      - slashes
       - state
       - title
     ToolChange:

@@ -40,7 +40,8 @@ class OpenApiSource(PooledSource):
                         signed_in=(endpoint, caller),
                     )
                     imported = await asyncio.wrap_future(readers.submit(import_document, content, endpoint))
-                    verdict = await _try_key(holdings.client(endpoint, caller), endpoint, imported)
+                    client = holdings.client(endpoint, caller)
+                    verdict = await _try_key(client, endpoint, imported)
             except TimeoutError:
                 raise TimedOut(f"Listing the tools timed out at the limit of {seconds:g} seconds.") from None
         about = imported.outline.about
@@ -50,7 +51,7 @@ class OpenApiSource(PooledSource):
             protocol=f"OpenAPI {about['openapi']}",
             left_out=tuple(imported.left_out),
             routes=imported.routes,
-            note=" ".join(filter(None, [verdict, *_remarks(imported)])),
+            note=" ".join(filter(None, [verdict, _missing_key(client, imported).strip(), *_remarks(imported)])),
             key_untested=bool(verdict),
             findings=imported.outline,
         )
@@ -141,12 +142,27 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
         return doubt
     if status == 401 or (status == 403 and (wanted.test_operation or not client.credentials.has_key)):
         ways = imported.outline.about["sign_ins"]
-        raise _denied(answer, client, next((way["header"] for way in ways if way["key_format"] != "query"), ""))
+        header = next((way["header"] for way in ways if way["key_format"] != "query"), "")
+        raise _denied(answer, client, header, _missing_key(client, imported))
     if status < 300 and not _is_a_stray_page(answer, imported.trial["accept"]):
         return doubt if imported.trial_is_open else ""
     advice = "Check the address and the key, or name another test operation on the Document tab."
     what = answer.status if status >= 300 else "with a web page"
-    raise UpstreamError(f"GET {imported.trial['path']} answered {what}. {advice}{answer.said()}")
+    raise UpstreamError(
+        f"GET {imported.trial['path']} answered {what}. {advice}{_missing_key(client, imported)}{answer.said()}"
+    )
+
+
+def _missing_key(client: Client, imported: Imported) -> str:
+    """A sentence, after a space, if the document wants several header keys together and only some are sent."""
+    sent = {name.decode().lower() for name, _ in client.credentials.headers}
+    way: Json = next((way for way in imported.outline.about["sign_ins"] if way["header"].lower() in sent), {})
+    missing = [name for name in way.get("further_headers", ()) if name.lower() not in sent]
+    return (
+        f" The document also asks for {' and '.join(missing)}: add it to the extra headers in Settings."
+        if missing
+        else ""
+    )
 
 
 def _is_a_stray_page(answer: ApiAnswer, accepted: str) -> bool:
@@ -154,10 +170,10 @@ def _is_a_stray_page(answer: ApiAnswer, accepted: str) -> bool:
     return "html" not in accepted and answer.text().lstrip().lower().startswith(("<!doctype html", "<html"))
 
 
-def _denied(answer: ApiAnswer, client: Client, header: str = "") -> AccessDenied:
+def _denied(answer: ApiAnswer, client: Client, header: str = "", advice: str = "") -> AccessDenied:
     verdict = "The API refused the key" if client.credentials.has_key else "The API needs a key"
     status = answer.response.status_code
-    return AccessDenied(f"{verdict} (HTTP {status}).{answer.said()}", status=status, suggested_header=header)
+    return AccessDenied(f"{verdict} (HTTP {status}).{advice}{answer.said()}", status=status, suggested_header=header)
 
 
 def _remarks(imported: Imported) -> list[str]:

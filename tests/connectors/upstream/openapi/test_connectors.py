@@ -84,7 +84,7 @@ def test_operations_become_tools_behind_the_gate(acme, rest):
     assert rest.last.headers["x-acting-for"] == acme.alice.email
     assert refusal(call(run, "order", **{"id": "1", "X-Shop-Key": "mine"})) == (422, "invalid_arguments")
     for elsewhere in ("..", "export", "1/../../me"):
-        assert texts(call(run, "order", id=elsewhere).json())[0].startswith("Nothing was sent.")
+        assert refusal(call(run, "order", id=elsewhere)) == (422, "invalid_arguments")
     assert len(rest.requests) == 2
 
     assert approved(acme, run, "place", item="tea")["status"] == "ok"
@@ -213,7 +213,7 @@ def test_a_documents_address_is_listed_daily_and_a_new_host_is_only_reported(acm
         other.answers["/spec"] = (200, moved)
         assert [change.tool for change in list_daily(acme).changes] == ["latest"]
         assert call(run, "order", id="7").json()["status"] == "ok"
-        assert call(run, "order", id="latest").json()["status"] == "tool_error"
+        assert refusal(call(run, "order", id="latest")) == (422, "invalid_arguments")
         assert (rest.last.target, ada.get(SHOP).json()["address"]) == ("/orders/7", rest.url)
         assert f"is at {other.url}/v2. Calls still go to {rest.url}." in ada.get(f"{SHOP}/history").text
         with acme.scope():

@@ -22,7 +22,7 @@ class DocumentForm(SettingsForm):
     document = forms.FileField(
         label="Document",
         required=False,
-        help_text="An OpenAPI 2.0, 3.0 or 3.1 file, in JSON or YAML.",
+        help_text="An OpenAPI 2.0 to 3.2 file, in JSON or YAML.",
         widget=forms.FileInput({"accept": ".json,.yaml,.yml,.txt"}),
     )
     document_url = setting_field("document_url", widget=address_input("https://api.example.com/openapi.json"))
