@@ -149,7 +149,9 @@ def _hints(operation: Operation) -> Json:
     """A GET that opens a shell or a tunnel gets none, so it is a write until an admin vouches for it."""
     hints = _HINTS.get(operation.method, _WRITES)
     connects = operation.node.get("x-kubernetes-action") == "connect" or _OPENS_A_CHANNEL.fullmatch(operation.path)
-    return {} if hints is _READS and (connects or "101" in mapping(operation.node.get("responses"))) else hints
+    statuses = mapping(operation.node.get("responses"))
+    only_upgrades = "101" in statuses and not any(status.startswith("2") for status in statuses)
+    return {} if hints is _READS and (connects or only_upgrades) else hints
 
 
 def _description(operation: Operation) -> str:

@@ -120,7 +120,8 @@ def test_a_header_is_suggested_before_a_query_or_what_is_deprecated():
 
 
 def test_a_get_that_opens_a_shell_or_a_tunnel_is_no_read():
-    paths = {f"/pods/{it}": {"get": operation(it)} for it in ("exec", "attach", "portforward", "log")}
+    paths = {f"/pods/{it}": {"get": operation(it)} for it in ("exec", "attach", "portforward")}
+    paths["/pods/log"] = {"get": operation("log", responses={"101": {}, "200": {}})}
     paths["/a"] = {"get": operation("proxy", **{"x-kubernetes-action": "connect"})}
     paths["/b"] = {"get": operation("socket", responses={"101": {}})}
     assert [name for name, tool in Api(document(paths)).tools.items() if tool.kind == "read"] == ["log"]
