@@ -1,3 +1,4 @@
+import json
 from typing import Any, TypedDict, Unpack
 
 from audit.types import EventType
@@ -49,5 +50,6 @@ def save_model(
 
 
 def describe_model(row: LanguageModel) -> dict[str, Any]:
-    names = ("name", "model", "clearance", "local", "kind", "base_url", "pin_target")
-    return {name: getattr(row, name) for name in names}
+    names = ("name", "model", "clearance", "local", "kind", "base_url", "pin_target", "context_tokens")
+    settings = json.dumps(row.request_settings, sort_keys=True) if row.request_settings else ""
+    return {**{name: getattr(row, name) for name in names}, "request_settings": settings}

@@ -74,7 +74,7 @@ class GrantAdmin(RowsAdmin):
 @admin.register(models.LanguageModel)
 class LanguageModelAdmin(RowsAdmin):
     columns = ("name", "model", "clearance", "local", "pin_target")
-    details = ("kind", "base_url")
+    details = ("kind", "base_url", "request_settings", "context_tokens")
     search_fields = ("name", "model")
     list_filter = ("clearance", "local")
 

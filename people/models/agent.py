@@ -21,6 +21,8 @@ class LanguageModel(TenantModel):
     sealed_values = models.BinaryField(blank=True, default=b"", help_text="What the marks in its address stand for.")
     sealed_key = models.BinaryField(blank=True, default=b"")
     pin_target = models.BooleanField(default=False, help_text="Conversations that read sensitive data move to it.")
+    request_settings = models.JSONField(default=dict, blank=True, help_text="Put into every request to it.")
+    context_tokens = models.PositiveIntegerField(null=True, blank=True, help_text="How much it can read at once.")
 
     class Meta(TenantModel.Meta):
         verbose_name = "model"

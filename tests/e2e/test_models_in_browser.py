@@ -22,7 +22,7 @@ def test_an_admin_connects_a_local_model_and_keeps_a_tool_on_it(acme, open_as):
         check_page(page, "model-form")
         page.get_by_role("button", name="Add model").click()
         page.get_by_role("button", name="Test In-house").click()
-        expect(page.get_by_text("In-house answered.")).to_be_visible()
+        expect(page.get_by_text("In-house called a tool and answered.")).to_be_visible()
         check_page(page, "models")
 
         page.goto("/connectors/acme-crm/tools")

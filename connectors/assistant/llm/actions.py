@@ -1,10 +1,10 @@
 """Connecting a model: its address, its key, and whether pinned conversations move to it."""
 
-from contextlib import aclosing
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 from audit.types import EventType
-from connectors.assistant.llm.completions import send_chat
+from connectors.assistant.llm.requests import clean_settings
+from connectors.assistant.llm.trial import ModelTestResult, try_model
 from connectors.broker.gate.model_facts import ModelFacts
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.registry.endpoints import egress_policy
@@ -15,6 +15,7 @@ from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.http.address import check_address, split_address
 from connectors.upstream.llm.chat import base_address
+from connectors.upstream.source import Json
 from people import validators
 from people.actions.common import fresh
 from people.actions.language_models import ModelChanges, describe_model, save_model
@@ -23,12 +24,10 @@ from people.errors import Conflict, Invalid
 from people.models import LanguageModel
 from people.principal import Principal
 from vault.model_keys import seal_model_key
-from vault.sealing import Keyring, load_keyring
+from vault.sealing import load_keyring
 from vault.secret import Secret
 
 Kind = LanguageModel.Kind
-
-_GREETING = {"messages": [{"role": "user", "content": "Reply with the word: ready"}], "stream": True}
 
 
 class ConnectionChanges(ModelChanges, total=False):
@@ -38,11 +37,8 @@ class ConnectionChanges(ModelChanges, total=False):
     """Empty keeps the stored key."""
     remove_key: bool
     pin_target: bool
-
-
-class ModelTestResult(NamedTuple):
-    ok: bool
-    message: str
+    request_settings: Json | None
+    context_tokens: int | None
 
 
 def add_model(*, by: Principal, **fields: Unpack[ConnectionChanges]) -> LanguageModel:
@@ -60,7 +56,6 @@ def change_model(row: LanguageModel, /, *, by: Principal, **changes: Unpack[Conn
 
 
 def run_test(row: LanguageModel, /, *, by: Principal) -> ModelTestResult:
-    """Sends a greeting, and hangs up once the model begins to answer."""
     with changing(by):
         row = fresh(row)
         by.require_admin("test a model")
@@ -68,21 +63,10 @@ def run_test(row: LanguageModel, /, *, by: Principal) -> ModelTestResult:
             raise Conflict(f"{row} has no address, so there is nothing to test.", code="model_not_connected")
         model, keyring = ModelFacts.of(row, egress_policy(by.organisation)), load_keyring()
     release_connection()
-    outcome = loop.run(_greet(model, keyring))
+    outcome = loop.run(try_model(model, keyring))
     with changing(by):
         record(EventType.MODEL_TESTED, by, model=row.name, outcome="ok" if outcome.ok else "failed")
     return outcome
-
-
-async def _greet(model: ModelFacts, keyring: Keyring) -> ModelTestResult:
-    try:
-        async with aclosing(send_chat(model, keyring, "test", _GREETING)) as chunks:
-            async for chunk in chunks:
-                if chunk["choices"]:
-                    break
-    except UpstreamError as error:
-        return ModelTestResult(False, error.message)
-    return ModelTestResult(True, f"{model.name} answered.")
 
 
 def _save(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> LanguageModel:
@@ -100,6 +84,7 @@ def _save(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> Lang
         row.sealed_key = seal_model_key(clean_key(key, sent_as, field="key"), row)
         key_change = {"key": "replaced" if had_key else "added"}
     _set_pin_target(row, changes, by)
+    _set_requests(row, changes)
     save_model(row, before, changes, by, **key_change)
     if row.base_url and row.kind == Kind.ANTHROPIC and not row.model:
         raise Invalid.field("model", "Give Anthropic's name for the model.")
@@ -119,6 +104,14 @@ def _set_endpoint(row: LanguageModel, changes: ConnectionChanges, by: Principal)
     at_anthropic = address and address != row.base_url and split_address(address)[0].host == "api.anthropic.com"
     row.kind = validators.choice("kind", changes.get("kind", Kind.ANTHROPIC if at_anthropic else row.kind), Kind.values)
     row.base_url = address
+
+
+def _set_requests(row: LanguageModel, changes: ConnectionChanges) -> None:
+    row.context_tokens = changes.get("context_tokens", row.context_tokens)
+    validators.within("context_tokens", row.context_tokens, 2048, 100_000_000)
+    row.request_settings = clean_settings(changes.get("request_settings", row.request_settings) or {})
+    if row.kind == Kind.ANTHROPIC and row.request_settings.get("max_tokens", 1) is None:
+        raise Invalid.field("request_settings", "Anthropic needs max_tokens, so it cannot be left out.")
 
 
 def _set_pin_target(row: LanguageModel, changes: ConnectionChanges, by: Principal) -> None:

@@ -12,6 +12,7 @@ from django.conf import settings
 from audit import writer
 from audit.ids import new_id
 from audit.types import Actor, EventType
+from connectors.assistant.llm.context import check_fits
 from connectors.assistant.llm.errors import failure_of
 from connectors.broker.access import Access, refuse_if
 from connectors.broker.gate.checks import Refusal, acts_for_asker, run_is_open, stays_local
@@ -49,7 +50,7 @@ def send_chat(model: ModelFacts, keyring: Keyring, owner: str, request: Json) ->
     )
     address = open_values(model, keyring).get(model.base_url, model.base_url)
     endpoint = Endpoint(model.id, model.kind, address, egress=model.egress, limits=limits)
-    return chat(endpoint, Caller(owner, key), model.model, request)
+    return chat(endpoint, Caller(owner, key), model.model, request, model.request_settings, model.context_tokens)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,8 @@ async def chunks_from(route: Route, request: Json) -> AsyncGenerator[Json, None]
     started, outcome = time.perf_counter(), "cancelled"
     usage: Json = {}
     try:
+        if model.context_tokens:
+            await asyncio.to_thread(check_fits, request, model)
         async with aclosing(send_chat(model, run.tenant.keyring, (run.asker or run.agent).id, request)) as chunks:
             async for chunk in chunks:
                 usage = chunk.get("usage") or usage

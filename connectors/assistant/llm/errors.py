@@ -33,6 +33,10 @@ class MalformedToolCall(ModelFailed):
     code = "malformed_tool_call"
 
 
+class CutShort(ModelFailed):
+    code = "reply_cut_short"
+
+
 def failure_of(error: UpstreamError, model_name: str, *, pinned: bool = False) -> ModelFailed:
     no_fallback = ", and no other is tried, since this conversation holds sensitive data" if pinned else ""
     message = f"The model {model_name} failed{no_fallback}. {error.message}"

@@ -7,14 +7,20 @@ from typing import Any
 
 from audit.ids import new_id
 from connectors.assistant.llm.completions import chunks_from, route_for
-from connectors.assistant.llm.errors import MalformedToolCall
+from connectors.assistant.llm.errors import CutShort, MalformedToolCall
 from connectors.assistant.llm.requests import clean_request
 from connectors.broker.access import Access
 from connectors.upstream.llm.chunks import Assembly
+from connectors.upstream.llm.reasoning import reasoning_in
 from connectors.upstream.source import Json
 from people.api.json import load_object
 from people.errors import Invalid
 from people.levels import Clearance
+
+_CUT_SHORT = {
+    "length": "The model {} reached its limit on length {}. An admin can raise max_tokens in its request settings.",
+    "content_filter": "The model {} stopped {}, because its vendor's content filter objected.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +49,7 @@ class Finished:
     """The assistant's message, to add to the history as it is."""
     tool_calls: tuple[ToolRequest, ...]
     reason: str
-    """`stop`, `tool_calls`, `length` or `content_filter`."""
+    """`stop` or `tool_calls`."""
     model: str
     pinned: bool
 
@@ -60,7 +66,8 @@ async def stream_reply(
     """Deltas, then one `Finished`. Messages, tools and settings have OpenAI's shape. Iterate inside `aclosing`.
 
     `holding` is the clearance that the results among the messages call for.
-    Raises `Forbidden` when the run has no route, and a `ModelFailed` when the model errors, stalls or garbles a call.
+    Raises `Forbidden` when the run has no route, and a `ModelFailed` when the model errors, stalls, garbles a call
+    or is cut short.
     """
     request = clean_request({**settings, "messages": list(messages), "tools": list(tools), "stream": True, "n": None})
     route, assembly = await route_for(run_id, access, holding), Assembly()
@@ -73,13 +80,22 @@ async def stream_reply(
                 for call in delta.get("tool_calls") or ():
                     function = call["function"]
                     yield ToolCallDelta(call["index"], function.get("name") or "", function.get("arguments") or "")
+    yield finished(assembly, route.model.name, pinned=route.pinned)
+
+
+def finished(assembly: Assembly, model_name: str, *, pinned: bool) -> Finished:
     choice = assembly.completion()["choices"][0]
-    calls = choice["message"].get("tool_calls", [])
-    wanted = tuple(_tool_request(call, route.model.name) for call in calls)
-    message = {"role": "assistant", "content": choice["message"]["content"] or (None if calls else "")}
+    said, reason = choice["message"], choice["finish_reason"]
+    calls = said.get("tool_calls", [])
+    if reason in _CUT_SHORT:
+        # Arguments that were cut off can still be valid JSON.
+        when = "in the middle of a tool call, which was not made" if calls else "before it had finished"
+        raise CutShort(_CUT_SHORT[reason].format(model_name, when))
+    wanted = tuple(_tool_request(call, model_name) for call in calls)
+    message = {"role": "assistant", "content": said["content"] or (None if calls else ""), **reasoning_in(said)}
     if calls:
         message["tool_calls"] = calls
-    yield Finished(message, wanted, choice["finish_reason"], route.model.name, route.pinned)
+    return Finished(message, wanted, reason, model_name, pinned)
 
 
 def _tool_request(call: Json, model_name: str) -> ToolRequest:

@@ -7,7 +7,9 @@ from datetime import datetime
 from django.conf import settings
 
 from connectors.assistant.chats.transcript import PENDING, STARTED, Round, Step, Work
-from connectors.assistant.llm.errors import ModelFailed
+from connectors.assistant.llm.completions import route_for
+from connectors.assistant.llm.context import room_in, tokens_in
+from connectors.assistant.llm.errors import CutShort, ModelFailed
 from connectors.assistant.llm.replies import Finished, TextDelta, stream_reply
 from connectors.assistant.turns import outcomes, prompts, toolbox
 from connectors.assistant.turns.access import TurnAccess, clearance_for, standing_in
@@ -29,11 +31,6 @@ from people.errors import Problem
 
 LONGEST_REPLY = 100_000
 DEEPEST_HAND_OFF = 2
-
-_CUT_SHORT = {
-    "length": "The model {} reached its limit on length before it had finished.",
-    "content_filter": "The model {} stopped, because its vendor's content filter objected.",
-}
 
 
 class MustWait(Exception):
@@ -64,14 +61,10 @@ class AgentAtWork:
 
     async def _ask_the_model(self) -> None:
         standing, work = await self._standing(), self._work
-        hinted = prompts.hinted_systems(work.question, standing.offer.tools)
-        may_hand_on = self._depth < DEEPEST_HAND_OFF
-        tools = await asyncio.to_thread(toolbox.definitions, standing, hinted, work.question, may_hand_on=may_hand_on)
-        messages = prompts.messages_for(standing, hinted, [] if self._depth else self._lease.earlier, work)
-        reply = await self._listen(standing, messages, tools)
+        await in_db_thread(pin_if_sensitive, self._lease, standing.run.id, standing.access)
+        route = await route_for(standing.run.id, standing.access, clearance_of(self._lease))
+        reply = await self._listen(standing, *await asyncio.to_thread(self._request, standing, room_in(route.model)))
         steps = [Step(call.id, call.name, call.arguments) for call in reply.tool_calls]
-        if not steps and reply.reason in _CUT_SHORT:
-            raise ModelFailed(_CUT_SHORT[reply.reason].format(reply.model), code="reply_cut_short")
         if not (steps or reply.message["content"].strip()):
             raise ModelFailed(f"The model {reply.model} answered with nothing.", code="empty_reply")
         if len(steps) > self._lease.transcript.steps_left:
@@ -84,8 +77,15 @@ class AgentAtWork:
         if steps:
             await self._keeper.save()
 
+    def _request(self, standing: TurnAccess, room: int | None) -> tuple[list[Json], list[Json]]:
+        """Its messages and its tools, within `room` tokens. The tools may take half."""
+        work, may_hand_on = self._work, self._depth < DEEPEST_HAND_OFF
+        hinted = prompts.hinted_systems(work.question, standing.offer.tools)
+        tools = toolbox.definitions(standing, hinted, work.question, room and room // 2, may_hand_on=may_hand_on)
+        earlier = [] if self._depth else self._lease.earlier
+        return prompts.messages_for(standing, hinted, earlier, work, room - tokens_in(tools) if room else None), tools
+
     async def _listen(self, standing: TurnAccess, messages: list[Json], tools: list[Json]) -> Finished:
-        await in_db_thread(pin_if_sensitive, self._lease, standing.run.id, standing.access)
         pieces = stream_reply(standing.run.id, standing.access, messages, tools, holding=clearance_of(self._lease))
         async with aclosing(pieces):
             async for piece in pieces:
@@ -94,8 +94,7 @@ class AgentAtWork:
                 if isinstance(piece, TextDelta) and not self._depth:
                     self._keeper.add_to_draft(piece.text)
                     if len(self._keeper.draft) > LONGEST_REPLY:
-                        message = f"The model wrote more than {LONGEST_REPLY:,} characters, and was stopped."
-                        raise ModelFailed(message, code="reply_cut_short")
+                        raise CutShort(f"The model wrote more than {LONGEST_REPLY:,} characters, and was stopped.")
         raise AssertionError("A reply ended without finishing.")
 
     async def _take(self, step: Step) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from connectors.toolsets.models import Gift
 from connectors.toolsets.rules import CLEARANCE_NEEDED, is_cleared
-from connectors.upstream.source import EgressPolicy
+from connectors.upstream.source import EgressPolicy, Json
 from people.levels import CLEARANCE_RANK, Clearance
 from people.models import Agent, LanguageModel
 
@@ -20,6 +20,8 @@ class ModelFacts:
     model: str
     clearance: str
     local: bool
+    request_settings: Json = field(hash=False)
+    context_tokens: int | None
     egress: EgressPolicy
     sealed_key: bytes = field(repr=False)
     sealed_values: bytes = field(repr=False)
@@ -27,7 +29,8 @@ class ModelFacts:
     @classmethod
     def of(cls, row: LanguageModel, egress: EgressPolicy) -> "ModelFacts":
         sealed = bytes(row.sealed_key), bytes(row.sealed_values)
-        return cls(row.pk, row.name, row.kind, row.base_url, row.model, row.clearance, row.local, egress, *sealed)
+        terms = row.clearance, row.local, row.request_settings, row.context_tokens
+        return cls(row.pk, row.name, row.kind, row.base_url, row.model, *terms, egress, *sealed)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,10 @@ from connectors.console.setup_files.reader import (
     WHOLE,
     WHOLE_OR_NONE,
     WORD,
+    Data,
     Entry,
     Many,
+    Named,
     Record,
 )
 from connectors.console.setup_files.sections import Fields, Section, first_name_for, look_up
@@ -43,6 +45,8 @@ class ModelsSection(Section[LanguageModel]):
         "kind": WORD,
         "base_url": TEXT,
         "pin_target": FLAG,
+        "context_tokens": WHOLE_OR_NONE,
+        "request_settings": Named(Data()),
     }
 
     def rows(self) -> Iterable[LanguageModel]:

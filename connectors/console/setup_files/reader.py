@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from audit.text import printable
+from people.api.json import load
 from people.errors import Invalid, Problem
 
 MOST_PARTS = 1_000_000
@@ -87,7 +88,14 @@ class Named:
     item: "Shape"
 
 
-Shape = Value | Many | Record | Named
+@dataclass(frozen=True)
+class Data:
+    """Whatever JSON can hold. Only what JSON reads as a number, true or false is one, so `no` stays text."""
+
+    depth: int = 5
+
+
+Shape = Value | Many | Record | Named | Data
 
 
 def _whole(text: str) -> int:
@@ -164,6 +172,8 @@ class _Reader:
         self.parts += 1
         if self.parts > MOST_PARTS:
             raise Mistakes.at(_line(node), place, f"With its aliases, the file has over {MOST_PARTS:,} parts.")
+        if isinstance(shape, Data):
+            return self._data(node, shape, place)
         if isinstance(shape, Value):
             return self._value(node, shape, place)
         if isinstance(shape, Many):
@@ -172,6 +182,18 @@ class _Reader:
 
     def _note(self, node: yaml.Node, place: str, message: str) -> None:
         self.mistakes.append(Mistakes.at(_line(node), place, message).message)
+
+    def _data(self, node: yaml.Node, shape: Data, place: str) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            try:
+                return None if _is_empty(node) else node.value if node.style else load(node.value.lower())
+            except Invalid:
+                return node.value
+        if not shape.depth:
+            self._note(node, place, "This nests too deeply.")
+            return None
+        inner = Data(shape.depth - 1)
+        return self.read(node, Many(inner) if isinstance(node, yaml.SequenceNode) else Named(inner), place)
 
     def _value(self, node: yaml.Node, shape: Value, place: str) -> Any:
         if _is_empty(node) and shape.may_be_empty:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from connectors.assistant.llm.trial import TRIAL_TOOL
 from connectors.assistant.turns.prompts import TITLE_REQUEST
 from connectors.demo.fakes.asgi import App, Receive, Send, read_body
 from connectors.demo.fakes.crm_tools import STATUSES, Json
@@ -41,6 +42,8 @@ def reply_to(messages: list[Json], tools: list[str]) -> Json:
     results = [_text_of(message["content"]) for message in messages[asked_at:] if message["role"] == "tool"]
     in_the_office = any(name.endswith(tuple(_OFFICE_TOOLS)) for name in tools)
     move = _in_turn(_office_move if in_the_office else _sales_move, question.lower(), results)
+    if tools == [TRIAL_TOOL]:
+        move = results[0] if results else (TRIAL_TOOL, {"system": "crm"})
     if isinstance(move, str):
         return {"role": "assistant", "content": f"{move}\n\n{SIGNATURE}"}
     name = next((name for name in tools if name.endswith(move[0])), None)

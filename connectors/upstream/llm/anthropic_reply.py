@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from connectors.upstream.llm.anthropic_request import THOUGHTS
 from connectors.upstream.llm.chunks import typed
 from connectors.upstream.llm.errors import Garbled
+from connectors.upstream.llm.reasoning import THINKING
 from connectors.upstream.source import Json
 
 _FINISH_REASONS = {
@@ -29,9 +31,12 @@ def events_of(message: Json) -> Iterator[Json]:
 
 
 class Translator:
-    """For one reply. Events and blocks that OpenAI has no place for, such as thinking, give no chunk."""
+    """For one reply, to a request with this prefix. Its thinking comes whole, in the last chunk of its message."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
+        self._layout: dict[int, Json] = {}
+        """Thinking blocks in full, and enough of the others to put each back in its place."""
         self._top: Json = {}
         self._counts: dict[str, int] = {}
         self._calls: dict[int, int] = {}
@@ -47,6 +52,8 @@ class Translator:
                 self._top = {"id": message.get("id"), "model": message.get("model")}
                 self._count(message.get("usage"))
                 return [self._chunk({"role": "assistant"})]
+            case "ping" if self._top:
+                return [self._chunk({})]  # So that the client, and any proxy before it, also keeps waiting.
             case "content_block_start":
                 return self._start(block, typed(event.get("content_block"), dict, {}))
             case "content_block_delta":
@@ -56,11 +63,15 @@ class Translator:
             case "message_delta":
                 self._count(event.get("usage"))
                 reason = typed(typed(event.get("delta"), dict, {}).get("stop_reason"), str, "")
-                return [self._chunk({}, _FINISH_REASONS.get(reason, "stop")), self._usage()]
+                return [self._chunk(self._thinking(), _FINISH_REASONS.get(reason, "stop")), self._usage()]
         return []
 
     def _start(self, block: int, content: Json) -> list[Json]:
-        if content.get("type") == "tool_use":
+        if (kind := content.get("type")) in THOUGHTS:
+            self._layout[block] = dict(content)
+            return []
+        if kind == "tool_use":
+            self._layout[block] = {"type": kind}
             self._calls[block] = len(self._calls)
             self._unsent[block] = json.dumps(content.get("input") or {}, ensure_ascii=False)
             function = {"name": content.get("name"), "arguments": ""}
@@ -68,12 +79,22 @@ class Translator:
         return self._go_on(block, content)
 
     def _go_on(self, block: int, delta: Json) -> list[Json]:
-        if delta.get("type") in ("text", "text_delta") and delta.get("text"):
-            return [self._chunk({"content": delta["text"]})]
+        if delta.get("type") in ("text", "text_delta") and (text := typed(delta.get("text"), str, "")):
+            held = self._layout.setdefault(block, {"type": "text"})
+            held["length"] = typed(held.get("length"), int, 0) + len(text)
+            return [self._chunk({"content": text})]
+        if delta.get("type") in ("thinking_delta", "signature_delta") and block in self._layout:
+            held, name = self._layout[block], delta["type"].removesuffix("_delta")
+            held[name] = typed(held.get(name), str, "") + typed(delta.get(name), str, "")
         if block in self._calls and delta.get("partial_json"):
             self._unsent.pop(block, None)
             return [self._call(block, function={"arguments": delta["partial_json"]})]
         return []
+
+    def _thinking(self) -> Json:
+        blocks, self._layout = list(self._layout.values()), {}
+        thought = any(block["type"] in THOUGHTS for block in blocks)
+        return {THINKING: json.dumps({"prefix": self._prefix, "blocks": blocks})} if thought else {}
 
     def _call(self, block: int, **fields: Any) -> Json:
         return self._chunk({"tool_calls": [{"index": self._calls[block], **fields}]})

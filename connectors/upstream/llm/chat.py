@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import httpx
@@ -16,9 +17,10 @@ from connectors.upstream.http.client import Client
 from connectors.upstream.http.pool import KEEP_SECONDS, Pool
 from connectors.upstream.http.sse import EventParser
 from connectors.upstream.http.transport import is_event_stream, read_whole, send
-from connectors.upstream.llm import anthropic_reply, anthropic_request
+from connectors.upstream.llm import anthropic_reply, anthropic_request, reasoning
 from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
 from connectors.upstream.llm.errors import Busy, Garbled, http_failure, reported
+from connectors.upstream.llm.request_settings import with_settings
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
 
 
@@ -73,15 +75,21 @@ def base_address(text: str) -> str:
     return normalise_address(f"{base}{mark}{query}")
 
 
-async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) -> AsyncGenerator[Json, None]:
+async def chat(
+    endpoint: Endpoint, caller: Caller, model: str, request: Json, settings: Json, context_tokens: int | None
+) -> AsyncGenerator[Json, None]:
     """Checked chunks, also for a request that does not stream. Raises only `UpstreamError`. Close it when done.
 
-    `endpoint` has the model's id, kind and base address.
+    `endpoint` has the model's id, kind and base address. `settings` are its own request settings.
     """
     anthropic = endpoint.kind == ANTHROPIC
-    body = anthropic_request.translate(request, model) if anthropic else {**request, "model": model}
+    author = sha256(f"{endpoint.connector_id} {endpoint.kind} {model}".encode()).hexdigest()[:16]
+    request = {**request, "messages": reasoning.for_reader(request["messages"], author)}
+    body = anthropic_request.translate(request, model, context_tokens) if anthropic else {**request, "model": model}
+    body = with_settings(body, settings)
     time_limits = _TimeLimits(endpoint.limits, streaming=bool(request.get("stream")))
-    translator, checker = anthropic_reply.Translator(), ChunkNormaliser()
+    translator = anthropic_reply.Translator(anthropic_request.prefix_of(body)) if anthropic else None
+    checker, marker = ChunkNormaliser(), reasoning.Marker(author)
     with pool_for(endpoint) as pool:
         client = Client(pool, _chat_route(endpoint), caller)
         most = 8 * client.limits.reply_bytes  # In a stream, each token comes in an envelope many times its size.
@@ -90,14 +98,14 @@ async def chat(endpoint: Endpoint, caller: Caller, model: str, request: Json) ->
         response = await time_limits.wait(sending)
         try:
             if response.status_code != 200:
-                raise await http_failure(response, client)
+                raise await http_failure(response, client, body)
             async with aclosing(_documents(response, client, time_limits, anthropic)) as documents:
                 async for document in documents:
                     if document is None:
                         checker.finished = True
                         break
-                    for chunk in translator.chunks(document) if anthropic else [document]:
-                        yield checker.check(chunk)
+                    for chunk in translator.chunks(document) if translator else [document]:
+                        yield marker.mark(checker.check(chunk))
         finally:
             await response.aclose()
     if not checker.began:
@@ -116,20 +124,18 @@ def _chat_route(endpoint: Endpoint) -> Endpoint:
 
 
 class _TimeLimits:
-    """The idle and total limits of one request. A reply that is not streamed has only the total one."""
+    """The idle and total limits of one request. A reply that is not streamed has only the total one.
+
+    Anything that arrives is a sign of life: while a model thinks, its server may send only pings or comments.
+    """
 
     def __init__(self, limits: Limits, *, streaming: bool) -> None:
         self._limits = limits
         self._idle = limits.idle_seconds if streaming else limits.total_seconds
         self._ends_at = time.monotonic() + limits.total_seconds
-        self._silence = 0.0
-
-    def heard(self) -> None:
-        self._silence = 0
 
     async def wait(self, work: Awaitable[T]) -> T:
-        started = time.monotonic()
-        idle, total = self._idle - self._silence, self._ends_at - started
+        idle, total = self._idle, self._ends_at - time.monotonic()
         try:
             async with asyncio.timeout(min(idle, total)):
                 return await work
@@ -137,8 +143,6 @@ class _TimeLimits:
             if idle < total:
                 raise TimedOut(f"It said nothing for the limit of {self._idle:g} seconds.") from None
             raise TimedOut(f"It took longer than the limit of {self._limits.total_seconds:g} seconds.") from None
-        finally:
-            self._silence += time.monotonic() - started
 
 
 async def _documents(
@@ -160,8 +164,10 @@ async def _documents(
                         await anext(pieces, b"")
                 yield None
                 return
-            if event.data.strip() and event.name != b"ping":
-                time_limits.heard()
+            if event.name == b"ping":
+                if anthropic:
+                    yield {"type": "ping"}
+            elif event.data.strip():
                 yield _opened(event.data, client)
 
 

@@ -11,11 +11,14 @@ from connectors.upstream import payload
 from connectors.upstream.errors import AccessDenied, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.transport import read_whole
+from connectors.upstream.llm import request_settings
 from connectors.upstream.mask import Mask
 from connectors.upstream.mcp.failures import quoted
+from connectors.upstream.source import Json
 
 _BODY_BYTES = 64 * 1024
 _BODY_SECONDS = 2
+_BUSY = re.compile(r"overloaded|rate_limit|^(429|503|529)$")
 _CODE = re.compile(r"[a-z_]{1,40}")
 
 
@@ -40,10 +43,13 @@ class Garbled(UpstreamError):
 
 def reported(error: Any, mask: Mask) -> UpstreamError:
     """For an error inside a reply that began well."""
-    return UpstreamError(f"The server reported an error.{quoted(mask.sentence(_words(error)))}")
+    said = quoted(mask.sentence(_words(error)))
+    if isinstance(error, dict) and any(_BUSY.search(str(error.get(name))) for name in ("type", "code")):
+        return Busy(f"The server is too busy. Try again shortly.{said}")
+    return UpstreamError(f"The server reported an error.{said}")
 
 
-async def http_failure(response: httpx.Response, client: Client) -> UpstreamError:
+async def http_failure(response: httpx.Response, client: Client, sent: Json) -> UpstreamError:
     status, body = response.status_code, b""
     with suppress(UpstreamError, TimeoutError):
         async with asyncio.timeout(_BODY_SECONDS):
@@ -56,7 +62,8 @@ async def http_failure(response: httpx.Response, client: Client) -> UpstreamErro
     text = body.decode(errors="replace") if document is None else _words(document)
     said = "" if text.lstrip().startswith("<") else quoted(client.mask.sentence(text))
     if status in (400, 413, 422):
-        return RequestRejected(f"The server did not accept the request.{said}", client.mask.text(_code(document)))
+        message = f"The server did not accept the request.{said}{request_settings.advice(said, sent)}"
+        return RequestRejected(message, client.mask.text(_code(document)))
     if status in (429, 529):
         wait = response.headers.get("retry-after", "")
         return Busy(f"The server is limiting requests.{said}", wait if re.fullmatch("[0-9]{1,6}", wait) else "")

@@ -29,6 +29,12 @@ class LanguageModelSerializer(Strict):
     remove_key = serializers.BooleanField(required=False, write_only=True)
     has_key = serializers.SerializerMethodField()
     pin_target = serializers.BooleanField(required=False, help_text="Pinned conversations move to this local model.")
+    request_settings = serializers.DictField(
+        required=False, allow_null=True, help_text="Each replaces what a request says, and null leaves it out."
+    )
+    context_tokens = serializers.IntegerField(
+        required=False, allow_null=True, help_text="How much its server lets it read at once."
+    )
 
     def get_has_key(self, model: LanguageModel) -> bool:
         return bool(model.sealed_key)

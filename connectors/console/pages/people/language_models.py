@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -11,11 +12,14 @@ from connectors.console.pages.pagination import paginate
 from connectors.console.pages.people.fields import name_field
 from connectors.console.pages.people.people import DirectoryView
 from people.actions import language_models
+from people.api.json import load_object
+from people.errors import Invalid
 from people.levels import Clearance
 from people.models import LanguageModel
 from vault.secret import Secret
 
 _LITERAL = {"spellcheck": "false", "autocapitalize": "none", "autocomplete": "off"}
+_AS_TYPED = str.maketrans("“”\u00a0\ufeff\u200b", '""   ')
 
 
 class ModelForm(forms.Form):
@@ -48,6 +52,16 @@ class ModelForm(forms.Form):
     )
     key = SecretField(required=False, help_text="A local server often needs none.")
     remove_key = SwitchField(label="Remove the saved key")
+    context_tokens = forms.IntegerField(
+        label="Context size",
+        required=False,
+        help_text="In tokens, as its server is set up. Ask keeps within it. Left empty, Ollama's is taken to be 4,096.",
+    )
+    request_settings = forms.CharField(
+        required=False,
+        help_text='JSON for every request, such as {"reasoning_effort": "none"}. A setting that is null is left out.',
+        widget=forms.Textarea({"rows": 2, "class": "font-monospace", **_LITERAL}),
+    )
     local = SwitchField(label="Runs locally", help_text="It runs on your own machines, so what it reads stays there.")
     pin_target = SwitchField(
         label="Takes sensitive conversations",
@@ -58,10 +72,18 @@ class ModelForm(forms.Form):
         super().__init__(**options)
         if row:
             self.initial = {name: getattr(row, name) for name in self.fields if not name.endswith("key")}
+            self.initial["request_settings"] = json.dumps(row.request_settings) if row.request_settings else ""
         if row and row.sealed_key:
             self.fields["key"].help_text = "Leave it empty to keep the saved key. Another address or API clears it."
         else:
             del self.fields["remove_key"]
+
+    def clean_request_settings(self) -> dict[str, Any]:
+        typed = self.cleaned_data["request_settings"].translate(_AS_TYPED).strip()
+        try:
+            return load_object(typed or "{}", "This")
+        except Invalid as problem:
+            raise forms.ValidationError(problem.message) from None
 
     def changes(self) -> dict[str, Any]:
         """An API that was left alone follows the address."""

@@ -30,11 +30,15 @@ def test_the_key_goes_with_the_address_that_it_was_given_for(acme):
             return ada.post(f"{path}/test").json()["message"]
 
         assert tested() == "The server refused the key (HTTP 401)."
-        assert tested(key=" Bearer right\n") == tested(key="", base_url=f"{first.url}/") == "Own answered."
-        assert tested(base_url=second.url) == "Own answered."
+        assert (
+            tested(key=" Bearer right\n")
+            == tested(key="", base_url=f"{first.url}/")
+            == "Own called a tool and answered."
+        )
+        assert tested(base_url=second.url) == "Own called a tool and answered."
         assert "authorization" not in second.requests[0].headers
         assert tested(base_url=first.url) == "The server needs a key (HTTP 401)."
-        assert tested(key="right") == "Own answered."
+        assert tested(key="right") == "Own called a tool and answered."
         assert tested(remove_key=True) == "The server needs a key (HTTP 401)."
         assert "often ends in /v1" in tested(base_url=first.url.removesuffix("/v1"))
         assert refusal(acme.api(acme.max).post(f"{path}/test")) == (403, "admin_required")
@@ -65,7 +69,7 @@ def test_the_console_connects_tests_and_routes(acme, vendor):
     with acme.scope():
         own = LanguageModel.objects.get(pin_target=True)
     assert ada.post(f"/models/{own.pk}", data={**form, "name": "Ours"}).status_code == 302
-    assert "Ours answered." in ada.post(f"/models/{own.pk}/test", follow_redirects=True).text
+    assert "Ours called a tool and answered." in ada.post(f"/models/{own.pk}/test", follow_redirects=True).text
     agent = {"name": "Routed", "model": own.pk, "routed": "on"}
     assert ada.post("/agents/new", data=agent).status_code == 302
     assert answer(chat(open_run(acme.api(acme.ada), "routed"))) == "Hello there."

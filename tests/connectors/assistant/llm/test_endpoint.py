@@ -98,7 +98,7 @@ def test_a_failing_model_gives_errors_that_the_official_client_knows(acme, vendo
             (HANG, openai.InternalServerError, "model_timeout", "0.4 seconds"),
             (Say("Half", then=HANG), openai.APIError, "model_timeout", "0.4 seconds"),
             (Say("Half", then=DROP), openai.APIError, "model_unreachable", "closed the connection"),
-            (Say("Half", then="Overloaded"), openai.APIError, "model_error", "Overloaded"),
+            (Say("Half", then="Broken"), openai.APIError, "model_error", "Broken"),
         ]:
             vendor.script, sent = [reply], len(vendor.requests)
             settings.CALL_IDLE_SECONDS = 0.4 if code == "model_timeout" else 30

@@ -36,6 +36,12 @@ models:
   clearance: Restricted
   base_url: {url}/v1
   pin_target: true
+  context_tokens: 8192
+  request_settings:
+    reasoning_effort: none
+    top_p:
+    stop: [no, "1"]
+    thinking: {{budget_tokens: 1024, shown: False}}
 agents:
 - slug: triage
   name: First line
@@ -126,7 +132,10 @@ def test_an_export_says_what_was_written_by_hand_and_holds_no_secret(furnished):
     assert triage["instructions"] == "Be brief: always.\n# Not a comment"
     assert triage["acts_for"] == [{"team": "No", "expires_at": None, "risk_limit": "critical", "daily_budget": 10}]
     assert (triage["schedules"][0]["at"], triage["webhooks"][0]["paused"]) == ("09:30", True)
-    assert next(model for model in found["models"] if model["name"] == "Local")["model"] == "1.10"
+    local = next(model for model in found["models"] if model["name"] == "Local")
+    assert (local["model"], local["context_tokens"]) == ("1.10", 8192)
+    own = {"reasoning_effort": "none", "top_p": None, "stop": ["no", "1"]}
+    assert local["request_settings"] == {**own, "thinking": {"budget_tokens": 1024, "shown": False}}
     assert not [secret for secret in furnished.secrets if secret in furnished.file]
     assert furnished.events("setup_exported")[0].actor_kind == "operator"
 

@@ -42,7 +42,8 @@ def test_settings_that_are_off_are_accepted_and_shown(acme):
     off = {"base_url": "", "key": "", "pin_target": False}
     made = acme.api(acme.ada).post("/api/models", json={"name": "Own", "clearance": " Restricted", **off}).json()
     shown = {"name": "Own", "model": "", "clearance": "restricted", "local": False, "kind": "openai", "has_key": False}
-    assert made == {"id": made["id"], "base_url": "", "pin_target": False, **shown}
+    unset = {"request_settings": {}, "context_tokens": None}
+    assert made == {"id": made["id"], "base_url": "", "pin_target": False, **unset, **shown}
 
 
 def test_roles_are_tidied_and_an_address_stays(acme):
