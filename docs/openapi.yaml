@@ -5510,6 +5510,15 @@ components:
         pin_target:
           type: boolean
           description: Pinned conversations move to this local model.
+        request_settings:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: Each replaces what a request says, and null leaves it out.
+        context_tokens:
+          type: integer
+          nullable: true
+          description: How much its server lets it read at once.
       required:
       - has_key
       - id
@@ -5563,6 +5572,15 @@ components:
         pin_target:
           type: boolean
           description: Pinned conversations move to this local model.
+        request_settings:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: Each replaces what a request says, and null leaves it out.
+        context_tokens:
+          type: integer
+          nullable: true
+          description: How much its server lets it read at once.
       required:
       - name
       additionalProperties: false
@@ -7254,6 +7272,15 @@ components:
         pin_target:
           type: boolean
           description: Pinned conversations move to this local model.
+        request_settings:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: Each replaces what a request says, and null leaves it out.
+        context_tokens:
+          type: integer
+          nullable: true
+          description: How much its server lets it read at once.
       additionalProperties: false
     PatchedOrganisationRequest:
       type: object
