@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from connectors.assistant.llm.context import tokens_in
 from connectors.assistant.turns.access import TurnAccess
 from connectors.broker import offer
 from connectors.broker.formats import vendor_tool
@@ -13,20 +14,35 @@ HAND_OFF = "hand_off"
 """No connector's tool can have this name, which lacks both a double underscore and a digest."""
 
 _HINTED_TOOLS_SHOWN = 20
+_MOST_TOOLS = 128
+"""OpenAI refuses a request with more."""
 
 
-def definitions(standing: TurnAccess, hinted: Collection[str], question: str, *, may_hand_on: bool) -> list[Json]:
-    """`hinted` holds the names of systems, whose tools come first. It may compute for a while."""
+def definitions(
+    standing: TurnAccess, hinted: Collection[str], question: str, room: int | None, *, may_hand_on: bool
+) -> list[Json]:
+    """`hinted` holds the names of systems, whose tools come first. It may compute for a while.
+
+    Tools that are too many, or take more than `room` tokens, are searched for instead.
+    """
+
+    def fits(shown: list[Json]) -> bool:
+        return len(shown) <= _MOST_TOOLS and (room is None or tokens_in(shown) <= room)
+
     tools = standing.offer.tools
     first = [tool for tool in tools if tool.connector.name in hinted]
-    if search_first.applies(standing.run.agent.discovery, len(tools)):
-        if len(first) > _HINTED_TOOLS_SHOWN:
-            first = offer.matching(first, question[:1000])[:_HINTED_TOOLS_SHOWN]
-        rest = [_function(it["name"], it["description"], it["inputSchema"]) for it in search_first.definitions(tools)]
-    else:
-        rest = [offer.describe(tool, "openai") for tool in tools if tool.connector.name not in hinted]
     handing = [_hand_off(standing.colleagues)] if may_hand_on and standing.colleagues else []
-    return [*(offer.describe(tool, "openai") for tool in first), *rest, *handing]
+    if not search_first.applies(standing.run.agent.discovery, len(tools)):
+        in_order = [*first, *(tool for tool in tools if tool.connector.name not in hinted)]
+        if fits(listed := [*(offer.describe(tool, "openai") for tool in in_order), *handing]):
+            return listed
+    if len(first) > _HINTED_TOOLS_SHOWN:
+        first = offer.matching(first, question[:1000])[:_HINTED_TOOLS_SHOWN]
+    likely = [offer.describe(tool, "openai") for tool in first]
+    fixed = [_function(it["name"], it["description"], it["inputSchema"]) for it in search_first.definitions(tools)]
+    while likely and not fits([*likely, *fixed, *handing]):
+        likely.pop()
+    return [*likely, *fixed, *handing]
 
 
 def hand_off_request(arguments: Json, standing: TurnAccess) -> tuple[str, str]:
