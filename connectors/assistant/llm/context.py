@@ -25,7 +25,8 @@ def tokens_in(value: Any) -> int:
 def room_in(model: ModelFacts) -> int | None:
     """The tokens that a request may take and still leave room for the reply. None when nobody knows."""
     size = model.context_tokens or (_OLLAMA_TOKENS if _OLLAMA.match(model.base_url) else None)
-    return size and size - min(size // 4, _LONGEST_REPLY)
+    own = model.request_settings.get("max_tokens") or model.request_settings.get("max_completion_tokens") or 0
+    return size and size - max(min(size // 4, _LONGEST_REPLY), min(size // 2, own))
 
 
 def check_fits(request: Json, model: ModelFacts) -> None:

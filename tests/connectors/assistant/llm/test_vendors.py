@@ -9,6 +9,8 @@ import pytest
 
 from connectors.assistant.llm.context import room_in
 from connectors.assistant.llm.requests import clean_settings
+from connectors.assistant.llm.trial import TRIAL_TOOL
+from connectors.demo.fakes.model import reply_to
 from connectors.upstream.llm.request_settings import advice, with_settings
 from people.errors import Invalid
 from tests.connectors.assistant.llm.test_endpoint import CALLS, HELLO, SEARCH, both_ways, official
@@ -114,8 +116,13 @@ def test_no_setting_is_blamed_for_a_long_request():
 
 
 def test_ollama_is_taken_to_have_its_default_context():
-    def room(address, size=None):
-        return room_in(SimpleNamespace(base_url=address, context_tokens=size))
+    def room(address, size=None, **own):
+        return room_in(SimpleNamespace(base_url=address, context_tokens=size, request_settings=own))
 
     assert (room("http://gpu:11434/v1"), room("http://gpu:11434/v1", 64_000)) == (3072, 48_000)
     assert room("https://llm.example/v1?a=:11434") is None
+    assert room("https://llm.example/v1", 8000, max_tokens=3000) == 5000
+
+
+def test_the_demos_stand_in_calls_the_tests_tool():
+    assert reply_to(HELLO, [TRIAL_TOOL])["tool_calls"][0]["function"]["name"] == TRIAL_TOOL
