@@ -13,11 +13,13 @@ import json
 from dataclasses import dataclass
 from hashlib import sha256
 
-from connectors.assistant.llm.trial import TRIAL_TOOL
 from tests.fakes.exchange import DROP, HANG, Exchange, Status
 from tests.fakes.server import Server
 
 __all__ = ["DROP", "HANG", "FakeAnthropic", "FakeDeepSeek", "FakeOpenAi", "Say", "Status"]
+
+TRIAL_TOOL = "get_status"
+"""What a model's test asks it to call. The benchmarks import this file without Django."""
 
 
 @dataclass
