@@ -49,8 +49,10 @@ class OpenApiKind(SourceKind):
             raise Invalid.field("document", "Give the API's OpenAPI document, as a file or by its address.")
 
     def configuration(self, connector: Connector, policy: EgressPolicy) -> CallSettings:
-        stored = ApiDocument.objects.filter(connector=connector).values_list("request_lines", flat=True).first()
-        return CallSettings(stored or (), connector.acting_for_header, connector.text_cap or TEXT_CAP)
+        stored = ApiDocument.objects.filter(connector=connector).values_list("request_lines", "about").first()
+        request_lines, about = stored or ((), {})
+        text_cap = connector.text_cap or TEXT_CAP
+        return CallSettings(request_lines, connector.acting_for_header, text_cap, about.get("test_read", ""))
 
     def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> Importing:
         own = connector.source_settings

@@ -133,6 +133,9 @@ def test_answers_reach_the_agent_in_a_form_it_can_use(acme, rest):
         assert said in str(approved(acme, run, "place", item="tea"))
         assert len(rest.requests) == before + 1
 
+    assert "stays in use" in call(run, "order", id="refused").json()["message"]
+    assert call(open_run(acme.api(acme.ben)), "order", id="1").json()["status"] == "ok"
+    rest.answers["/me"] = (401, {})
     got["refused"] = call(run, "order", id="refused").json()
     assert "HTTP 401" in got["refused"]["message"]
     assert ada.get(SHOP).json()["state"] == "needs_attention"
