@@ -1,6 +1,7 @@
 """Keeps a connector's OpenAPI document and its outline. What writes here is a step of a change."""
 
 from django.db.models import Q
+from django.utils import timezone
 
 from audit.types import EventType
 from connectors.registry.actions.history import settle
@@ -51,7 +52,7 @@ def attach(connector: Connector, document_id: str, *, by: Principal) -> None:
     if earlier := document_of(connector):
         _note_import(connector, earlier, document.digest, document.about, by)
         earlier.delete()
-    ApiDocument.objects.filter(pk=document.pk).update(connector=connector)
+    ApiDocument.objects.filter(pk=document.pk).update(connector=connector, read_at=timezone.now())
 
 
 def keep_outline(connector: Connector, outline: DocumentOutline, *, by: Principal) -> None:
@@ -61,10 +62,13 @@ def keep_outline(connector: Connector, outline: DocumentOutline, *, by: Principa
         return
     if stored:
         _note_import(connector, stored, outline.digest, outline.about, by)
+    same_text_since = stored.read_at if stored and stored.digest == outline.digest else None
     document = fill(stored or ApiDocument(connector=connector), outline)
     if url:
         document.url, document.sealed_values, document.packed = url, b"", b""
     document.save()
+    if same_text_since:  # The time tells whether the text has changed since the last listing.
+        ApiDocument.objects.filter(pk=document.pk).update(read_at=same_text_since)
 
 
 def forget_unwanted_tools(connector: Connector) -> None:
