@@ -147,9 +147,9 @@ class PooledSource:
         loop = asyncio.get_running_loop()
         await asyncio.gather(*[self._held.pop(key).close() for key in list(self._held) if key[0] is loop])
 
-    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool:
-        """Whether a request of its own confirms a call's 401. A source that has none takes the call's word."""
-        return True
+    async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
+        """A source that has no request to try the key with takes the call's word."""
+        return False
 
     @contextmanager
     def in_flight(self, endpoint: Endpoint, delivery: RequestFate) -> Iterator[ConnectorPool]:

@@ -55,6 +55,8 @@ class AccessDenied(UpstreamError):
     offers_oauth = False
     unconfirmed = False
     """A second request with the same key was not refused."""
+    key_works = False
+    """That request needs the key, and succeeded."""
 
     def __init__(self, message: str, *, status: int, suggested_header: str = "") -> None:
         super().__init__(message)

@@ -127,4 +127,5 @@ class Source(Protocol):
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply: ...
 
-    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool: ...
+    async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
+        """Asked after a call's 401, with a request of its own. None if the answer proves nothing."""

@@ -15,6 +15,7 @@ from connectors.registry.schemas.portable import aliases_for
 from connectors.registry.schemas.tree import Json
 
 MAX_FIELDS = 5
+_CANNOT_CLEAR = "A null cannot clear a field that takes none. Leave out what you do not mean to send."
 _VISITS_FOR_FULL_HELP = 10_000
 """Past this much work nothing is mended, and the validator stops at its first fault."""
 
@@ -34,7 +35,8 @@ class _TooCostlyError(Exception):
 class ArgumentChecker:
     """Compile once and keep. Raises `SchemaError` for a schema that `read_listing` would not have kept."""
 
-    def __init__(self, schema: Json) -> None:
+    def __init__(self, schema: Json, *, keep_nulls: bool = False) -> None:
+        self._keep_nulls = keep_nulls
         compiled = compile_schema(schema)
         self._validator = compiled.validator
         outline = SchemaOutline(compiled.schema)
@@ -75,13 +77,16 @@ class ArgumentChecker:
             return _refusal(arguments, self._fields(arguments, visits))
         attempts = []
         for eager in (False, True):
-            mended = repaired(arguments, self.shape, eager=eager)
+            mended = repaired(arguments, self.shape, eager=eager, keep_nulls=self._keep_nulls)
             visits = self._effort.visits(mended)
             if self._fits(mended, 0 if self._effort.always_small else visits):
                 return CheckedArguments(mended, "", {})
             attempts.append((mended, visits))
         # Faults are read from the carefully mended copy, so the caller hears only of those that it has to fix.
-        return _refusal(arguments, self._fields(*attempts[0]))
+        refusal = _refusal(arguments, self._fields(*attempts[0]))
+        if self._keep_nulls and attempts[0][0] != repaired(arguments, self.shape, eager=False, keep_nulls=False):
+            return refusal._replace(problem=f"{refusal.problem} {_CANNOT_CLEAR}")
+        return refusal
 
     def _fields(self, arguments: Json, visits: float) -> dict[str, str]:
         fields: dict[str, str] = {}

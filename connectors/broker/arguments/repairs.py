@@ -1,6 +1,8 @@
 """Mends the slips that models make: a value sent as a string, a name in the other spelling, and null for "unset"."""
 
 import json
+import re
+from functools import partial
 from typing import Any
 
 import orjson
@@ -9,20 +11,32 @@ from connectors.broker.arguments.shapes import Shape
 from connectors.registry.schemas.compiler import MAX_DEPTH
 from connectors.registry.schemas.tree import Json, depth
 
+_EDITING_METHODS = ("PATCH", "PUT", "DELETE")
+_EDITING_WORDS = {"update", "edit", "patch", "modify", "change", "set", "upsert", "delete", "remove"}
 
-def repaired(value: Any, shape: Shape, *, eager: bool, level: int = 0) -> Any:
+
+def edits(definition: Json) -> bool:
+    """Whether a null may mean "clear this", or narrow what is removed. Without it, the call would be another."""
+    if (definition.get("annotations") or {}).get("readOnlyHint") is True:
+        return False
+    words = map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", definition["name"]))
+    return (definition.get("route") or {}).get("method") in _EDITING_METHODS or not _EDITING_WORDS.isdisjoint(words)
+
+
+def repaired(value: Any, shape: Shape, *, eager: bool, keep_nulls: bool, level: int = 0) -> Any:
     """A mended copy. It changes what no reading of the schema allows; if `eager`, what any reading refuses."""
     if not shape.nodes or level > MAX_DEPTH:
         return value
+    inner = partial(repaired, eager=eager, keep_nulls=keep_nulls, level=level + 1)
     if isinstance(value, str):
         value = _converted(value, shape, eager)
     if isinstance(value, dict):
         value = _renamed(value, shape.narrowed(value), eager)
-        value = _without_unset(value, shape.narrowed(value), eager)
+        value = value if keep_nulls else _without_unset(value, shape.narrowed(value), eager)
         shape = shape.narrowed(value)
-        return {name: repaired(part, shape.child(name), eager=eager, level=level + 1) for name, part in value.items()}
+        return {name: inner(part, shape.child(name)) for name, part in value.items()}
     if isinstance(value, list):
-        return [repaired(item, shape.child(at), eager=eager, level=level + 1) for at, item in enumerate(value)]
+        return [inner(item, shape.child(at)) for at, item in enumerate(value)]
     return value
 
 

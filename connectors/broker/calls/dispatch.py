@@ -20,7 +20,7 @@ from connectors.broker.calls import events, outcome_queue, payloads
 from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
-from connectors.broker.calls.refused_keys import check_refusal, is_third_in_a_row
+from connectors.broker.calls.refused_keys import check_refusal, forget_refusals, is_third_in_a_row
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
@@ -197,7 +197,7 @@ async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError
         report.rpc_code, report.needs = error.rpc_code, error.needs
         _list_again_if_unknown(dispatch, rpc_code=error.rpc_code, rpc_message=error.rpc_message)
     refused = isinstance(error, AccessDenied) and error.status == 401
-    if isinstance(error, AccessDenied) and error.unconfirmed and not await _keeps_being_refused(dispatch):
+    if isinstance(error, AccessDenied) and error.unconfirmed and not await _keeps_being_refused(dispatch, error):
         refused, report.message = False, f"{report.message} {_ONLY_THIS_CALL}"
     if (refused or isinstance(error, GrantTooNarrow)) and (key := dispatch.decision.key):
         page = page_urls.own_key if key.person_id else page_urls.company_key
@@ -206,10 +206,12 @@ async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError
             await background.quietly(in_db_thread(_mark_key_refused, dispatch, key.id))
 
 
-async def _keeps_being_refused(dispatch: Dispatch) -> bool:
+async def _keeps_being_refused(dispatch: Dispatch, error: AccessDenied) -> bool:
     tenant, connector, key = dispatch.run.tenant, dispatch.tool.connector, dispatch.decision.key
     with suppress(DatabaseError):
-        if key:
+        if key and error.key_works:
+            await in_db_thread(forget_refusals, key.id)
+        elif key:
             return await in_db_thread(is_third_in_a_row, tenant.id, connector.id, key.id, dispatch.about["account"])
     return False
 

@@ -23,14 +23,19 @@ async def check_refusal(error: AccessDenied, endpoint: Endpoint, caller: Caller)
         return
     try:
         async with asyncio.timeout(_SECOND_REQUEST_SECONDS):
-            error.unconfirmed = not await source_for(endpoint.kind).refuses_key(endpoint, caller)
+            taken = await source_for(endpoint.kind).takes_key(endpoint, caller)
     except (UpstreamError, TimeoutError):
-        error.unconfirmed = True
+        taken = None
+    error.unconfirmed, error.key_works = taken is not False, taken is True
+
+
+def forget_refusals(key_id: str) -> None:
+    cache.delete(_counter(key_id))
 
 
 def is_third_in_a_row(organisation_id: str, connector_id: str, key_id: str, account: str | None) -> bool:
     """Counts one more 401. Some servers shake hands with any key, and check it only when a tool is called."""
-    name = f"refused-key:{key_id}"
+    name = _counter(key_id)
     moments: list[datetime] = [*cache.get(name, ()), timezone.now()][-_IN_A_ROW:]
     cache.set(name, moments, _REMEMBERED_SECONDS)
     if len(moments) < _IN_A_ROW:
@@ -39,5 +44,9 @@ def is_third_in_a_row(organisation_id: str, connector_id: str, key_id: str, acco
         since = Call.objects.filter(hourly_counter__startswith=connector_id, sent_at__gte=moments[0])
         if since.filter(status__in=(Status.OK, Status.TOOL_ERROR), about__account=account).exists():
             return False
-    cache.delete(name)
+    forget_refusals(key_id)
     return True
+
+
+def _counter(key_id: str) -> str:
+    return f"refused-key:{key_id}"

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from connectors.broker.arguments.checker import ArgumentChecker
+from connectors.broker.arguments.repairs import edits
 from connectors.broker.gate.model_facts import Routes
 from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.names import full_name
@@ -135,7 +136,7 @@ class ToolFacts:
 
     @cached_property
     def checker(self) -> ArgumentChecker:
-        return ArgumentChecker(self.input_schema)
+        return ArgumentChecker(self.input_schema, keep_nulls=edits(json.loads(self.definition)))
 
     @property
     def is_compiled(self) -> bool:

@@ -83,13 +83,13 @@ class McpSource(PooledSource):
             except TimeoutError:
                 raise TimedOut(f"Listing the tools timed out at the limit of {seconds:g} seconds.") from None
 
-    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool:
+    async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
         with self.in_flight(endpoint, RequestFate()) as holdings:
             try:
                 (await holdings.open(holdings.client(endpoint, caller), endpoint.address)).close()
             except AccessDenied as error:
-                return error.status == 401
-        return False
+                return False if error.status == 401 else None
+        return None  # Some servers shake hands with any key.
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply:
         limits = endpoint.limits

@@ -16,7 +16,7 @@ class CallSettings:
     acting_for_header: str = "X-Acting-For"
     text_cap: int = 100_000
     test_read: str = ""
-    """The route, in JSON, of the read with which the last listing tried the key."""
+    """The route, in JSON, of the read with which the last listing tried the key, and whether it is `open` to all."""
 
     @cached_property
     def paths(self) -> Paths:

@@ -53,8 +53,8 @@ def import_document(content: bytes, endpoint: Endpoint) -> Imported:
             imported.left_out.append((operation.name, str(error)))
     if trial := _trial(document, operations, maker, wanted.test_operation):
         operation, imported.trial = trial
-        imported.outline.about["test_read"] = json.dumps(imported.trial)
         imported.trial_is_open = bool(imported.outline.about["sign_ins"]) and _is_open(document, operation)
+        imported.outline.about["test_read"] = json.dumps(imported.trial | {"open": imported.trial_is_open})
     return imported
 
 

@@ -9,7 +9,9 @@ VARIABLE = re.compile(r"\{([^{}/]+)\}")
 _SEPARATOR = re.compile(r"[/\\]|%(?:25)*(?:2f|5c)", re.I)
 _DOTS = re.compile(r"\s*(\.|%(25)*2e){1,2}\s*(;.*)?", re.I | re.S)
 _NAMES_A_PATH = re.compile(
-    r".*(path|file|dir|directory|folder|branch|ref|tag|label|archive|basehead|key|prefix)[_-]?(name)?|base|head", re.I
+    r"(.*(path|(?<!pro)file|dir|directory|folder|branch|ref|tag|label|archive|basehead|prefix)|(object|blob)?[_-]?key)"
+    r"[_-]?(name)?|base|head",
+    re.I,
 )
 _HOLDS_PATHS = re.compile(r"branch(es|_protections)?|tags|refs?|labels|contents|raw|compare|commits|trees", re.I)
 
@@ -55,13 +57,28 @@ class Paths:
         own, marks = _patterns(template), [f"{{{name.lower()}}}" for name in slashed]
         for at in (at for at, segment in enumerate(_segments(template)) if any(mark in segment for mark in marks)):
             for (its_method, length), others in self._by_shape.items():
-                if its_method != _served_as(method) or not at + 1 < length < len(segments):
+                if its_method != _served_as(method) or not at < length < len(segments):
                     continue
                 for other, fixed, patterns in others:
-                    extends = fixed > _fixed(template) and patterns[: at + 1] == own[: at + 1]
+                    if _runs_into(segments, patterns, at):
+                        return other
+                    extends = at + 1 < length and fixed > _fixed(template) and patterns[: at + 1] == own[: at + 1]
                     if extends and all(map(_fits, reversed(segments), reversed(patterns[at + 1 :]))):
                         return other
         return ""
+
+
+def _runs_into(segments: list[str], patterns: list[list[str]], at: int) -> bool:
+    """Whether the value that starts at `at` spells a fixed part of these patterns, then fills a variable with slashes.
+
+    As a project, `p/files/a/b` is also the file `a/b` of the project `p`.
+    """
+    variables = [place for place, pieces in enumerate(patterns) if len(pieces) > 1]
+    word = next((place for place in range(at, len(patterns)) if place not in variables), len(patterns))
+    if not (later := [place for place in variables if place > word]):
+        return False
+    head, tail = patterns[: later[0]], patterns[later[-1] + 1 :]
+    return all(map(_fits, segments, head)) and all(map(_fits, reversed(segments), reversed(tail)))
 
 
 def _served_as(method: str) -> str:

@@ -56,13 +56,16 @@ class OpenApiSource(PooledSource):
             findings=imported.outline,
         )
 
-    async def refuses_key(self, endpoint: Endpoint, caller: Caller) -> bool:
+    async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
         known: CallSettings = endpoint.configuration
         if not known.test_read:
-            return True
+            return False
+        route = json.loads(known.test_read)
         with self.in_flight(endpoint, RequestFate()) as holdings:
-            answer = await _try_read(holdings.client(endpoint, caller), endpoint, json.loads(known.test_read))
-            return answer.response.status_code == 401
+            answer = await _try_read(holdings.client(endpoint, caller), endpoint, route)
+        if (status := answer.response.status_code) == 401:
+            return False
+        return True if status < 300 and not (route.get("open") or _is_a_stray_page(answer, route["accept"])) else None
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply:
         if call.method != TOOL_CALL:

@@ -1,5 +1,6 @@
 """Null for "unset", as models and servers write it."""
 
+from connectors.broker.arguments.repairs import edits
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.connectors import add_connector
 from tests.support.door import ERAS, door_for
@@ -30,3 +31,9 @@ def test_an_unset_field_is_left_out_both_ways_and_data_keeps_its_nulls(acme):
                 {"type": "text", "text": "Found."},
                 {"type": "resource", "resource": {"uri": "a:b", "text": ""}, "annotations": {}},
             ]
+
+
+def test_a_null_is_not_dropped_where_it_may_mean_to_clear():
+    names = ["update_issue", "editJiraIssue", "API-patch-page", "DELETE_ROWS", "create_issue", "add_asset"]
+    assert [name for name in names if edits({"name": name})] == names[:4]
+    assert not edits({"name": "get_change", "annotations": {"readOnlyHint": True}})

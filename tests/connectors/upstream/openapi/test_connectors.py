@@ -133,7 +133,8 @@ def test_answers_reach_the_agent_in_a_form_it_can_use(acme, rest):
         assert said in str(approved(acme, run, "place", item="tea"))
         assert len(rest.requests) == before + 1
 
-    assert "stays in use" in call(run, "order", id="refused").json()["message"]
+    for _ in range(4):
+        assert "stays in use" in call(run, "order", id="refused").json()["message"]
     assert call(open_run(acme.api(acme.ben)), "order", id="1").json()["status"] == "ok"
     rest.answers["/me"] = (401, {})
     got["refused"] = call(run, "order", id="refused").json()
@@ -289,3 +290,13 @@ def test_patchbay_imports_its_own_schema_and_calls_itself(acme):
     assert call(run, "get_connector", slug="shop").json()["result"]["structuredContent"]["kind"] == "openapi"
     assert approved(acme, run, "teams_create", name="Made by itself")["status"] == "ok"
     assert "Made by itself" in ada.get("/api/teams").text
+
+
+def test_a_test_read_that_needs_no_key_does_not_vouch_for_one(acme, rest):
+    described = shop()
+    described["paths"]["/me"]["get"]["security"] = []
+    del described["paths"]["/orders/export"]
+    ada, run = connect(acme, rest.url, ["order"], document=described)
+    rest.answers["/orders/1"] = (401, {})
+    assert ["stays in use" in call(run, "order", id="1").text for _ in range(3)] == [True, True, False]
+    assert (rest.last.target, ada.get(SHOP).json()["state"]) == ("/me", "needs_attention")

@@ -55,6 +55,19 @@ def test_a_slash_reaches_no_other_operation(arguments):
         FORGE.request("branch", {"repo": "r", "name": "main"} | arguments)
 
 
+def test_a_slash_does_not_run_into_another_operations_path_argument():
+    paths = ("/tags/{tag}", "/tags/{tag}/files/{path}", "/tags/all/{path}", "/users/{profile}", "/issues/{issueKey}")
+    api = Api(document({path: {"get": operation(f"get{at}")} for at, path in enumerate(paths)}))
+    assert sent(api, "get0", tag="a/b/c/d").target == "/tags/a%2Fb%2Fc%2Fd"
+    assert sent(api, "get1", tag="a/b", path="files/c/d").target == "/tags/a%2Fb/files/files%2Fc%2Fd"
+    for tag in ("a/files/b/c", "all/b/c/d"):
+        with pytest.raises(ArgumentError, match="another operation"):
+            api.request("get0", {"tag": tag})
+    for name, argument in (("get3", "profile"), ("get4", "issueKey")):
+        with pytest.raises(ArgumentError, match="cannot hold a slash"):
+            api.request(name, {argument: "a/b"})
+
+
 def test_a_port_may_be_a_number_or_a_name():
     api = one(method="post", body=fields(port={**TEXT, "format": "int-or-string"}))
     assert [sent(api, port=it).body for it in (8080, "http")] == [b'{"port":8080}', b'{"port":"http"}']
@@ -217,6 +230,13 @@ def test_an_admin_says_how_a_slash_is_sent_and_which_read_waits(acme, rest):
     assert [change["code"] for change in ada.post(f"{SHOP}/refresh").json()["changes"]] == ["changed"]
     assert (approved(acme, run, "order", id="a/b")["status"], rest.last.target) == ("ok", "/orders/a/b")
     assert refusal(ada.patch(order, json={"kind": "read"})) == (403, "session_required")
+
+
+def test_a_null_is_left_out_of_a_new_thing_and_refused_in_a_change(acme, rest):
+    _, run = connect(acme, rest.url, ["place", "replace"], document=shop())
+    assert (approved(acme, run, "place", item=None)["status"], b"item" in rest.last.body) == ("ok", False)
+    refused = call(run, "replace", id="1", item=None)
+    assert (refusal(refused), "cannot clear" in refused.text) == ((422, "invalid_arguments"), True)
 
 
 def test_a_better_reading_of_the_same_document_pauses_nothing(acme, rest):
