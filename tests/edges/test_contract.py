@@ -8,6 +8,7 @@ import json
 import re
 import socket
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from itertools import cycle
 
 import httpx
@@ -46,6 +47,10 @@ def valid_attempt(world, operation, route):
     body = json.loads(filled.replace("http://127.0.0.1:9/mcp", f"{world.server.url}?other"))
     if route.pattern == "api/delegations":
         body["everybody"] = True
+    if route.pattern == "api/standing-approvals" and operation.body:
+        body = {name: world.names[name] for name in ("agent", "connector")}
+        tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+        body |= {"tools": ["amend"], "covers": "me", "calls_per_day": 1, "expires_at": tomorrow}
     return Attempt(query=body) if route.in_query else Attempt(body if operation.body else NOT_SET)
 
 
