@@ -118,6 +118,7 @@ class Call(TenantModel):
     delegation_id = models.CharField(max_length=ID_LENGTH, blank=True)
     created_at = models.DateTimeField()
     sent_at = models.DateTimeField(null=True, blank=True)
+    joined_at = models.DateTimeField(null=True, blank=True, help_text="When a repeat last asked for its outcome.")
     deadline = models.DateTimeField(null=True, blank=True, help_text="Set while it waits or runs: when that must end.")
 
     class Meta(TenantModel.Meta):

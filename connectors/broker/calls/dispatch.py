@@ -238,7 +238,7 @@ async def _record_outcome(
     kept = {"result": report.result, "message": report.message, "fix_url": report.fix_url}
     # A small result shares the outcome's commit. A large one would hold up the event loop, and other calls.
     is_small = keep and (measures["bytes_received"] or 0) <= _SMALL_RESULT
-    result = payloads.sealed_row(dispatch.run, report.id, Payload.Part.RESULT, kept) if is_small else None
+    result = partial(payloads.sealed_row, dispatch.run, report.id, Payload.Part.RESULT, kept) if is_small else None
     unkept = keep and not is_small
 
     async def record() -> None:

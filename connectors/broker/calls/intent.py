@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -121,6 +122,12 @@ class PreparedCall:
         self.tool = tool
         self.request = request
         self.idempotency = self._key_digest(request.idempotency_key) if request.idempotency_key else ""
+        self.likely_key = self.idempotency or (self._joining_key if request.joins and self._unmet else "")
+
+    @cached_property
+    def _joining_key(self) -> str:
+        tool = self.tool and (self.tool.full_name if self.request.material else self.tool.id)
+        return self._key_digest([tool, self.arguments_digest])
 
     def _key_digest(self, key: object) -> str:
         return digest(self.run.tenant.id, [self.run.agent.id, self.run.asker and self.run.asker.id, key])
@@ -190,8 +197,7 @@ class PreparedCall:
         decision, moment = self.decide(batch)
         waits = tool is not None and needs_approval(run, tool, self.ruling, moment.read)
         if self.request.joins and tool:
-            joined = [tool.full_name if self.request.material else tool.id, self.arguments_digest]
-            self.idempotency = self._key_digest(joined) if waits else ""
+            self.idempotency = self._joining_key if waits else ""
         repeat = self._repeat(batch, moment) if self.idempotency else None
         if isinstance(repeat, Recorded | Problem):
             return repeat
@@ -231,7 +237,10 @@ class PreparedCall:
             # The second condition is the partial index's own, which SQLite needs to see spelled out.
             same_key = Call.objects.filter(idempotency=self.idempotency, idempotency__gt="")
             columns = ("id", "run_id", "about", "arguments_digest", "created_at", "status", "sent_at", "hourly_counter")
-            first = batch.pending_call(self.idempotency) or same_key.values(*columns).first()
+            if not (first := batch.join_pending(self.idempotency)):
+                # Before the row is read: a call that ends meanwhile either keeps its result or frees its key.
+                same_key.update(joined_at=batch.now)
+                first = same_key.values(*columns).first()
             if first and first["created_at"] <= batch.now - payloads.KEPT_FOR:
                 same_key.update(idempotency="")
                 return None
@@ -340,6 +349,7 @@ class PreparedCall:
             "delegation_id": "",
             "created_at": batch.now,
             "sent_at": None,
+            "joined_at": None,
             "deadline": None,
             **columns,
         }

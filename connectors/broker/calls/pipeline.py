@@ -84,7 +84,7 @@ async def judge_call(
     else:
         call = await _prepare(run, access, request, size)
     for _ in range(_HOPEFUL_TRIES):
-        if verdict := await commit(call.judge, call.run):
+        if verdict := await commit(call.judge, call.run, call.likely_key):
             return _told(verdict)
         call = await in_db_thread(freshly)
 

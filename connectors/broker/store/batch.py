@@ -6,7 +6,7 @@ so it takes only ids that came from a run's own facts.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -24,6 +24,10 @@ _RUNS = (
     "SELECT r.id, r.ended_at IS NULL, c.read, c.pinned FROM broker_run r"
     " JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
 )
+# Asked with the runs, to spare each write a round trip. The second condition is spelled out as in `_HAS_KEY`.
+_KEYS_AND = (
+    "SELECT idempotency, NULL, NULL, NULL FROM broker_call WHERE idempotency IN ({}) AND idempotency > '' UNION ALL "
+)
 _SENT = {
     "hour": "SELECT COUNT(*) FROM broker_call WHERE hourly_counter = %s AND sent_at > %s",
     "day": "SELECT COUNT(*) FROM broker_call WHERE delegation_id = %s AND sent_at >= %s",
@@ -32,12 +36,13 @@ _NOTE_READ = "UPDATE broker_conversation SET read = %s WHERE id IN ({})"
 _PIN = "UPDATE broker_conversation SET pinned = %s WHERE id IN ({})"
 _FINISH = (
     "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL"
-    " WHERE status = %s AND id IN ({}) RETURNING id"
+    " WHERE status = %s AND id IN ({}) RETURNING id, joined_at, idempotency"
 )
 _FINISH_COLLECTED = (
     "UPDATE broker_call SET status = %s, code = %s, message = %s, deadline = NULL,"
     " idempotency = CASE WHEN EXISTS (SELECT 1 FROM broker_message m WHERE m.key = CASE broker_call.id {keys} END)"
-    " THEN idempotency ELSE '' END WHERE status = %s AND id IN ({{}}) RETURNING id"
+    " THEN idempotency ELSE '' END WHERE status = %s AND id IN ({{}})"
+    " RETURNING id, joined_at, idempotency"
 )
 # The second condition is the partial index's own, which SQLite needs to see spelled out.
 _HAS_KEY = "SELECT 1 FROM broker_call WHERE idempotency = %s AND idempotency > ''"
@@ -72,7 +77,9 @@ def _reading(stored: str) -> Reading:
 class CallBatch:
     """With `lock`, use it inside a transaction and `flush` before the commit. Without, it only reads."""
 
-    def __init__(self, runs: Collection[RunFacts], *, lock: bool = True) -> None:
+    def __init__(self, runs: Collection[RunFacts], *, lock: bool = True, keys: Collection[str] = ()) -> None:
+        """`keys` are those that `has_call_with` is likely to be asked about."""
+        self._free_keys = set(keys)
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
         self._readings: dict[str, Reading] = {}
@@ -84,7 +91,7 @@ class CallBatch:
         self._locked = lock
         self._used: dict[str, int] = {}
         self._used_as_stored: dict[str, int] = {}
-        self._results: dict[str, Row] = {}
+        self._results: dict[str, Callable[[], Row]] = {}
         self._calls: list[Row] = []
         self._events: list[Row] = []
         self._endings: dict[tuple[str, str, str, bool], dict[str, Row]] = defaultdict(dict)
@@ -100,7 +107,12 @@ class CallBatch:
         self._revisions = dict(_execute(_REVISIONS + for_update, (), {run.tenant.id for run in runs}))
         # A statement of its own, so that it sees whatever committed while we waited for the lock.
         conversations = {run.id: run.conversation_id for run in runs}
-        for run_id, is_open, read, pinned in _execute(_RUNS, (), conversations):
+        keys = list(self._free_keys)
+        sql = _KEYS_AND.format(", ".join(["%s"] * len(keys))) + _RUNS if keys else _RUNS
+        for run_id, is_open, read, pinned in _execute(sql, keys, conversations):
+            if read is None:
+                self._free_keys.discard(run_id)
+                continue
             if is_open:
                 self._open_runs.add(run_id)
             self._readings[conversations[run_id]] = _reading(read)
@@ -162,13 +174,23 @@ class CallBatch:
         return self._used[standing_id]
 
     def has_call_with(self, idempotency: str) -> bool:
-        return bool(self.pending_call(idempotency) or _execute(_HAS_KEY, (idempotency,)))
+        if idempotency in self._free_keys:
+            return False
+        return any(call["idempotency"] == idempotency for call in self._calls) or bool(
+            _execute(_HAS_KEY, (idempotency,))
+        )
 
-    def pending_call(self, idempotency: str) -> Row | None:
-        return next((call for call in self._calls if call["idempotency"] == idempotency), None)
+    def join_pending(self, idempotency: str) -> Row | None:
+        """The call with this key that is not yet flushed. It will keep its result."""
+        for index, call in enumerate(self._calls):
+            if call["idempotency"] == idempotency:
+                self._calls[index] = {**call, "joined_at": self.now}
+                return call
+        return None
 
     def add_call(self, call: Row) -> None:
         self._calls.append(call)
+        self._free_keys.discard(call["idempotency"])
         if call["sent_at"]:
             self._added["hour", call["hourly_counter"]] += 1
             self._added["day", call["delegation_id"]] += 1
@@ -185,7 +207,7 @@ class CallBatch:
         self._pinned.add(run.conversation_id)
         self._pinning.add(run.conversation_id)
 
-    def finish_call(self, call_id: str, ending: Ending, event: Row, result: Row | None = None) -> None:
+    def finish_call(self, call_id: str, ending: Ending, event: Row, result: Callable[[], Row] | None = None) -> None:
         """The event is written only if this is what ends the call, so that a call never has two outcomes."""
         self._endings[str(ending.status), ending.code, ending.message, bool(ending.collected_unless)][call_id] = event
         if ending.collected_unless:
@@ -207,19 +229,24 @@ class CallBatch:
             if used != self._used_as_stored[standing_id]:
                 _execute(_SET_USED, (used, standing_id))
                 self._used_as_stored[standing_id] = used
+        self._end_calls()
+        writer.write(self._events)
+        if self._events:
+            self.witness = self._events[0]["id"]
+        for written in (self._calls, self._read_more, self._endings, self._events, self._counted, self._added):
+            written.clear()
+
+    def _end_calls(self) -> None:
         results = []
         for (*ending, collected), events in self._endings.items():
             sql, keys = _FINISH, []
             if collected:
                 sql = _FINISH_COLLECTED.format(keys=" ".join(["WHEN %s THEN %s"] * len(events)))
                 keys = [part for call_id in events for part in (call_id, self._collected_unless[call_id])]
-            for (call_id,) in _execute(sql, (*map(str, ending), *keys, Status.RUNNING.value), events):
+            for call_id, joined_at, key in _execute(sql, (*map(str, ending), *keys, Status.RUNNING.value), events):
                 self._events.append(events[call_id])
-                results += [self._results.pop(call_id)] if call_id in self._results else []
+                # A collected result is wanted only by a repeat that joined, or a client that gave up and may return.
+                if (result := self._results.pop(call_id, None)) and (joined_at or key or not collected):
+                    results.append(result())
         if results:
             insert_rows(Payload, results)
-        writer.write(self._events)
-        if self._events:
-            self.witness = self._events[0]["id"]
-        for written in (self._calls, self._read_more, self._endings, self._events, self._counted, self._added):
-            written.clear()

@@ -32,6 +32,7 @@ class _Entry:
     write: Callable[[CallBatch], Any]
     run: RunFacts | None
     done: "asyncio.Future[Any]"
+    key: str = ""
     queued_at: float = field(default_factory=time.monotonic)
     result: Any = None
     error: Exception | None = None
@@ -40,14 +41,15 @@ class _Entry:
 _lingering: deque[_Entry] = deque()
 
 
-async def commit(write: Callable[[CallBatch], T], run: RunFacts | None = None) -> T:
+async def commit(write: Callable[[CallBatch], T], run: RunFacts | None = None, key: str = "") -> T:
     """Returns what `write` did, once that is durable. With `run`, its organisation is locked and its state read.
 
-    `write` is run again if its transaction fails, so it must touch nothing but the database.
+    `write` is run again if its transaction fails, so it must touch nothing but the database. `key` is an
+    idempotency key that it will ask about.
     """
     done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
     _queue_lingering()
-    _queue().put(_Entry(write, run, done))
+    _queue().put(_Entry(write, run, done, key))
     return await done
 
 
@@ -117,7 +119,7 @@ def _write(entries: list[_Entry], *, reconnected: bool = False) -> None:
     try:
         _connect()
         with transaction.atomic():
-            batch = CallBatch(runs)
+            batch = CallBatch(runs, keys=[entry.key for entry in entries if entry.key])
             for entry in entries:
                 entry.result = entry.write(batch)
             batch.flush()

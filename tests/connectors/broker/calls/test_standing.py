@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -14,11 +15,12 @@ from connectors.broker import tasks
 from connectors.broker.gate.reading import NOTHING, Provenance
 from connectors.broker.gate.snapshot import find_run
 from connectors.broker.mcp.request import cancellation_key
-from connectors.broker.models import Call, Conversation, StandingApproval
+from connectors.broker.models import Call, Conversation, Payload, StandingApproval
 from connectors.broker.runtime import mailbox
 from connectors.registry.models import Connector, Tool
 from people.models import Agent, FrontEndConsent, HandOff, Notice
 from tests.fakes.mcp import FakeMcp, text, tool
+from tests.fakes.server import wait_until
 from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from tests.support.door import ERAS, LEGACY, about, door_for, words
@@ -307,6 +309,28 @@ def test_a_client_collects_what_waited_and_each_later_write_is_new(acme, alice, 
     assert [about(it)["status"] for it in results] == ["ok", "ok", "waiting_approval"]
     assert "are used up" in words(results[-1])
     assert len(fake.calls) == 3
+
+
+def test_a_covered_write_keeps_its_result_only_for_a_repeat_that_joined_it(acme, alice, fake):
+    give(alice)
+    door, write = door_for(acme, acme.alice), ("acme-crm__update", {"lead_id": 1})
+    door.call(*write)
+    with acme.scope():
+        assert not Payload.objects.exists()
+
+    def is_joined():
+        with acme.scope(), closing(connection):
+            return Call.objects.filter(joined_at__isnull=False).exists()
+
+    async def update(call):
+        await asyncio.to_thread(wait_until, is_joined)
+        return text("Updated")
+
+    fake.handlers["update"] = update
+    with ThreadPoolExecutor(2) as clients:
+        results = list(clients.map(lambda _: door.call(*write), range(2)))
+    assert [result["content"][0]["text"] for result in results] == ["Updated"] * 2
+    assert len(fake.calls) == 2
 
 
 def test_of_writes_that_end_together_only_the_one_given_up_on_is_still_to_collect(acme, alice, fake):
