@@ -1,10 +1,20 @@
-from celery import shared_task
+"""Background jobs: triggers, and the sweeps for work that is due and conversations no longer to be kept."""
 
-from connectors.assistant import sweeps
+from celery import shared_task
+from django.utils import timezone
+
+from connectors.assistant.chats.actions import destroy
+from connectors.assistant.models import Chat, Schedule
 from connectors.assistant.triggers import deliveries, schedules
+from connectors.assistant.turns.jobs import work_turn
+from connectors.assistant.turns.lease import due_turns
+from people.changes import changing
 from people.models import Organisation
 from people.principal import Principal
+from people.scope import all_tenants
 from people.tasks import queue, tenant_task
+
+_AT_A_TIME = 200
 
 
 @tenant_task
@@ -21,17 +31,35 @@ def answer_deliveries(organisation_id: str, agent_id: str) -> None:
 
 @shared_task
 def sweep_turns() -> None:
-    sweeps.queue_due_turns()
-    for organisation_id, agent_id in sweeps.agents_with_deliveries():
+    with all_tenants():
+        due = list(due_turns().order_by("due_at").values_list("organisation_id", "pk")[:_AT_A_TIME])
+    for organisation_id, turn_id in due:
+        queue(work_turn, organisation_id, turn_id)
+    for organisation_id, agent_id in agents_with_deliveries():
         queue(answer_deliveries, organisation_id, agent_id)
+
+
+def agents_with_deliveries() -> set[tuple[str, str]]:
+    with all_tenants():
+        return set(deliveries.to_answer().values_list("organisation_id", "webhook__agent_id").distinct())
 
 
 @shared_task
 def sweep_schedules() -> None:
-    for organisation_id, schedule_id in sweeps.due_schedules():
+    with all_tenants():
+        due = list(Schedule.objects.filter(due_at__lte=timezone.now()).values_list("organisation_id", "pk"))
+    for organisation_id, schedule_id in due:
         queue(run_schedule, organisation_id, schedule_id)
 
 
 @shared_task
 def destroy_expired_chats() -> None:
-    sweeps.destroy_expired_chats()
+    expired = Chat.objects.filter(expires_at__lte=timezone.now()).values_list("pk", flat=True)
+    with all_tenants():
+        organisation_ids = set(expired.values_list("organisation_id", flat=True))
+    for organisation in Organisation.objects.filter(pk__in=organisation_ids):
+        by, ids = Principal.of_system(organisation), [""]
+        while ids:
+            with changing(by):
+                ids = list(expired[:_AT_A_TIME])
+                destroy(Chat.objects.filter(pk__in=ids), by=by)

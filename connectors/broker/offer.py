@@ -1,18 +1,19 @@
-"""The tools that a run could call right now."""
+"""The tools that a run could call right now, and how each is described to its agent."""
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from connectors.broker.access import Access, refuse_if
-from connectors.broker.formats import VendorFormat, vendor_tool
 from connectors.broker.gate.checks import decide, run_is_open
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.names import model_name
 from connectors.broker.policy.queries import foresight
 from connectors.broker.policy.verdicts import NO_RULING
-from connectors.broker.search.rank import best_first
 from connectors.broker.store.batch import CallBatch
+from connectors.registry.schemas.tree import Json
+
+VendorFormat = Literal["openai", "anthropic"]
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,17 @@ def offered_tools(run: RunFacts, moment: Moment) -> list[ToolFacts]:
     return [tool for tool in tools if not foresee(run, tool).denied_by]
 
 
-def matching(tools: list[ToolFacts], query: str) -> list[ToolFacts]:
-    """The best matches, best first, and no more than fifty. It may compute for a while: call it off the loop."""
-    return best_first(tools, query)
-
-
 def describe(tool: ToolFacts, format: VendorFormat | None = None) -> dict[str, Any]:
     served = json.loads(tool.served)
     if format:
         name, schema = model_name(tool.connector.slug, tool.name), json.loads(tool.portable_schema)
         return vendor_tool(format, name=name, description=served["description"], input_schema=schema)
     return {"name": tool.full_name, **served, "kind": tool.kind}
+
+
+def vendor_tool(format: VendorFormat, *, name: str, description: str, input_schema: Json) -> Json:
+    """A tool in the shape that a model vendor's API takes. `input_schema` must be portable."""
+    schema = {key: value for key, value in input_schema.items() if key != "$schema"}
+    if format == "anthropic":
+        return {"name": name, "description": description, "input_schema": schema}
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}

@@ -37,6 +37,7 @@ class Email(ComplexAttribute):
     primary: bool | None = None
 
 
+# scim2_models serves a class's name as its schema's, so this one must be called User.
 class User(Resource[Any]):
     """A person in the organisation."""
 

@@ -25,13 +25,13 @@ def _measure():
     django.setup()
     from django.conf import settings
 
-    from connectors.broker.offer import matching
     from connectors.broker.search import semantic
+    from connectors.broker.search.rank import best_first
     from tests.connectors.broker.search import samples
 
     def ms(tools, query):
         began = time.process_time()
-        matching(tools, query)
+        best_first(tools, query)
         return 1000 * (time.process_time() - began)
 
     labelled, queries = samples.labelled_tools(), samples.labelled_queries(held_out=True)

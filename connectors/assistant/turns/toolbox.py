@@ -5,8 +5,8 @@ from collections.abc import Collection
 from connectors.assistant.llm.context import tokens_in
 from connectors.assistant.turns.access import TurnAccess
 from connectors.broker import offer
-from connectors.broker.formats import vendor_tool
 from connectors.broker.mcp import search_first
+from connectors.broker.search.rank import best_first
 from connectors.upstream.source import Json
 from people.errors import Invalid
 
@@ -37,7 +37,7 @@ def definitions(
         if fits(listed := [*(offer.describe(tool, "openai") for tool in in_order), *handing]):
             return listed
     if len(first) > _HINTED_TOOLS_SHOWN:
-        first = offer.matching(first, question[:1000])[:_HINTED_TOOLS_SHOWN]
+        first = best_first(first, question[:1000])[:_HINTED_TOOLS_SHOWN]
     likely = [offer.describe(tool, "openai") for tool in first]
     fixed = [_function(it["name"], it["description"], it["inputSchema"]) for it in search_first.definitions(tools)]
     while likely and not fits([*likely, *fixed, *handing]):
@@ -66,4 +66,4 @@ def _hand_off(colleagues: dict[str, str]) -> Json:
 
 
 def _function(name: str, description: str, schema: Json) -> Json:
-    return vendor_tool("openai", name=name, description=description, input_schema=schema)
+    return offer.vendor_tool("openai", name=name, description=description, input_schema=schema)

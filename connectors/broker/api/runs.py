@@ -19,6 +19,7 @@ from connectors.broker.gate.facts import RunFacts
 from connectors.broker.gate.snapshot import find_run, snapshot
 from connectors.broker.models import Call, Run
 from connectors.broker.runtime.db_threads import release_connection
+from connectors.broker.search.rank import best_first
 from connectors.upstream import loop
 from people.api.views import ApiView
 from people.credentials import bearer_token
@@ -118,7 +119,7 @@ class RunTools(RunView):
         query = serializers.OfferQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
         words, format = query.validated_data.get("q"), query.validated_data.get("format")
-        tools = offer.matching(offered.tools, words) if words else offered.tools
+        tools = best_first(offered.tools, words) if words else offered.tools
         return Response(
             {
                 "results": [offer.describe(tool, format) for tool in tools],

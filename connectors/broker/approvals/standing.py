@@ -66,7 +66,7 @@ def give(
                 lacking = f"{agent.name} has no tool “{printable(name, 128)}” of {connector.name} for such calls."
                 raise Invalid.field("tools", lacking + near_miss(name, held))
             for way in _ways(run, held[name], covers):
-                decision = decide(run, way, _unspent(), ruling=NO_RULING)
+                decision = decide(run, way, Moment.unspent(timezone.now()), ruling=NO_RULING)
                 if covers != Covers.APPROVER and (refusal := decision.results[Check.KEY]) and not way.target:
                     raise Invalid.field("tools", refusal.message)
                 seen.append((way, decision))
@@ -122,13 +122,9 @@ def _run_for(agent_id: str, covers: str, giver: Person) -> RunFacts:
     return snapshot().describe_run(run)
 
 
-def _unspent() -> Moment:
-    return Moment(timezone.now(), calls_this_hour=defaultdict(int), calls_today=defaultdict(int))
-
-
 def _tools_for(run: RunFacts, covers: str) -> list[ToolFacts]:
     """An asker is shown no tool of a toolset that is not for them."""
-    tools, moment = [tool for tool in run.agent.tools if tool.on], _unspent()
+    tools, moment = [tool for tool in run.agent.tools if tool.on], Moment.unspent(timezone.now())
     if covers != Covers.ME:
         return tools
     return [tool for tool in tools if not decide(run, tool, moment, ruling=NO_RULING).results[Check.TOOLSET]]
@@ -181,8 +177,9 @@ def _save(
 
 def _covers_more(standing: StandingApproval, run: RunFacts, bindings: Mapping[str, set[str]]) -> bool:
     """One that also covers another of the giver's accounts is left as it is: nobody has decided on that account."""
+    moment = Moment.unspent(timezone.now())
     return any(
-        binding_for(standing.covers, way, decide(run, way, _unspent(), ruling=NO_RULING)) in set(its) - bindings[name]
+        binding_for(standing.covers, way, decide(run, way, moment, ruling=NO_RULING)) in set(its) - bindings[name]
         for name, its in standing.tools.items()
         for way in _ways(run, run.agent.tools_by_name[full_name(standing.connector.slug, name)], standing.covers)
     )
@@ -261,7 +258,7 @@ def without_sensitive_values(rows: Sequence[Shown]) -> list[Shown]:
 
 def _suspended(standing: StandingApproval) -> list[str]:
     run, facts = _run_for(standing.agent_id, standing.covers, standing.person), describe_standing(standing)
-    moment, reasons = _unspent(), []
+    moment, reasons = Moment.unspent(timezone.now()), []
     for name in standing.tools:
         tool = run.agent.tools_by_name.get(full_name(standing.connector.slug, name))
         ways = _ways(run, tool, standing.covers) if tool else []

@@ -7,8 +7,8 @@ from connectors.broker.gate.checks import scope_missing
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.runtime import background
 from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.registry.actions.keys import note_missing_scopes
 from connectors.registry.oauth.access_tokens import GrantRef, with_access_token
-from connectors.registry.oauth.step_up import note_missing_scopes
 from connectors.upstream.errors import AccessDenied
 from connectors.upstream.oauth.errors import GrantEnded
 from connectors.upstream.source import Caller, Reply, ToolCall

@@ -105,11 +105,6 @@ class _Likeness(NamedTuple):
         )
 
 
-def unspent() -> Moment:
-    """Now, with no budget or hourly limit used. One that is used up delays a way, and does not close it."""
-    return Moment(timezone.now(), calls_this_hour=defaultdict(int), calls_today=defaultdict(int))
-
-
 def tools_to_trace(connector: Connector, *, by: Principal) -> list[Tool]:
     """For a manager: those of their own connectors, and those that their agents hold.
 
@@ -132,7 +127,7 @@ def tools_to_trace(connector: Connector, *, by: Principal) -> list[Tool]:
 
 def reach(tool: Tool, *, by: Principal) -> Reached:
     """Through the agents that `by` manages, in a fixed number of queries."""
-    facts, moment = snapshot(), unspent()
+    facts, moment = snapshot(), Moment.unspent(timezone.now())
     agents = sorted(facts.holders_of(tool, managed_agents(by)), key=lambda agent: agent.name.casefold())
     named = {agent.id: _named_by(agent) for agent in agents}
     everyone = _everyone(

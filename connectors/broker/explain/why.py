@@ -6,10 +6,10 @@ from typing import Literal
 from django.utils import timezone
 
 from connectors.broker.approvals.approvers import Seat, all_seats, unfilled
-from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
+from connectors.broker.explain.who_can_reach import FAR_OFF
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import Check, Decision, Refusal, decide
-from connectors.broker.gate.facts import AgentFacts, RunFacts, StandingFacts, ToolFacts
+from connectors.broker.gate.facts import AgentFacts, Moment, RunFacts, StandingFacts, ToolFacts
 from connectors.broker.gate.flow import Leak, possible_leak
 from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.gate.resource_tools import FETCHES
@@ -112,7 +112,7 @@ def tools_to_ask_about(agent: Agent, *, by: Principal) -> list[ToolFacts]:
     if by.manages(agent.team_id):
         return everything_held(snapshot().agent(agent.pk))
     run = snapshot().describe_run(_unopened_run(agent, by.person))
-    moment = unspent()
+    moment = Moment.unspent(timezone.now())
     return [tool for tool in everything_held(run.agent) if _is_for_them(decide(run, tool, moment, ruling=NO_RULING))]
 
 

@@ -1,6 +1,7 @@
 """What the gate knows. Plain values: nothing here reaches the database or holds an open key."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -354,6 +355,11 @@ class Moment:
     calls_today: Mapping[str, int] = field(default_factory=dict)
     """By delegation id, for those with a budget."""
     pinned: bool = False
+
+    @classmethod
+    def unspent(cls, now: datetime) -> "Moment":
+        """With no budget or hourly limit used. One that is used up delays a call, and does not rule it out."""
+        return cls(now, calls_this_hour=defaultdict(int), calls_today=defaultdict(int))
 
     @property
     def review_mode(self) -> bool:

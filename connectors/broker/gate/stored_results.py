@@ -1,6 +1,5 @@
 """Whether a run may still be given the result of an earlier call. Pure, like the gate."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -28,6 +27,6 @@ def why_not_given(run: RunFacts, about: Mapping[str, Any], hourly_counter: str, 
     if tool and tool.is_open_ended:
         did_the_job_of = [tool_of(run, {**about, "tool": name}) for name in about.get("overlaps", ())]
         tools = [replace(tool, risk=about["risk"]), *did_the_job_of]
-    unspent = Moment(now, calls_this_hour=defaultdict(int), calls_today=defaultdict(int))
+    unspent = Moment.unspent(now)
     decisions = (decide(run, it, unspent, ruling=NO_RULING) for it in tools)
     return next(filter(None, (it.results.get(check) for it in decisions for check in _REACH)), None)

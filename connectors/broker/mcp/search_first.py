@@ -5,13 +5,13 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
-from connectors.broker import offer
 from connectors.broker.arguments.checker import ArgumentChecker, CheckedArguments
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.mcp.definitions import definition_of, hints_for, name_of
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.results import tool_error
 from connectors.broker.mcp.tool_call import ToolCallHandler
+from connectors.broker.search.rank import best_first
 from connectors.registry.kinds import Kind
 from connectors.registry.schemas.tree import shorten
 from connectors.upstream.source import Json
@@ -74,7 +74,7 @@ def _find(offered: list[ToolFacts], arguments: Json) -> Json:
             "kind": tool.kind,
             "description": shorten(json.loads(tool.served)["description"], _SUMMARY_LENGTH),
         }
-        for tool in offer.matching(offered, arguments["query"])[: int(arguments.get("limit", _DEFAULT_LIMIT))]
+        for tool in best_first(offered, arguments["query"])[: int(arguments.get("limit", _DEFAULT_LIMIT))]
     ]
     return _structured({"tools": summaries}, "" if summaries else "No tool was found. Try other words.")
 

@@ -16,6 +16,7 @@ LEAST_SIMILARITY = 0.15
 
 
 def best_first(tools: Sequence[ToolFacts], query: str) -> list[ToolFacts]:
+    """At most `MOST_RESULTS` matches. It may compute for a while: call it off the loop."""
     # A lone surrogate is valid in Python's strings, but not in the libraries'.
     query = " ".join(query.split())[:LONGEST_QUERY].encode(errors="replace").decode()
     if not tools or not query:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from connectors.broker.explain.who_can_reach import FAR_OFF, unspent
+from django.utils import timezone
+
+from connectors.broker.explain.who_can_reach import FAR_OFF
 from connectors.broker.explain.why import everything_held
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.checks import decide
-from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.gate.facts import Moment, ToolFacts
 from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Origin, Reader, Run
@@ -48,7 +50,7 @@ class AgentReach:
 def reach_of(agent: Agent, person: Person) -> AgentReach:
     unopened = Run(agent=agent, person_id=person.pk, origin=Origin.ASK, reader=Reader.CLIENT, expires_at=FAR_OFF)
     run = snapshot().describe_run(unopened)
-    moment, reach, foresee = unspent(), AgentReach(), foresight()
+    moment, reach, foresee = Moment.unspent(timezone.now()), AgentReach(), foresight()
     systems: dict[str, System] = {}
     for tool in everything_held(run.agent):
         decision = decide(run, tool, moment, ruling=foresee(run, tool))

@@ -1,11 +1,14 @@
 """A connector's keys: what follows when one is entered, refused or no longer fits."""
 
+from collections.abc import Sequence
+
 from django.db.models import QuerySet
 
 from audit.types import EventType
 from connectors.registry.keepers import keepers
 from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.validators import clean_key
+from connectors.upstream.scopes import clean_scopes
 from people import page_urls
 from people.changes import changing, record
 from people.errors import Forbidden, Invalid
@@ -29,6 +32,18 @@ def key_was_refused(connector_id: str, key_id: str, *, by: Principal) -> None:
             _ask_for_new_keys(connector, [key.person], why)
         else:
             follow_company_key(connector, by=by)
+
+
+def note_missing_scopes(key_id: str, tool: str, scopes: Sequence[str], *, by: Principal) -> None:
+    """Remembers that a server wants more scopes for a tool, so that the next sign-in asks for them.
+
+    Scopes that the grant already has are not the cause, and asking for them again would go round in circles.
+    """
+    with changing(by):
+        key = Key.objects.filter(pk=key_id).first()
+        if key and set(scopes) - set(key.scopes) and key.lacking.get(tool) != list(scopes):
+            key.lacking = {**key.lacking, tool: list(clean_scopes(scopes))}
+            key.save(update_fields=["lacking"])
 
 
 # The rest are steps of other actions, which have checked permission and hold the lock.

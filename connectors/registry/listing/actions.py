@@ -13,7 +13,6 @@ from connectors.registry.listing.probe import CHANGED_MEANWHILE, Probe
 from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.oauth.discovery import NotSignedIn
 from connectors.registry.oauth.grants import LISTING, sign_in_as_client_if_needed
-from connectors.registry.oauth.step_up import note_missing_scopes
 from connectors.registry.permissions import SIGN_IN_SETTINGS, why_not_set
 from connectors.registry.tools.definitions import LeftOut
 from connectors.registry.tools.drift import Change, Comparison
@@ -158,7 +157,7 @@ def failed(connector: Connector, error: UpstreamError, stored: Key | None, by: P
     if stored and error.status == 401:
         keys.key_was_refused(connector.pk, stored.pk, by=by)
     if stored and error.scopes and connector.uses_oauth:
-        note_missing_scopes(stored.pk, LISTING, error.scopes, by=by)
+        keys.note_missing_scopes(stored.pk, LISTING, error.scopes, by=by)
     return ListingOutcome(False, error.message, error.suggested_header, needs_key=True, offers_oauth=error.offers_oauth)
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from connectors.upstream.errors import ReplyTooLarge, TimedOut, Unreachable, UpstreamError
-from connectors.upstream.google.discovery.schemas import reachable
-from connectors.upstream.google.discovery.table import Api
+from connectors.upstream.google.discovery.table import Api, reachable
 from connectors.upstream.google.errors import GoogleInvalid, GoogleNotFound
 from connectors.upstream.google.hosts import ADDRESS, API_URL, locate
 from connectors.upstream.http.fetch import fetch_json

@@ -3,8 +3,7 @@
 import json
 import re
 
-from connectors.upstream.google.discovery.schemas import reachable
-from connectors.upstream.google.discovery.table import Kind, Method
+from connectors.upstream.google.discovery.table import Kind, Method, reachable
 from connectors.upstream.google.discovery.tools import method_tool
 from connectors.upstream.google.errors import GoogleNotFound
 from connectors.upstream.google.tool import TEXT, listed, record, text, with_account

@@ -5,6 +5,7 @@ It is plain JSON, stored with the connector, so every process judges a call by t
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -93,3 +94,23 @@ def _cover(choices: list[list[str]]) -> frozenset[str]:
         chosen.add(best)
         left = [scopes for scopes in left if best not in scopes]
     return frozenset(chosen)
+
+
+def reachable(schemas: dict[str, Json], roots: Iterable[str]) -> dict[str, Json]:
+    """The schemas that a body refers to, nearest first. Schemas may refer to themselves."""
+    names = list(dict.fromkeys(roots))
+    found = {name: schemas[name] for name in names}
+    for name in names:
+        for other in _references(schemas[name]):
+            if other not in found:
+                found[other] = schemas[other]
+                names.append(other)
+    return found
+
+
+def _references(schema: Json) -> Iterator[str]:
+    if "$ref" in schema:
+        yield schema["$ref"].removeprefix("#/$defs/")
+    for part in (*schema.get("properties", {}).values(), schema.get("items"), schema.get("additionalProperties")):
+        if part:
+            yield from _references(part)

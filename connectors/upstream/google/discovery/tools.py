@@ -4,8 +4,7 @@ import re
 from functools import lru_cache, partial
 
 from connectors.upstream.google.curated.results import attach
-from connectors.upstream.google.discovery.schemas import reachable
-from connectors.upstream.google.discovery.table import Kind, Method, destroys
+from connectors.upstream.google.discovery.table import Kind, Method, destroys, reachable
 from connectors.upstream.google.outbound import method_recipients
 from connectors.upstream.google.session import GoogleSession, segment
 from connectors.upstream.google.tool import GoogleTool, record

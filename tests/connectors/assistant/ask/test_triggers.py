@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from connectors.assistant import tasks
 from connectors.assistant.models import Chat, Rhythm, Schedule, Turn
-from connectors.assistant.sweeps import agents_with_deliveries
+from connectors.assistant.tasks import agents_with_deliveries
 from connectors.assistant.triggers.timetable import next_due
 from connectors.assistant.turns.jobs import work_turn
 from connectors.broker.models import Call

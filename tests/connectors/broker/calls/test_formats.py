@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.broker.arguments.checker import ArgumentChecker
-from connectors.broker.formats import vendor_tool
+from connectors.broker.offer import vendor_tool
 from connectors.registry.schemas.portable import portable
 from connectors.registry.tools.truncation import STANDARD_CAPS, serve
 from tests.connectors.broker.policy.conftest import add_rule

@@ -9,9 +9,9 @@ from itertools import cycle, islice
 from types import SimpleNamespace
 
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.offer import matching
 from connectors.broker.search import semantic
 from connectors.broker.search.index import index_of
+from connectors.broker.search.rank import best_first
 from connectors.registry.tools.definitions import Definition, read_listing
 from connectors.registry.tools.truncation import STANDARD_CAPS, serve
 from tests.connectors.registry.samples import real_servers
@@ -47,12 +47,12 @@ def described(descriptions, **options):
 
 
 def found(tools, query):
-    return [tool.name for tool in matching(tools, query)]
+    return [tool.name for tool in best_first(tools, query)]
 
 
 def wait_for_meaning(tools, seconds=100):
     wait_for(semantic.current_model, "the model to load")
-    matching(tools, "start")
+    best_first(tools, "start")
     index = index_of(tools)
     wait_for(lambda: index.vectors, "the tools to be embedded", seconds)
 

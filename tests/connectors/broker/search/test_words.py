@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.broker.names import model_name
-from connectors.broker.offer import matching
 from connectors.broker.search import documents, index
+from connectors.broker.search.rank import best_first
 from connectors.registry.tools.definitions import Definition
 from tests.connectors.broker.search.samples import (
     described,
@@ -87,7 +87,7 @@ def test_each_name_of_each_real_tool_finds_it_first():
     tools = real_tools(644)
     for tool in tools:
         for name in (tool.full_name, model_name(tool.connector.slug, tool.name)):
-            assert matching(tools, f" {name.swapcase()}\r\n")[0] is tool
+            assert best_first(tools, f" {name.swapcase()}\r\n")[0] is tool
         assert found(tools, tool.name.upper())[0].lower() == tool.name.lower()
 
 

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from connectors.broker.webhooks import signatures, sweeps
+from connectors.broker.webhooks import signatures
 from connectors.broker.webhooks.models import Delivery, Webhook
 from connectors.broker.webhooks.signals import delivery_stored
+from connectors.broker.webhooks.tasks import sweep_deliveries
 from people.errors import Invalid, Unauthenticated
 from tests.support.agents import refusal
 from tests.support.webhooks import Sender, collect, signed
@@ -85,7 +86,7 @@ def test_the_old_secret_works_until_its_time(acme, admin, sender):
     with acme.scope():
         Webhook.objects.update(old_secret_until=timezone.now())
         assert [sender.send(secret=it).status_code for it in (sender.secret, new)] == [401, 202]
-        sweeps.sweep()
+        sweep_deliveries()
         assert not Webhook.objects.get().sealed_old_secret
     assert admin.post(f"{sender.path}/rotate", json={"secret": SECRET, "overlap_hours": 0}).json()["secret"] is None
     assert [sender.send(secret=it).status_code for it in (new, SECRET)] == [401, 202]

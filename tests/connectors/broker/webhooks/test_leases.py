@@ -7,8 +7,9 @@ import pytest
 from django.utils import timezone
 
 from connectors.broker.runtime import wakeups
-from connectors.broker.webhooks import leases, sweeps
+from connectors.broker.webhooks import leases
 from connectors.broker.webhooks.models import Delivery
+from connectors.broker.webhooks.tasks import sweep_deliveries
 from people.models import Delegation, Notice
 from people.principal import Principal
 from tests.fakes.mcp import FakeMcp, tool
@@ -97,7 +98,7 @@ def test_a_run_that_ended_with_its_token_is_replaced_and_one_ended_on_purpose_is
     other.delete(f"/api/runs/{second['run']['id']}").raise_for_status()
     lapse(acme)
     assert collect(other)["delivery"] is None
-    sweeps.sweep()
+    sweep_deliveries()
     assert [it["state"] for it in admin.get(f"{sender.path}/deliveries").json()["results"]] == ["done"]
 
 
@@ -107,7 +108,7 @@ def test_a_delivery_that_is_never_finished_is_kept_and_reported(acme, admin, sen
         assert collect(agent)["delivery"]["attempts"] == attempt
         lapse(acme)
     assert collect(agent)["delivery"] is None
-    sweeps.sweep()
+    sweep_deliveries()
     assert [it["id"] for it in admin.get(f"{sender.path}/deliveries?state=failed").json()["results"]] == [id]
     with acme.scope():
         assert Notice.objects.get(kind="delivery_failed").person == acme.ada
@@ -115,9 +116,9 @@ def test_a_delivery_that_is_never_finished_is_kept_and_reported(acme, admin, sen
         assert not Notice.objects.exists()
         assert collect(agent)["payload"] == '{"lead": 1}'
         Delivery.objects.update(received_at=timezone.now() - timedelta(days=30))
-        sweeps.sweep()
+        sweep_deliveries()
         assert agent.post(f"/api/deliveries/{id}/done").is_success
-        sweeps.sweep()
+        sweep_deliveries()
         assert not Delivery.objects.exists()
 
 
