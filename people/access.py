@@ -20,6 +20,7 @@ from people.models import (
     TokenKind,
     unexpired,
 )
+from people.models.tenant import TenantQuerySet
 from people.principal import Principal
 
 
@@ -91,12 +92,13 @@ def choosable_models(by: Principal, agent: Agent | None = None) -> QuerySet[Lang
     return LanguageModel.objects.filter(choosable | Q(pk__in=peers.values("model_id")))
 
 
-def visible_agents(by: Principal) -> QuerySet[Agent]:
+def visible_agents(by: Principal) -> TenantQuerySet[Agent]:
+    agents = Agent.objects.get_queryset()
     if by.reads_record:
-        return Agent.objects.all()
+        return agents
     if by.person is None:
-        return Agent.objects.none()
-    return Agent.objects.filter(Q(team__in=by.managed_team_ids) | Q(pk__in=askable_agents(by.person)))
+        return agents.none()
+    return agents.filter(Q(team__in=by.managed_team_ids) | Q(pk__in=askable_agents(by.person)))
 
 
 def visible_people(by: Principal) -> QuerySet[Person]:
@@ -105,20 +107,21 @@ def visible_people(by: Principal) -> QuerySet[Person]:
     return people if sees_directory(by) else people.filter(pk=_person_id(by))
 
 
-def visible_teams(by: Principal) -> QuerySet[Team]:
-    return Team.objects.all() if sees_directory(by) else Team.objects.filter(people=_person_id(by))
+def visible_teams(by: Principal) -> TenantQuerySet[Team]:
+    teams = Team.objects.get_queryset()
+    return teams if sees_directory(by) else teams.filter(people=_person_id(by))
 
 
 def visible_models(by: Principal) -> QuerySet[LanguageModel]:
     return LanguageModel.objects.all() if sees_directory(by) else LanguageModel.objects.none()
 
 
-def visible_delegations(by: Principal) -> QuerySet[Delegation]:
+def visible_delegations(by: Principal) -> TenantQuerySet[Delegation]:
     delegations = Delegation.objects.including("agent", "person", "team")
     return delegations if by.reads_record else delegations.filter(agent__team__in=by.managed_team_ids)
 
 
-def visible_grants(by: Principal) -> QuerySet[Grant]:
+def visible_grants(by: Principal) -> TenantQuerySet[Grant]:
     grants = Grant.objects.including("person", "team")
     return grants if by.reads_record else grants.filter(person=_person_id(by))
 
@@ -128,7 +131,7 @@ def visible_invitations(by: Principal) -> QuerySet[Invitation]:
     return invitations if by.is_admin else invitations.none()
 
 
-def visible_tokens(by: Principal) -> QuerySet[Token]:
+def visible_tokens(by: Principal) -> TenantQuerySet[Token]:
     """Those that have not been revoked."""
     tokens = Token.objects.including("person", "agent", "created_by").prefetch_related("agents").filter(revoked_at=None)
     return (
@@ -136,13 +139,14 @@ def visible_tokens(by: Principal) -> QuerySet[Token]:
     )
 
 
-def front_ends() -> QuerySet[Token]:
+def front_ends() -> TenantQuerySet[Token]:
     """The working front ends, which every person may see in order to allow them."""
-    return Token.objects.filter(unexpired(), kind=TokenKind.VOUCH, revoked_at=None).prefetch_related("agents")
+    tokens = Token.objects.get_queryset().prefetch_related("agents")
+    return tokens.filter(unexpired(), kind=TokenKind.VOUCH, revoked_at=None)
 
 
-def visible_notices(by: Principal) -> QuerySet[Notice]:
-    return Notice.objects.filter(person=_person_id(by))
+def visible_notices(by: Principal) -> TenantQuerySet[Notice]:
+    return Notice.objects.get_queryset().filter(person=_person_id(by))
 
 
 def _person_id(by: Principal) -> str:

@@ -21,7 +21,7 @@ from connectors.broker.runs import client_conversation_key
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
 from people.access import visible_agents
-from people.errors import Forbidden, Invalid, NotFound
+from people.errors import Forbidden, Invalid
 from people.models import Agent, Person
 from people.principal import Principal
 
@@ -129,10 +129,7 @@ def imagined_run(agent_slug: str, email: str, *, by: Principal) -> RunFacts:
 
 
 def _agent(slug: str, by: Principal) -> Agent:
-    agent = visible_agents(by).filter(slug=slug.strip().lower()).first()
-    if agent is None:
-        raise NotFound("There is no such agent.")
-    return agent
+    return visible_agents(by).fetch(slug=slug.strip().lower())
 
 
 def _asker(agent: Agent, email: str, by: Principal) -> Person | None:

@@ -6,7 +6,6 @@ from typing import Any, TypedDict, Unpack
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.types import EventType
@@ -21,6 +20,7 @@ from people.actions.common import fresh, moment
 from people.changes import changing, record, record_change
 from people.errors import Conflict, Invalid
 from people.models import Agent
+from people.models.tenant import TenantQuerySet
 from people.principal import Principal
 from vault.sealing import load_keyring
 from vault.secret import Secret
@@ -48,7 +48,7 @@ class WithSecret:
     """One that Patchbay made, to be shown once. A pasted one is never shown."""
 
 
-def visible_webhooks(by: Principal) -> QuerySet[Webhook]:
+def visible_webhooks(by: Principal) -> TenantQuerySet[Webhook]:
     webhooks = Webhook.objects.including("agent")
     return webhooks if by.reads_record else webhooks.filter(agent__team__in=by.managed_team_ids)
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from connectors.broker.webhooks import actions, intake, leases
 from connectors.broker.webhooks.models import Delivery, DeliveryState, Scheme, Webhook
 from connectors.broker.webhooks.serializers import DeliverySerializer
-from connectors.console.api.people.base import DirectoryView, by_id, deletes, find
+from connectors.console.api.people.base import DirectoryView, deletes, find
 from people import validators
 from people.api.serializers import AgentReference, Choice, Strict
 from vault.secret import Secret
@@ -69,7 +69,7 @@ class Rotation(Strict):
 @extend_schema(tags=["webhooks"])
 class WebhookView(DirectoryView):
     def webhook(self, id: str) -> Webhook:
-        return by_id(actions.visible_webhooks(self.by), id)
+        return actions.visible_webhooks(self.by).fetch(pk=id)
 
     def reveal(self, made: actions.WithSecret, status: int = 200) -> Response:
         return Response(WebhookWithSecret(made.webhook, context={"secret": made.secret}).data, status=status)
@@ -136,5 +136,5 @@ class Deliveries(WebhookView):
 class OfferAgain(WebhookView):
     @extend_schema(summary="Offer a delivery again", request=None, responses=DeliverySerializer)
     def post(self, request: Request, id: str) -> Response:
-        delivery = by_id(Delivery.objects.filter(webhook__in=actions.visible_webhooks(self.by)), id)
+        delivery = Delivery.objects.fetch(pk=id, webhook__in=actions.visible_webhooks(self.by))
         return self.show(DeliverySerializer, leases.offer_again(delivery, by=self.by))

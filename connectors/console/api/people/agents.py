@@ -1,16 +1,16 @@
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import by_id, deletes, find, several
+from connectors.console.api.people.base import deletes, find, several
 from people import access
 from people.actions import agents
 from people.api.serializers import AgentReference, Choice, ModelReference, PersonReference, Strict, TeamReference
 from people.api.views import ApiView
 from people.levels import Risk
 from people.models import Agent, Discovery
+from people.models.tenant import TenantQuerySet
 
 
 def _seconds() -> serializers.IntegerField:
@@ -44,7 +44,7 @@ class AgentCopySerializer(Strict):
 
 
 class AgentView(ApiView):
-    def visible(self) -> QuerySet[Agent]:
+    def visible(self) -> TenantQuerySet[Agent]:
         return (
             access.visible_agents(self.by).select_related("team", "model").prefetch_related("hands_on_to", "approvers")
         )
@@ -64,7 +64,7 @@ class Agents(AgentView):
 class OneAgent(AgentView):
     @extend_schema(responses=AgentSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        return self.show(AgentSerializer, by_id(self.visible(), find(AgentReference, slug).pk))
+        return self.show(AgentSerializer, self.visible().fetch(pk=find(AgentReference, slug).pk))
 
     @extend_schema(request=AgentSerializer, responses=AgentSerializer)
     def patch(self, request: Request, slug: str) -> Response:

@@ -1,20 +1,15 @@
 """What the routes for people and agents share."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from audit.text import printable
 from people import access
 from people.api.serializers import Reference, References
 from people.api.views import ApiView
 from people.errors import NotFound
-from people.models import TenantModel
-
-T = TypeVar("T", bound=TenantModel)
 
 deletes = extend_schema(request=None, responses={204: None})
 
@@ -32,13 +27,6 @@ def find(reference: type[Reference], text: str) -> Any:
         return reference().to_internal_value(text)
     except serializers.ValidationError:
         raise NotFound(f"There is no such {reference.model._meta.verbose_name}.") from None
-
-
-def by_id(rows: QuerySet[T], id: str) -> T:
-    found = rows.filter(pk=printable(id, 80)).first()
-    if found is None:
-        raise NotFound(f"There is no such {rows.model._meta.verbose_name}.")
-    return found
 
 
 def several(reference: type[Reference], most: int = 500) -> References:

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import DirectoryView, by_id, deletes, expiry, find, understood
+from connectors.console.api.people.base import DirectoryView, deletes, expiry, find, understood
 from people import access
 from people.actions import delegations
 from people.api.serializers import AgentReference, Choice, PersonReference, Strict, TeamReference
@@ -56,11 +56,11 @@ class Delegations(DirectoryView):
 class OneDelegation(DirectoryView):
     @extend_schema(responses=DelegationSerializer)
     def get(self, request: Request, id: str) -> Response:
-        return self.show(DelegationSerializer, by_id(access.visible_delegations(self.by), id))
+        return self.show(DelegationSerializer, access.visible_delegations(self.by).fetch(pk=id))
 
     @extend_schema(request=DelegationSerializer, responses=DelegationSerializer)
     def patch(self, request: Request, id: str) -> Response:
-        delegation = by_id(Delegation.objects.all(), id)
+        delegation = Delegation.objects.fetch(pk=id)
         changes = self.parse(DelegationSerializer, partial=True)
         if changes.pop("agent", delegation.agent) != delegation.agent:
             raise Invalid.field("agent", "A delegation cannot move to another agent. Make a new one there.")
@@ -68,5 +68,5 @@ class OneDelegation(DirectoryView):
 
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        delegations.delete_delegation(by_id(Delegation.objects.all(), id), by=self.by)
+        delegations.delete_delegation(Delegation.objects.fetch(pk=id), by=self.by)
         return Response(status=204)

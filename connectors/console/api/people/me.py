@@ -1,12 +1,14 @@
 """The caller's own things: their organisation, who they are, their front ends and their Inbox."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from typing import Any
+
+from django.db.models import Exists, OuterRef
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import by_id, deletes, several
+from connectors.console.api.people.base import deletes, several
 from connectors.console.api.people.people import PersonSerializer
 from connectors.console.api.people.tokens import TokenSerializer
 from people import access
@@ -14,8 +16,9 @@ from people.actions import consents, inbox, organisations, people
 from people.api.pagination import NewestFirst
 from people.api.serializers import AgentReference, Strict, TeamReference
 from people.api.views import ApiView
-from people.models import FrontEndConsent, Person, Token
+from people.models import FrontEndConsent, Person
 from people.models.organisation import LONGEST_STANDING_DAYS
+from people.models.tenant import TenantQuerySet
 
 
 class OrganisationSerializer(Strict):
@@ -91,7 +94,7 @@ class Me(ApiView):
 
 
 class FrontEndView(ApiView):
-    def front_ends(self) -> QuerySet[Token]:
+    def front_ends(self) -> TenantQuerySet[Any]:
         consent = FrontEndConsent.objects.filter(person=self.by.person, token=OuterRef("pk"))
         return access.front_ends().annotate(allowed=Exists(consent))
 
@@ -106,14 +109,14 @@ class OneFrontEnd(FrontEndView):
     @extend_schema(request=None, responses=FrontEndSerializer)
     def put(self, request: Request, id: str) -> Response:
         """Lets this front end use your own keys. It takes a session, and no body."""
-        front_end = by_id(self.front_ends(), id)
+        front_end = self.front_ends().fetch(pk=id)
         self.parse(Strict)
         consents.allow_front_end(front_end, by=self.by)
-        return self.show(FrontEndSerializer, by_id(self.front_ends(), id))
+        return self.show(FrontEndSerializer, self.front_ends().fetch(pk=id))
 
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        consents.disallow_front_end(by_id(self.front_ends(), id), by=self.by)
+        consents.disallow_front_end(self.front_ends().fetch(pk=id), by=self.by)
         return Response(status=204)
 
 
@@ -135,5 +138,5 @@ class InboxRead(ApiView):
 class NoticeRead(ApiView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, id: str) -> Response:
-        inbox.mark_read([by_id(access.visible_notices(self.by), id)], by=self.by)
+        inbox.mark_read([access.visible_notices(self.by).fetch(pk=id)], by=self.by)
         return Response(status=204)

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import DirectoryView, by_id, deletes, find, several, understood
+from connectors.console.api.people.base import DirectoryView, deletes, find, several, understood
 from people import access
 from people.actions import invitations, offboarding, people
 from people.api.serializers import Choice, PersonReference, Strict, TeamReference
@@ -78,14 +78,14 @@ class Invitations(Inviting):
 class OneInvitation(DirectoryView):
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        invitations.revoke_invitation(by_id(Invitation.objects.all(), id), by=self.by)
+        invitations.revoke_invitation(Invitation.objects.fetch(pk=id), by=self.by)
         return Response(status=204)
 
 
 class InvitationRenewal(DirectoryView):
     @extend_schema(request=None, responses=SentInvitationSerializer)
     def post(self, request: Request, id: str) -> Response:
-        sent = invitations.renew_invitation(by_id(Invitation.objects.all(), id), by=self.by)
+        sent = invitations.renew_invitation(Invitation.objects.fetch(pk=id), by=self.by)
         return self.show(SentInvitationSerializer, sent)
 
 

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import DirectoryView, by_id, deletes, expiry, find, several
+from connectors.console.api.people.base import DirectoryView, deletes, expiry, find, several
 from people import access
 from people.actions import grants, teams
 from people.api.serializers import PersonReference, Strict, TeamReference
 from people.models import Grant, Team
+from people.models.tenant import TenantQuerySet
 
 
 class TeamSerializer(Strict):
@@ -28,11 +28,11 @@ class TeamSerializer(Strict):
 
 
 class TeamView(DirectoryView):
-    def visible(self) -> QuerySet[Team]:
+    def visible(self) -> TenantQuerySet[Team]:
         return access.visible_teams(self.by).prefetch_related("memberships__person")
 
     def show_team(self, team: Team, status: int = 200) -> Response:
-        return self.show(TeamSerializer, by_id(self.visible(), team.pk), status=status)
+        return self.show(TeamSerializer, self.visible().fetch(pk=team.pk), status=status)
 
 
 class Teams(TeamView):
@@ -84,11 +84,11 @@ class Grants(DirectoryView):
 class OneGrant(DirectoryView):
     @extend_schema(responses=GrantSerializer)
     def get(self, request: Request, id: str) -> Response:
-        return self.show(GrantSerializer, by_id(access.visible_grants(self.by), id))
+        return self.show(GrantSerializer, access.visible_grants(self.by).fetch(pk=id))
 
     @extend_schema(request=GrantExpirySerializer, responses=GrantSerializer)
     def patch(self, request: Request, id: str) -> Response:
-        grant = by_id(Grant.objects.all(), id)
+        grant = Grant.objects.fetch(pk=id)
         expires_at = self.parse(GrantExpirySerializer).get("expires_at", grant.expires_at)
         return self.show(
             GrantSerializer, grants.give_grant(grant.person, grant.team, by=self.by, expires_at=expires_at)
@@ -96,5 +96,5 @@ class OneGrant(DirectoryView):
 
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        grants.revoke_grant(by_id(Grant.objects.all(), id), by=self.by)
+        grants.revoke_grant(Grant.objects.fetch(pk=id), by=self.by)
         return Response(status=204)

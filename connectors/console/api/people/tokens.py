@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import by_id, deletes, expiry, several
+from connectors.console.api.people.base import deletes, expiry, several
 from people import access
 from people.actions import tokens
 from people.api.serializers import AgentReference, Choice, PersonReference, Strict
@@ -105,11 +105,11 @@ class OneToken(ApiView):
     @extend_schema(responses=TokenSerializer)
     def get(self, request: Request, id: str) -> Response:
         self.by.require_manage_scope()
-        return self.show(TokenSerializer, by_id(access.visible_tokens(self.by), id))
+        return self.show(TokenSerializer, access.visible_tokens(self.by).fetch(pk=id))
 
     @extend_schema(request=TokenNameSerializer, responses=TokenSerializer)
     def patch(self, request: Request, id: str) -> Response:
-        token = by_id(Token.objects.filter(revoked_at=None), id)
+        token = Token.objects.fetch(pk=id, revoked_at=None)
         self.by.require_manage_scope()
         changes = self.parse(TokenNameSerializer, partial=True)
         with changing(self.by):
@@ -121,5 +121,5 @@ class OneToken(ApiView):
     @deletes
     def delete(self, request: Request, id: str) -> Response:
         """Revokes the token."""
-        tokens.revoke_token(by_id(Token.objects.all(), id), by=self.by)
+        tokens.revoke_token(Token.objects.fetch(pk=id), by=self.by)
         return Response(status=204)

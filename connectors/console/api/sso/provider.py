@@ -3,7 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import by_id, deletes
+from connectors.console.api.people.base import deletes
 from connectors.console.sso import actions
 from connectors.console.sso.models import GroupTeam, Provider, redirect_uri, sign_in_address
 from people.api.serializers import Strict, TeamReference
@@ -93,5 +93,5 @@ class Groups(AdminView):
 class OneGroup(AdminView):
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        actions.unmap_group(by_id(GroupTeam.objects.all(), id), by=self.by)
+        actions.unmap_group(GroupTeam.objects.fetch(pk=id), by=self.by)
         return Response(status=204)

@@ -3,7 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from connectors.console.api.people.base import by_id, deletes, expiry
+from connectors.console.api.people.base import deletes, expiry
 from connectors.console.api.sso.provider import AdminView
 from people.api.serializers import Strict
 from people.scim import tokens
@@ -39,5 +39,5 @@ class ScimTokens(AdminView):
 class OneScimToken(AdminView):
     @deletes
     def delete(self, request: Request, id: str) -> Response:
-        tokens.revoke_token(by_id(ScimToken.objects.all(), id), by=self.by)
+        tokens.revoke_token(ScimToken.objects.fetch(pk=id), by=self.by)
         return Response(status=204)
