@@ -15,6 +15,8 @@ from tests.support.cast import Acme
 from tests.support.connectors import add_connector
 from tests.support.door import LEGACY, door_for, with_sdk
 
+OFFERED = 643  # Of 644. GitHub's ui_get is for its app's pages, and not for models.
+
 
 @pytest.fixture(scope="module")
 def equipped(patchbay):
@@ -37,7 +39,7 @@ def equipped(patchbay):
 @pytest.fixture(scope="module")
 def real_run(equipped):
     run = open_run(equipped.api(equipped.ada))
-    assert len(run.tools()) == 644
+    assert len(run.tools()) == OFFERED
     return run
 
 
@@ -76,7 +78,8 @@ def test_the_opening_list_for_all_the_real_tools_is_short(equipped):
     assert list(listed) == FIXED
     assert len(json.dumps(list(listed.values()))) < 1500 * 2  # Tokenisers take more than two characters at a time.
     set_discovery(equipped, "all")
-    assert len(with_sdk(door_for(equipped, equipped.alice, LEGACY), lambda client: client.list_tools()).tools) == 644
+    everything = with_sdk(door_for(equipped, equipped.alice, LEGACY), lambda client: client.list_tools())
+    assert len(everything.tools) == OFFERED
 
 
 def test_only_the_offer_is_searched_and_a_change_rereads_only_what_changed(acme, globex):

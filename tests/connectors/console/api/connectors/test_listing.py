@@ -113,8 +113,9 @@ def test_every_real_definition_is_imported(admin, server):
     for number, server.tools in enumerate(real_servers()):
         ok(admin.post("/api/connectors", json={"name": f"Real {number}", "address": server.url}))
         outcome = ok(admin.post(f"/api/connectors/real-{number}/test", json={"key": "company-key"}))
-        assert (outcome["ok"], outcome["left_out"]) == (True, [])
+        for_its_app = ["ui_get"] if number == 0 else []  # GitHub says that no model may be offered it.
+        assert (outcome["ok"], [it["name"] for it in outcome["left_out"]]) == (True, for_its_app)
         names = tools_of(admin, f"/api/connectors/real-{number}").keys()
-        assert names == {entry["name"] for entry in server.tools}
+        assert names == {entry["name"] for entry in server.tools} - set(for_its_app)
         imported += len(names)
-    assert imported == 644
+    assert imported == 643
