@@ -62,6 +62,19 @@ def test_one_decision_on_a_card_covers_fifty_writes_of_a_client(acme, desk, open
     check_page(page, "standing-new")
 
 
+def test_enter_in_the_reason_rejects_the_ticked_calls(acme, desk, open_as):
+    job = open_run(acme.token_client("agent", agent=acme.agent))
+    held = [waiting(job.call("file_ticket", ticket(number), connector="desk")) for number in range(2)]
+    page = open_as(acme, acme.ada, "/approvals")
+    page.locator("[data-tick-all]").check()
+    page.get_by_label("Reason for rejecting").fill("Not yet")
+    page.get_by_label("Reason for rejecting").press("Enter")
+
+    expect(page.locator("[name=ids]")).to_have_count(0)
+    assert [job.read(call)["status"] for call in held] == ["rejected", "rejected"]
+    assert not desk.calls
+
+
 def test_an_admin_decides_two_hundred_calls_in_three_clicks(acme, desk, open_as):
     job = open_run(acme.token_client("agent", agent=acme.agent))
 
