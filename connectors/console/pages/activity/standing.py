@@ -74,6 +74,8 @@ class OfAgent(AgentView):
         return {
             "agent": self.agent,
             "places": [(place.value, _PLACES[place]) for place in places],
+            "covers": self.request.GET.get("covers"),
+            "ticked": self.request.GET.getlist("tools"),
             "tools": sorted(tools.values(), key=lambda it: (it.connector.name, it.connector.id, it.name)),
             **_listed(self.request, standing.visible_to(self.by).filter(agent=self.agent)),
         }
@@ -108,7 +110,7 @@ class New(AgentView, FormPage):
         if not isinstance(problem, Invalid):
             return super().refuse(problem)
         messages.error(self.request, problem.message)
-        return self.go(self.cancel_url)
+        return self.go(f"{self.cancel_url}?{self.request.GET.urlencode()}")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         facts, for_triggers = snapshot(), self.covers == Covers.TRIGGERS

@@ -70,8 +70,8 @@ class ToolsetForm(forms.Form):
         contents = {**self.cleaned_data, "name": clean_name(self.cleaned_data["name"])}
         contents["roles"] = [role for role in contents["roles"].split(",") if role.strip()]
         with changing(self.by):
-            namesake = self.connector.toolsets.filter(name=contents["name"]).first()
-            if self.toolset and (namesake is None or self.toolset.name == contents["name"]):
+            namesake = self.connector.toolsets.filter(name__iexact=contents["name"]).first()
+            if self.toolset and (namesake is None or self.toolset.name.lower() == contents["name"].lower()):
                 return change_toolset(self.toolset, by=self.by, understood=understood, **self._moved(contents))
             if namesake is None:
                 return create_toolset(self.connector, by=self.by, understood=understood, **contents)

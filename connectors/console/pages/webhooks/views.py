@@ -92,7 +92,7 @@ class NewWebhook(WebhookForm):
     title, submit_label = "Add a webhook", "Add webhook"
     purpose = (
         "Each signed message starts one run that nobody asked for. It uses the company's keys without naming a "
-        "person, and never a person's own key. Its writes always wait for approval."
+        "person, and never a person's own key. Its writes wait for approval, unless they were approved ahead."
     )
 
     def save(self, form: BaseForm) -> Outcome:

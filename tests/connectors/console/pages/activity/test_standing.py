@@ -46,7 +46,9 @@ def test_a_card_offers_it_only_to_whoever_can_give_it(acme, run):
 
 def test_one_is_given_from_the_agents_page(acme, crm):
     ada, job = acme.session(acme.ada), open_run(acme.token_client("agent", agent=acme.agent))
-    assert "Tick one or more tools" in ada.get(f"{NEW}?covers=triggers", follow_redirects=True).text
+    sent_back = ada.get(f"{NEW}?covers=triggers", follow_redirects=True).text
+    assert "Tick one or more tools" in sent_back
+    assert 'value="triggers" checked' in sent_back
     page = visit(ada, f"{NEW}?covers=triggers&tools=conn.acme-crm.update")
     assert "This would be ignored" in page.send(ada, "calls_per_day", value_0="5").text
     assert "Line 1, column 11" in page.send(ada, "calls_per_day", when="arguments.lead < 5").text

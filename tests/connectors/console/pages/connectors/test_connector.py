@@ -250,3 +250,11 @@ def test_a_switch_turns_on_only_the_tool_that_was_shown(acme, fake_crm):
     refused = stale.send(ada, "on", on=["get_report", "search_leads"])
     assert (refused.status, "Tool search_leads: was read" in refused.text) == (409, True)
     assert stale.send(ada, "on", on=["get_report", "whisper"]).status == 200
+
+
+def test_a_toolset_cannot_take_anothers_name_in_other_letters(acme, fake_crm):
+    add_connector(acme, fake_crm.url)
+    ada = acme.session(acme.ada)
+    visit(ada, f"{CRM}/toolsets/new").send(ada, "name", name="Reports", label="personal")
+    twin = visit(ada, f"{CRM}/toolsets/new").send(ada, "name", name="reports ", label="internal")
+    assert "already has a toolset with this name" in twin.text
