@@ -114,8 +114,9 @@ class NewConnector(FormPage):
 
     def _begun_already(self, name: str, address: str, kind: str, **others: Any) -> Connector | None:
         """Their own empty draft of this name, when the form repeats its address or corrects one that never answered."""
-        theirs = managed_connectors(self.by).filter(created_by=self.person, connection__kind=kind, name=name)
-        draft = theirs.filter(state=State.DRAFT, status__review_asked_at=None, toolsets=None).first()
+        theirs = managed_connectors(self.by).filter(created_by=self.person, connection__kind=kind)
+        drafts = theirs.filter(state=State.DRAFT, status__review_asked_at=None, toolsets=None)
+        draft = next((draft for draft in drafts if draft.name.casefold() == name.casefold()), None)
         if draft is None or draft.oauth_client or keys_of(draft).exists() or draft.tools.filter(on=True).exists():
             return None
         shown = shown_address(address, self.by.organisation.pk, whole=others.get("secret_address", False))
@@ -123,7 +124,7 @@ class NewConnector(FormPage):
             if draft.status.reached or self.connection:
                 return None
             others["address"] = address
-        draft = change_connector(draft, by=self.by, **others)
+        draft = change_connector(draft, by=self.by, name=name, **others)
         messages.info(self.request, f"You had already begun {draft}, so this carries on with that draft.")
         return draft
 

@@ -227,10 +227,17 @@ def test_adding_a_connector_never_takes_the_place_of_another(acme, fake_crm):
     begin(ada, fake_crm.url)
     assert "carries on with that draft" in begin(ada, fake_crm.url).text
     assert begin(ada, fake_crm.url, "Billing").path == "/connectors/billing/setup/2"
-    for name, address in [("Acme CRM", f"{fake_crm.url}/other"), (" acme  crm ", fake_crm.url)]:
+    for name, address in [("Acme CRM", f"{fake_crm.url}/other"), (" acme  crm ", f"{fake_crm.url}/other")]:
         refused = begin(ada, address, name)
         assert (refused.status, refused.form("address")["fields"]["address"]) == (400, [address])
     assert (stored(ada)["name"], stored(ada)["address"], count(acme, Connector)) == ("Acme CRM", fake_crm.url, [2])
+
+
+def test_going_back_to_mend_the_capitals_of_a_name_carries_on_with_the_draft(acme, fake_crm):
+    ada = acme.session(acme.ada)
+    begin(ada, fake_crm.url, "acme crm")
+    assert "carries on with that draft" in begin(ada, fake_crm.url, " Acme  CRM ").text
+    assert (stored(ada)["name"], count(acme, Connector)) == ("Acme CRM", [1])
 
 
 def test_an_agent_that_was_there_is_not_called_new(acme, fake_crm):
