@@ -136,3 +136,16 @@ def test_an_admin_follows_a_refusal_to_its_reason(acme, run, open_as):
     expect(page.locator("#results tbody tr")).to_have_count(1)
     page.goto("/inbox")
     check_page(page)
+
+
+def test_choosing_another_agent_keeps_the_asker_and_only_a_tool_on_its_list(acme, run, open_as):
+    acme.api(acme.ada).post("/api/agents", json={"name": "Scout"}).raise_for_status()
+    page = open_as(acme, acme.ada, "/why?agent=scout&tool=conn.elsewhere.lookup")
+    page.get_by_label("Asked by").fill(acme.ben.email)
+    page.locator("#agent").select_option(acme.agent.slug)
+    expect(page.locator("#tool")).to_have_value("conn.acme-crm.search_leads")
+    expect(page.get_by_label("Asked by")).to_have_value(acme.ben.email)
+
+    page.locator("#tool").select_option(label="update_lead")
+    page.locator("#agent").select_option("scout")
+    expect(page.locator("#tool option:checked")).to_have_text("Acme CRM · update_lead")

@@ -74,6 +74,19 @@ def test_alice_gets_her_own_leads_and_approves_an_update_in_place(acme, crm, ope
     expect(page.get_by_text("Every weekday at 09:00")).to_be_visible()
 
 
+def test_what_was_approved_ahead_is_in_sight_at_the_end_of_a_long_conversation(acme, crm, open_as):
+    add_connector(acme, crm.url, tools=HELD, acting_for=True)
+    page = open_as(acme, acme.alice, "/ask")
+    page.set_viewport_size(PHONE)
+    send(page, "Mark Northwind as won." + "\nPlease." * 40)
+    page.get_by_role("link", name="Approve calls like this ahead").click()
+    press(page, "Approve this call and more like it")
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    expect(page.get_by_text("Approved ahead:")).to_be_in_viewport()
+    send(page, "Which of my leads are overdue?")
+    expect(page.get_by_text("Approved ahead:")).to_have_count(0)
+
+
 def test_add_key_and_then_try_again(acme, crm, open_as):
     add_connector(acme, crm.url, tools=HELD, key_mode="each_person", key="key-ada")
     page = open_as(acme, acme.alice, "/ask")

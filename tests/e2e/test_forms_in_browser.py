@@ -4,7 +4,7 @@ from connectors.broker.models import Rule
 from connectors.registry.models import Connector
 from connectors.toolsets.models import Toolset
 from tests.connectors.console.pages.connectors.browsing import CRM
-from tests.connectors.console.pages.connectors.test_wizard import agents_field, to_step_five
+from tests.connectors.console.pages.connectors.test_wizard import agents_field, to_step_five, to_step_three
 from tests.e2e.browser import screenshot
 from tests.support.connectors import add_connector
 
@@ -75,3 +75,13 @@ def test_unsaved_input_is_neither_lost_nor_saved_by_accident(acme, open_as, fake
     with acme.scope():
         assert not Rule.objects.exists()
     assert asked == ["beforeunload"]
+
+
+def test_the_wizard_offers_to_keep_a_key_only_under_a_choice_that_keeps_it(acme, open_as, fake_crm):
+    ada = acme.session(acme.ada)
+    to_step_three(ada, fake_crm).send(ada, "key", key="company-key")
+    page = open_as(acme, acme.ada, f"{CRM}/setup/3")
+    offer = page.get_by_text("Leave the field empty to keep it")
+    expect(offer).to_be_visible()
+    page.get_by_role("radio", name="Each person").check()
+    expect(offer).to_be_hidden()

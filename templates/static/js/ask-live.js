@@ -76,6 +76,7 @@ export function follow() {
   document.addEventListener("visibilitychange", () => listen());
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target.id !== "thread") return;
+    document.getElementById("chat-messages").replaceChildren();
     // The button that was pressed is gone.
     if (document.activeElement === document.body) document.getElementById("question")?.focus();
     toTheEnd();

@@ -44,7 +44,8 @@ class Why(PageView):
         others = self._tools_not_given(agent) if agent and in_full else {}
         context.update(tools=tools, others=others, is_listed=tool in [*others, *(held.full_name for held in tools)])
         if not tool or request.headers.get("HX-Target") == "question":
-            return self.render(**context)
+            # Choosing another agent keeps the tool only if it is on that agent's list too.
+            return self.render(**{**context, "tool": tool if context["is_listed"] else ""})
         context["refused"] = self._refused()
         try:
             answer = why.explain(slug, email, tool, self._asked("conversation"), by=self.by)

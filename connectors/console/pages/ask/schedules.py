@@ -116,7 +116,7 @@ class NewRepeat(PlanPage):
 
     def save(self, form: RepeatForm) -> str:
         schedule = schedules.add_repeat(by=self.by, **form.cleaned_data)
-        self.say(f"Added {schedule.name}.")
+        self.say(f"Added “{schedule.name}”.")
         return _list_of(schedule)
 
 
@@ -134,7 +134,7 @@ class NewTeamSchedule(PlanPage):
 
     def save(self, form: PlanForm) -> str:
         schedule = schedules.add_team_schedule(self.agent, by=self.by, **form.cleaned_data)
-        self.say(f"Added {schedule.name}.")
+        self.say(f"Added “{schedule.name}”.")
         return _list_of(schedule)
 
 
@@ -154,7 +154,7 @@ class EditSchedule(OneSchedule, PlanPage):
 
     def save(self, form: PlanForm) -> str:
         schedule = schedules.change_schedule(self.schedule, by=self.by, **form.cleaned_data)
-        self.say(f"Saved {schedule.name}.")
+        self.say(f"Saved “{schedule.name}”.")
         return _list_of(schedule)
 
 
@@ -162,7 +162,7 @@ class RunNow(OneSchedule, ActionView):
     def act(self) -> str:
         chat = schedules.run_now(self.schedule, by=self.by, session=self.request.session)
         if self.schedule.person_id is None:
-            self.say(f"You asked the question of {self.schedule.name} yourself. Only you can read this conversation.")
+            self.say(f"You asked the question of “{self.schedule.name}” yourself. Only you can read this conversation.")
         return page_urls.chat(chat.pk)
 
 
@@ -170,12 +170,12 @@ class PauseSchedule(OneSchedule, ActionView):
     def act(self) -> str:
         paused = "resume" not in self.request.POST
         schedules.set_paused(self.schedule, paused, by=self.by)
-        self.say(f"{'Paused' if paused else 'Resumed'} {self.schedule.name}.")
+        self.say(f"{'Paused' if paused else 'Resumed'} “{self.schedule.name}”.")
         return _list_of(self.schedule)
 
 
 class DeleteSchedule(OneSchedule, ActionView):
     def act(self) -> str:
         schedules.delete_schedule(self.schedule, by=self.by)
-        self.say(f"Deleted {self.schedule.name}.")
+        self.say(f"Deleted “{self.schedule.name}”.")
         return _list_of(self.schedule)
