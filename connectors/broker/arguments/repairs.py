@@ -19,7 +19,7 @@ def edits(definition: Json) -> bool:
     """Whether a null may mean "clear this", or narrow what is removed. Without it, the call would be another."""
     if (definition.get("annotations") or {}).get("readOnlyHint") is True:
         return False
-    words = map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", definition["name"]))
+    words = map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", definition.get("name", "")))
     return (definition.get("route") or {}).get("method") in _EDITING_METHODS or not _EDITING_WORDS.isdisjoint(words)
 
 

@@ -81,7 +81,7 @@ WHOLE_RESULTS = [
     {"content": [], "structuredContent": {"total": 3, "nothing": None}},
     text("That lead is locked.", isError=True),
     {
-        "content": [{"type": "text", "text": "Ünï\u2028", "new": None}, IMAGE, AUDIO, RESOURCE, LINK],
+        "content": [{"type": "text", "text": "Ünï\u2028", "new": 1}, IMAGE, AUDIO, RESOURCE, LINK],
         "structuredContent": {"total": 2**60},
         "_meta": {"sample.example/trace": 1},
         "fieldFromTheFuture": [None],
