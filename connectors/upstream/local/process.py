@@ -7,8 +7,10 @@ import signal
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from io import FileIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, cast
 
 from connectors.upstream.errors import Unreachable
 from connectors.upstream.local import landlock
@@ -54,6 +56,13 @@ class _Tail(asyncio.Protocol):
         return (self._kept.partition(b"\n")[2] if self._cut else self._kept).decode(errors="replace")
 
 
+def _handed_over(pipe: IO[bytes] | None) -> IO[bytes]:
+    """For the event loop to own. uvloop closes a descriptor and then its file, by when the number may be another's."""
+    with cast("IO[bytes]", pipe) as ours:
+        closes_only_the_file = isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop)
+        return FileIO(os.dup(ours.fileno()), "w" if ours.writable() else "r", closefd=closes_only_the_file)
+
+
 class Process:
     def __init__(
         self, server: Server, given: Mapping[str, str], private_paths: PrivatePaths, longest_line: int
@@ -92,9 +101,9 @@ class Process:
     async def connect(self) -> None:
         loop, child = asyncio.get_running_loop(), self._child
         for pipe, protocol in ((child.stdout, asyncio.StreamReaderProtocol(self.stdout)), (child.stderr, self.stderr)):
-            transport, _ = await loop.connect_read_pipe(lambda it=protocol: it, pipe)  # type: ignore[misc]
+            transport, _ = await loop.connect_read_pipe(lambda it=protocol: it, _handed_over(pipe))  # type: ignore[misc]
             self._transports.append(transport)
-        self._stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, child.stdin)
+        self._stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, _handed_over(child.stdin))
 
     @property
     def status(self) -> int | None:

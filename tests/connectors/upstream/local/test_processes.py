@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import uvloop
 
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
-from connectors.upstream.local import launch
+from connectors.upstream.local import launch, process
 from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.source import LocalConfiguration
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint, Limits, ToolCall
@@ -155,3 +158,21 @@ def test_nothing_outlives_patchbay_however_it_ends(file):
     loop.run(SOURCE.close())
     wait_until(lambda: not any(map(runs, pids)))
     wait_until(lambda: not any(Path(about["env"]["HOME"]).exists() for about in (ours, theirs)))
+
+
+@pytest.mark.parametrize("new_loop", [asyncio.new_event_loop, uvloop.new_event_loop])
+def test_a_pipe_is_closed_once_by_either_loop(new_loop):
+    async def close():
+        ours, theirs = os.pipe()
+        with os.fdopen(ours, "rb") as pipe, os.fdopen(theirs, "wb"):
+            handed = process._handed_over(pipe)
+            number, closes_itself = handed.fileno(), handed.closefd
+            transport, _ = await asyncio.get_running_loop().connect_read_pipe(asyncio.Protocol, handed)
+            transport.close()
+            await asyncio.sleep(0)
+            assert (handed.closed, closes_itself) == (True, new_loop is asyncio.new_event_loop)
+            with suppress(OSError):  # Another thread may have the number by now, but not this pipe.
+                assert os.fstat(number).st_ino != os.fstat(theirs).st_ino
+
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(close())
