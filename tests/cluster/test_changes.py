@@ -139,7 +139,7 @@ def test_an_operation_that_a_document_gains_cannot_be_reached_through_another(cl
         assert run.call("order", {"id": "export"}, connector="shop").json()["status"] == "ok"
         paths["/orders/export"] = {"get": operation("export")}
         scene.change("POST", "connectors/shop/refresh")
-        assert run.call("order", {"id": "export"}, connector="shop").json()["status"] == "tool_error"
+        assert run.call("order", {"id": "export"}, connector="shop").json()["code"] == "invalid_arguments"
 
 
 @covers("GoogleApi")

@@ -45,7 +45,7 @@ class Proxy:
         ]
         request = httpx.Request(
             scope["method"],
-            url + scope["raw_path"].decode(),
+            (url + (scope["raw_path"] + b"?" + scope["query_string"]).decode()).removesuffix("?"),
             headers=headers + self._headers,
             content=_renamed(body, self._names.items()),
         )
