@@ -110,7 +110,7 @@ def test_metrics_count_calls_and_name_nobody(acme, run, settings):
     }
     assert added["patchbay_upstream_seconds_count"] == added["patchbay_http_request_seconds_count call"] == 5
     assert [added[f"patchbay_http_requests_total {it}"] for it in ("call 200", "call 403", "mcp 200")] == [2, 1, 1]
-    assert not re.search("acme|alice|sales|search|made_up|127.0", prometheus.get("/metrics").text, re.IGNORECASE)
+    assert not re.search(r"acme|alice|sales|search|made_up|127\.0\.0", prometheus.get("/metrics").text, re.IGNORECASE)
 
 
 def test_metrics_outlast_the_database(acme, settings, monkeypatch):
