@@ -163,6 +163,7 @@ class Payload(TenantModel):
         RESULT = "result"
         FOR_AUDITORS = "for_auditors"
         REJECTED = "rejected"
+        UNCUT = "uncut"
 
     call_id = models.CharField(max_length=ID_LENGTH)
     part = models.CharField(max_length=16, choices=Part)

@@ -30,6 +30,9 @@ class Tool(TenantModel):
     )
     marked_read = models.BooleanField(default=False, help_text="An admin says that this hintless tool only reads.")
     slashes = models.JSONField(default=dict, blank=True, help_text="By path argument, how an admin has a slash sent.")
+    alias = models.CharField(max_length=128, blank=True, help_text="An admin's name for it, which agents see.")
+    own_description = models.TextField(blank=True, help_text="An admin's description, which agents see.")
+    fixed_arguments = models.JSONField(default=dict, blank=True, help_text="By name, values that agents cannot change.")
     pending = models.TextField(blank=True, help_text="What the server lists now, while the tool is paused.")
     gone_at = models.DateTimeField(null=True, blank=True)
 
