@@ -76,6 +76,7 @@ class Connector(TenantModel):
     raised_caps = models.BooleanField(default=False, help_text="Serve longer descriptions and larger schemas.")
     allow_sampling = models.BooleanField(default=False, help_text="Its server may ask an MCP client's model.")
     hold_changes = models.BooleanField(default=False, help_text="Pause a tool in use when its definition changes.")
+    redact = models.JSONField(default=dict, blank=True, help_text="What is taken out of its results.")
 
     paused_by = models.ForeignKey(Person, models.SET_NULL, null=True, blank=True, related_name="+")
     paused_at = models.DateTimeField(null=True, blank=True)
