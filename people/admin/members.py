@@ -155,3 +155,10 @@ class NoticeAdmin(RowsAdmin):
     columns = ("title", "person", "kind", "created_at")
     details = ("read_at",)
     search_fields = ("person__email", "=kind")
+
+
+@admin.register(models.Alert)
+class AlertAdmin(RowsAdmin):
+    columns = ("title", "kind", "count", "at", "released_at")
+    details = ("topic", "due_at", "number", "mail_due_at")
+    search_fields = ("title", "=kind")

@@ -1,4 +1,5 @@
 from people.models.agent import Agent, AgentApprover, Delegation, Discovery, HandOff, LanguageModel
+from people.models.alert import Alert
 from people.models.heartbeat import Heartbeat
 from people.models.link import AccessLink, Invitation, InvitationTeam
 from people.models.notice import Notice
@@ -12,6 +13,7 @@ __all__ = [
     "AccessLink",
     "Agent",
     "AgentApprover",
+    "Alert",
     "Delegation",
     "Discovery",
     "FrontEndConsent",
