@@ -1,11 +1,11 @@
-"""The last touches to a tool's result before an agent sees it."""
+"""The last touches to a tool's result before an agent sees it. A side process does them for a large one."""
 
 import copy
 from collections.abc import Iterator
 from typing import Any
 
 from connectors.registry.schemas.tree import Json
-from people.api.json import dump
+from people.packed import dump
 
 NOTHING_FOUND = "Nothing was found: the tool ran and returned no content."
 DONE = "Done: the call was carried out, and the tool returned no content."

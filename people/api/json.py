@@ -11,6 +11,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.utils.encoders import JSONEncoder
 
+from people import packed
 from people.errors import Invalid
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -25,6 +26,7 @@ def _finite(text: str) -> float:
 
 _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 _encode = JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_convert = JSONEncoder().default
 
 
 def load_object(source: bytes | str, what: str = "The body") -> dict[str, Any]:
@@ -52,8 +54,7 @@ def load(source: bytes | str, what: str = "The body") -> Any:
 
 
 def dump(value: Any) -> bytes:
-    # A server may send half a surrogate pair; its backslash form is also its JSON escape.
-    return _encode(value).encode(errors="backslashreplace")
+    return packed.dump(value, _convert)
 
 
 def _depth(value: Any) -> int:

@@ -1,21 +1,21 @@
-"""Runs database work for the event loop on a few standing threads."""
+"""Runs database work for the event loop on a few standing threads, within the share of `working_for`."""
 
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import ParamSpec, TypeVar
 
 from django.db import Error, connection
 
 from connectors.broker.store.outages import OUTAGE, note_outage, outage_since
+from people.fair import FairThreads
 from people.request_id import request_id
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+_threads = FairThreads("database", size=8, share=4)
 
 
 async def in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -33,7 +33,7 @@ async def in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
         finally:
             release_connection()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, run)
+    return await asyncio.wrap_future(_threads.submit(run))
 
 
 def release_connection(*, broken: bool = False) -> None:

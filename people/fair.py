@@ -1,0 +1,117 @@
+"""Shares threads between organisations, so that what one has queued, or is stuck on, delays no other."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import ContextVar
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+working_for: ContextVar[str] = ContextVar("working_for", default="")
+"""The organisation whose share the running code uses. It grants nothing. Work for nobody known has a share too."""
+
+
+class Shares(Generic[T]):
+    """Decides what runs next: `size` things at once, `share` of them for one owner. It takes no lock of its own."""
+
+    def __init__(self, size: int, share: int) -> None:
+        self._size, self._share = size, share
+        self._waiting: dict[str, deque[T]] = {}
+        self._running: Counter[str] = Counter()
+        self._total = 0
+
+    def add(self, owner: str, item: T) -> None:
+        self._waiting.setdefault(owner, deque()).append(item)
+
+    def take(self) -> T | None:
+        """The oldest item of the owner with the least running. Among equals, they take turns."""
+        if not self._waiting or self._total >= self._size:
+            return None
+        owner = min(self._waiting, key=self._running.__getitem__)
+        if self._running[owner] >= self._share:
+            return None
+        queue = self._waiting.pop(owner)
+        item = queue.popleft()
+        if queue:
+            self._waiting[owner] = queue
+        self._running[owner] += 1
+        self._total += 1
+        return item
+
+    def done(self, owner: str) -> None:
+        self._total -= 1
+        self._running[owner] -= 1
+        if not self._running[owner]:
+            del self._running[owner]
+
+
+class _Job(NamedTuple):
+    owner: str
+    work: Callable[[], Any]
+    future: Future[Any]
+
+
+class FairThreads:
+    """Threads start when needed. With `idle_seconds` they end when unused, and each then calls `on_end`."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        size: int,
+        share: int,
+        idle_seconds: float | None = None,
+        on_end: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._name, self._idle_seconds, self._on_end = name, idle_seconds, on_end
+        self._shares: Shares[_Job] = Shares(size, share)
+        self._idle: list[SimpleQueue[_Job]] = []
+        self._lock = threading.Lock()
+
+    def submit(self, work: Callable[[], T], owner: str | None = None) -> Future[T]:
+        job = _Job(working_for.get() if owner is None else owner, work, Future())
+        with self._lock:
+            self._shares.add(job.owner, job)
+            if ready := self._shares.take():
+                # The one that worked last, so that the others can end.
+                (self._idle.pop() if self._idle else self._start()).put(ready)
+        return job.future
+
+    def _start(self) -> SimpleQueue[_Job]:
+        inbox: SimpleQueue[_Job] = SimpleQueue()
+        threading.Thread(target=self._serve, args=[inbox], name=self._name, daemon=True).start()
+        return inbox
+
+    def _serve(self, inbox: SimpleQueue[_Job]) -> None:
+        while True:
+            try:
+                self._run(inbox.get(timeout=self._idle_seconds), inbox)
+            except Empty:
+                with self._lock:
+                    if inbox.empty():
+                        self._idle.remove(inbox)
+                        break
+        self._on_end()
+
+    def _run(self, job: _Job, inbox: SimpleQueue[_Job]) -> None:
+        result, error = None, None
+        if wanted := job.future.set_running_or_notify_cancel():
+            working_for.set(job.owner)
+            try:
+                result = job.work()
+            except BaseException as raised:
+                error = raised
+        # Free before the caller hears, or its next job would start another thread.
+        with self._lock:
+            self._shares.done(job.owner)
+            if following := self._shares.take():
+                inbox.put(following)
+            else:
+                self._idle.append(inbox)
+        if error is not None:
+            job.future.set_exception(error)
+        elif wanted:
+            job.future.set_result(result)
