@@ -60,6 +60,14 @@ class PayloadAdmin(LargeRowsAdmin):
     unindexed = (ORGANISATION,)
 
 
+@admin.register(models.Failure)
+class FailureAdmin(LargeRowsAdmin):
+    columns = ("id", "call_id", "tool", "reason", "upstream_status", "at")
+    search_fields = ("call_id",)
+    points_to = {"call_id": "broker.Call"}
+    unindexed = (ORGANISATION,)
+
+
 @admin.register(models.StandingApproval)
 class StandingApprovalAdmin(RowsAdmin):
     columns = ("id", "person", "agent", "connector", "covers", "calls_per_day", "expires_at")

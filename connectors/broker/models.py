@@ -178,6 +178,34 @@ class Payload(TenantModel):
         return f"{self.get_part_display()} of call {self.call_id}"
 
 
+class Failure(TenantModel):
+    """Why a call failed, kept for a week apart from the audit log. Like a call, it points to nothing."""
+
+    read_by_gate = False
+
+    call_id = models.CharField(max_length=ID_LENGTH, unique=True)
+    connector_id = models.CharField(max_length=ID_LENGTH)
+    person_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    event_id = models.CharField(max_length=ID_LENGTH)
+    tool = models.TextField()
+    reason = models.CharField(max_length=40)
+    upstream_status = models.PositiveSmallIntegerField(null=True, blank=True)
+    sealed = models.BinaryField(help_text="The server's sentence.")
+    private = models.BooleanField(help_text="Admins may not read the sentence.")
+    to_weigh = models.BooleanField(help_text="It may show ill health, and the sweep has not yet seen it.")
+    at = models.DateTimeField()
+
+    class Meta(TenantModel.Meta):
+        indexes = [
+            models.Index(fields=["connector_id", "id"], name="failure_by_connector"),
+            models.Index(fields=["person_id", "connector_id", "id"], name="failure_by_person"),
+            models.Index(fields=["id"], condition=models.Q(to_weigh=True), name="failure_to_weigh"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Failure of call {self.call_id}"
+
+
 class Message(TenantModel):
     """Something sealed that one process leaves for another: a cancellation, a question or its answer."""
 
@@ -206,6 +234,9 @@ class Approval(TenantModel):
     leak = models.TextField(blank=True, help_text="How the call could carry that away, if it could.")
     covered = models.JSONField(default=list, blank=True, help_text="The places that standing approvals fill.")
     not_covered = models.TextField(blank=True, help_text="Which bound of a standing approval the call is outside.")
+    send_at = models.DateTimeField(
+        null=True, blank=True, db_index=True, help_text="Set while it is approved, but its server has asked for a wait."
+    )
 
     def __str__(self) -> str:
         return f"Approval of {self.call}"

@@ -98,6 +98,12 @@ class ConnectorStatusAdmin(RowsAdmin):
     list_filter = ("test_ok",)
 
 
+@admin.register(models.KeyWait)
+class KeyWaitAdmin(RowsAdmin):
+    columns = ("id", "connector", "upstream_status", "until")
+    search_fields = ("connector__slug",)
+
+
 @admin.register(models.ApiDocument)
 class ApiDocumentAdmin(RowsAdmin):
     columns = ("id", "connector", "given_by", "read_at")

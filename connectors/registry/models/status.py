@@ -18,8 +18,14 @@ class LastTestVerdict(models.TextChoices):
     FAILED = "failed"
 
 
+class Health(models.TextChoices):
+    WORKING = "working"
+    FAILING = "failing"
+    UNKNOWN = "unknown"
+
+
 class ConnectorStatus(TenantModel):
-    """How a connector's set-up, tests and listings went. Kept apart, so that writing it drops no cached facts."""
+    """How a connector's tests, listings and calls went. Kept apart, so that writing it drops no cached facts."""
 
     read_by_gate = False
 
@@ -59,6 +65,18 @@ class ConnectorStatus(TenantModel):
     queued_at = models.DateTimeField(null=True, blank=True, help_text="Set while a listing waits for a worker.")
     leased_until = models.DateTimeField(null=True, blank=True, help_text="Set while a worker is listing it.")
 
+    seen_health = models.CharField(max_length=8, choices=Health, default=Health.UNKNOWN)
+    health_endpoint = models.CharField(max_length=64, blank=True, help_text="The endpoint that it was seen at.")
+    health_since = models.DateTimeField(null=True, blank=True)
+    health_why = models.TextField(blank=True, help_text="Why it is failing, in Patchbay's own words.")
+    health_due_at = models.DateTimeField(null=True, blank=True, db_index=True, help_text="Set while it is watched.")
+    answered_at = models.DateTimeField(null=True, blank=True, help_text="Failures before this no longer count.")
+    calls_failing_since = models.DateTimeField(null=True, blank=True)
+    checks_failing_since = models.DateTimeField(null=True, blank=True)
+    alerted = models.BooleanField(default=False, help_text="The last that admins heard is that it is failing.")
+    alerted_at = models.DateTimeField(null=True, blank=True)
+    relapsed = models.BooleanField(default=False, help_text="It failed again soon after it was said to be back.")
+
     class Meta(TenantModel.Meta):
         verbose_name_plural = "connector statuses"
 
@@ -79,6 +97,14 @@ class ConnectorStatus(TenantModel):
         if self.test_ok:
             return LastTestVerdict.KEY_UNTESTED if self.key_untested else LastTestVerdict.PASSED
         return LastTestVerdict.NEEDS_KEY if self.key_untested else LastTestVerdict.FAILED
+
+    @property
+    def health(self) -> Health:
+        """Unknown while no call can reach it, and for an endpoint that has not been heard from."""
+        connector = self.connector
+        is_watched = connector.state == State.LIVE or (connector.state == State.DRAFT and self.passed)
+        is_current = self.health_endpoint == connector.connection.fingerprint
+        return Health(self.seen_health) if is_watched and is_current else Health.UNKNOWN
 
     @property
     def next_listing_at(self) -> datetime | None:

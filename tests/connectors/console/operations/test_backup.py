@@ -117,6 +117,7 @@ def test_only_these_tables_are_emptied_with_the_keys():
         *("vault.DataKey", "vault.OAuthGrant", "vault.OAuthClient", "vault.PendingSignIn", "vault.Revocation"),
         *(
             "broker.Payload",
+            "broker.Failure",
             "broker.Message",
             "broker.StandingApproval",  # Without its sealed limits it would cover more than was given.
             "webhooks.Delivery",
