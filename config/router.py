@@ -17,7 +17,7 @@ from connectors.assistant import endpoint
 from connectors.broker.api import fast_path
 from connectors.broker.calls import outcome_queue
 from connectors.broker.mcp import transport
-from connectors.broker.runtime import background
+from connectors.broker.runtime import background, deferred
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.webhooks import fast_path as webhooks_fast_path
 from connectors.clients.views import OPEN_TO_ANY_ORIGIN
@@ -80,7 +80,14 @@ class Router:
         # Django takes a body with no Content-Length, such as a chunked one, to be empty.
         headers = [header for header in scope["headers"] if header[0] != b"content-length"]
         headers.append((b"content-length", b"%d" % len(request.body)))
-        await self.django({**scope, "headers": headers}, replay, send)
+        later = deferred.Deferred(send)
+        await self.django({**scope, "headers": headers, deferred.KEY: later}, replay, later.send)
+        if answer := later.owed:
+            try:
+                reply = await answer(receive)
+            except Exception as error:
+                reply = _reply_to(error)
+            await later.finish(*reply)
 
 
 async def _refuse(send: Send, problem: Problem) -> None:
@@ -107,12 +114,15 @@ def _explain_model_fault(error: Exception) -> Problem:
 async def _try_shortcut(request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]] | None:
     try:
         return await fast_path.serve(request, receive) or await webhooks_fast_path.serve(request, receive)
-    except Problem as problem:
-        return problem.status, problem.body()
     except Exception as error:
-        log.exception("A call could not be served.")
-        fault = problem_for(error)
-        return fault.status, fault.body()
+        return _reply_to(error)
+
+
+def _reply_to(error: Exception) -> tuple[int, dict[str, Any]]:
+    if not isinstance(error, Problem):
+        log.error("A call could not be served.", exc_info=error)
+        error = problem_for(error)
+    return error.status, error.body()
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:

@@ -15,9 +15,10 @@ import asyncio
 from connectors.broker.runtime import wakeups
 
 async def listen():
-    with wakeups.watching("nothing") as changed:
-        while await changed.wait():
-            changed.clear()
+    with wakeups.Watch("nothing") as watch:
+        while True:
+            await watch.woken
+            watch.reset()
             print("woken", flush=True)
 
 asyncio.run(listen())

@@ -55,13 +55,22 @@ class Talk:
     def until(self, *states):
         """Follows the last turn, as the page does, until it rests in one of the states."""
         for _ in range(200):
-            events = dict(self.events())
-            self.html, self.title = events["turn"]["html"], events["heading"]["title"]
-            self.state, self.text = re.search(r'data-state="(\w+)"', self.html)[1], words_in(self.html)
-            if events["rest"]["again_in"] is None or self.state in states == ("waiting",):
+            for name, data in self.events():
+                if name == "heading":
+                    self.title = data["title"]
+                elif name == "turn":
+                    self.html, self.text = data["html"], words_in(data["html"])
+                    self.state = re.search(r'data-state="(\w+)"', self.html)[1]
+                    if self.state in states == ("waiting",) and self.waits():
+                        return self
+            if data["again_in"] is None:
                 break
         assert self.state in states, self.text
         return self
+
+    def waits(self):
+        """A turn whose call was decided has no card, though it has yet to go on."""
+        return "Waiting for approval" in self.text
 
     def press(self, button="", status=200, **fields):
         reply = self.client.post(f"{self.path}/{button}".rstrip("/"), data=fields, headers=HTMX)

@@ -18,7 +18,7 @@ from connectors.assistant.turns.earlier_results import clearance_of, pin_if_sens
 from connectors.broker.calls.intent import CallRequest
 from connectors.broker.calls.pipeline import place_call
 from connectors.broker.calls.reports import Report
-from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.mcp import search_first
 from connectors.broker.models import Reader, Status
 from connectors.broker.runs import hand_off

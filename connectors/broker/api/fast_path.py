@@ -10,7 +10,7 @@ from typing import Any
 from connectors.broker.access import Access
 from connectors.broker.api.requests import call_request, wait_in
 from connectors.broker.calls.pipeline import place_call
-from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.snapshot import cached_run, find_run
 from connectors.broker.runtime.db_threads import in_db_thread
 from people.api.asgi import RawRequest, Receive

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import HttpResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.authentication import BaseAuthentication
@@ -14,13 +15,14 @@ from connectors.broker.api import serializers
 from connectors.broker.api.requests import LONGEST_WAIT, call_request, wait_seconds
 from connectors.broker.calls import outcome_queue
 from connectors.broker.calls.pipeline import place_call
-from connectors.broker.calls.stored import reports, wait_for_call
+from connectors.broker.calls.stored import reports
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.gate.snapshot import find_run, snapshot
 from connectors.broker.models import Call, Run
-from connectors.broker.runtime.db_threads import release_connection
+from connectors.broker.runtime.deferred import defer
 from connectors.broker.search.rank import best_first
-from connectors.upstream import loop
+from people.api.asgi import Receive
 from people.api.views import ApiView
 from people.credentials import bearer_token
 from people.errors import Unauthenticated
@@ -149,14 +151,16 @@ class Calls(RunView):
         request=serializers.NewCall,
         responses={200: serializers.CallSerializer, 202: serializers.CallSerializer},
     )
-    def post(self, request: Request, run_id: str) -> Response:
+    def post(self, request: Request, run_id: str) -> HttpResponse:
         self.run(run_id)
-        body = request.body
+        body, access = request.body, self.access
         call = call_request(body, request.headers.get("Idempotency-Key"))
         wait = wait_seconds(request.query_params.get("wait", ""))
-        release_connection()
-        status, reply = loop.run(place_call(run_id, self.access, call, size=len(body), wait=wait)).reply()
-        return Response(reply, status=status)
+
+        async def place(hang_up: Receive) -> tuple[int, dict[str, Any]]:
+            return (await place_call(run_id, access, call, size=len(body), wait=wait, hang_up=hang_up)).reply()
+
+        return defer(request, place)
 
 
 @extend_schema(tags=["calls"])
@@ -168,8 +172,11 @@ class OneCall(RunView):
         ],
         responses=serializers.CallSerializer,
     )
-    def get(self, request: Request, call_id: str) -> Response:
+    def get(self, request: Request, call_id: str) -> HttpResponse:
         Call.objects.fetch(pk=call_id)
-        seconds = wait_seconds(request.query_params.get("wait", ""))
-        release_connection()
-        return Response(loop.run(wait_for_call(call_id, self.access, seconds)).body())
+        seconds, access = wait_seconds(request.query_params.get("wait", "")), self.access
+
+        async def read(hang_up: Receive) -> tuple[int, dict[str, Any]]:
+            return 200, (await wait_for_call(call_id, access, seconds, hang_up=hang_up)).body()
+
+        return defer(request, read)

@@ -13,7 +13,7 @@ from connectors.broker.calls import events
 from connectors.broker.calls.dispatch import Dispatch, send
 from connectors.broker.calls.intent import CallRequest, PreparedCall, Recorded, Verdict
 from connectors.broker.calls.reports import Report
-from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.snapshot import cached_run, find_run
 from connectors.broker.models import Status

@@ -1,70 +1,84 @@
 """Reads calls back. Expiry is judged here, so that no answer depends on when the sweep last ran."""
 
-import asyncio
-import time
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from connectors.broker.access import Access, fix_url
 from connectors.broker.approvals.approvers import open_seats
-from connectors.broker.calls import outcome_queue, payloads, pin
+from connectors.broker.calls import payloads, pin
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.expiry import settle
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Refusal, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts
-from connectors.broker.gate.snapshot import find_run
+from connectors.broker.gate.snapshot import Snapshot, snapshot
 from connectors.broker.gate.stored_results import why_not_given
 from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat, Status
-from connectors.broker.runtime import wakeups
-from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
 from people import page_urls
-from people.errors import NotFound
+from people.errors import NotFound, Problem
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
 
-_LOOK_AGAIN_SECONDS = 2
-"""A lapse or a revocation wakes nobody, so a waiter also looks for itself."""
+NO_SUCH_CALL = "There is no such call."
 
 
-async def wait_for_call(
-    call_id: str,
-    access: Access,
-    seconds: float,
-    *,
-    through_run: str = "",
-    while_in: Collection[str] = UNFINISHED,
-    hang_up: Callable[[], Awaitable[object]] | None = None,
-) -> Report:
-    """`hang_up` returns when the caller has gone. That ends the waiting, and so does stopping this process."""
-    await outcome_queue.flush_outcomes()
-    asked_at = time.monotonic()
-    with wakeups.watching(call_id) as changed, ExitStack() as cleanup:
-        gone = asyncio.ensure_future(hang_up() if hang_up else asyncio.Future())
-        gone.add_done_callback(lambda _: changed.set())
-        cleanup.callback(gone.cancel)
-        while True:
-            changed.clear()
-            status, report = await in_db_thread(read_call, call_id, access, through_run)
-            patience = max(seconds, outcome_queue.MOMENT_SECONDS) if status == Status.RUNNING else seconds
-            remaining = asked_at + patience - time.monotonic()
-            given_up = gone.done() or (wakeups.stopping and status == Status.WAITING)
-            if status not in while_in or remaining <= 0 or given_up:
-                return report
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), min(remaining, _LOOK_AGAIN_SECONDS))
+class Wanted(NamedTuple):
+    call_id: str
+    access: Access
+    through_run: str = ""
+    """A run that was found to repeat the call."""
+
+
+class Read(NamedTuple):
+    call: Call
+    run: RunFacts
+    report: Report
+
+
+class _Reader(NamedTuple):
+    """Someone who has been found to have the right to read these calls."""
+
+    run: RunFacts
+    calls: Sequence[Call]
+    access: Access
+    moment: Moment
 
 
 def read_call(call_id: str, access: Access, through_run: str = "") -> tuple[str, Report]:
-    """The stored status and the report. `through_run` is a run that was found to repeat the call."""
+    """The stored status and the report."""
     with all_tenants():
-        call = Call.objects.fetch(pk=call_id)
-    with tenant_scope(call.organisation_id):
-        run = _first_usable([through_run] if through_run else _runs_that_placed(call), access)
-        [report] = reports(run, [call], access)
-    return call.status, report
+        organisation_id = Call.objects.get_queryset().only("organisation_id").fetch(pk=call_id).organisation_id
+    with tenant_scope(organisation_id):
+        [read] = read_calls([Wanted(call_id, access, through_run)])
+    if isinstance(read, Problem):
+        raise read
+    return read.call.status, read.report
+
+
+def read_calls(wanted: Sequence[Wanted]) -> list[Read | Problem]:
+    """Of the active organisation, for any number of callers in the same few queries."""
+    calls = {call.pk: call for call in Call.objects.filter(pk__in={it.call_id for it in wanted})}
+    facts = snapshot()
+    answers: dict[Wanted, Read | Problem] = {}
+    runs: dict[Wanted, RunFacts] = {}
+    for it in wanted:
+        try:
+            runs[it] = _first_usable(facts, _runs_that_placed(calls.get(it.call_id), it.through_run), it.access)
+        except Problem as problem:
+            answers[it] = problem
+    batch = CallBatch(list(runs.values()), lock=False)
+    readers: dict[Wanted, _Reader] = {}
+    for it, run in runs.items():
+        try:
+            readers[it] = _reader(run, [calls[it.call_id]], it.access, batch)
+        except Problem as problem:
+            answers[it] = problem
+    for (it, reader), [report] in zip(readers.items(), _tell(list(readers.values())), strict=True):
+        answers[it] = Read(reader.calls[0], reader.run, report)
+    return [answers[it] for it in wanted]
 
 
 def mark_collected(run: RunFacts, call_id: str) -> None:
@@ -73,47 +87,85 @@ def mark_collected(run: RunFacts, call_id: str) -> None:
         Call.objects.filter(pk=call_id, idempotency__gt="").update(idempotency="")
 
 
-def _runs_that_placed(call: Call) -> Iterator[str]:
-    yield call.run_id
-    if call.idempotency:
+def _runs_that_placed(call: Call | None, through_run: str) -> Iterator[str]:
+    if call:
+        yield through_run or call.run_id
+    if call and call.idempotency and not through_run:
         yield from Repeat.objects.filter(call_id=call.pk).order_by("-pk").values_list("run_id", flat=True)
 
 
-def _first_usable(run_ids: Iterable[str], access: Access) -> RunFacts:
+def _first_usable(facts: Snapshot, run_ids: Iterable[str], access: Access) -> RunFacts:
     for run_id in run_ids:
         with suppress(NotFound):
-            run = find_run(run_id)
+            run = facts.run(run_id)
             access.actor_in(run)
             return run
-    raise NotFound("There is no such call.")
+    raise NotFound(NO_SUCH_CALL)
 
 
 def reports(run: RunFacts, calls: Sequence[Call], access: Access) -> list[Report]:
-    moment = CallBatch([run], lock=False).moment(run)
+    return _tell([_reader(run, calls, access, CallBatch([run], lock=False))])[0]
+
+
+def _reader(run: RunFacts, calls: Sequence[Call], access: Access, batch: CallBatch) -> _Reader:
+    moment = batch.moment(run)
     access.require_reading(run, moment)
-    ended = run_is_open(run, moment) is not None
-    for call in calls:
-        in_doubt = call.status == Status.WAITING and (ended or call.run_id != run.id)
-        if call.deadline and (call.deadline <= moment.now or in_doubt):
-            settle(Call.objects.filter(pk=call.pk), by=Principal.of_system(Organisation.objects.get(pk=run.tenant.id)))
-            call.refresh_from_db()
-    finished = [call.pk for call in calls if call.status not in UNFINISHED]
-    kept = payloads.fetch(run.tenant.keyring, finished, Payload.Part.RESULT)
+    return _Reader(run, calls, access, moment)
+
+
+def _tell(readers: Sequence[_Reader]) -> list[list[Report]]:
+    if not readers:
+        return []
+    _settle_what_is_due(readers)
+    any_run, calls = readers[0].run, {call.pk: call for reader in readers for call in reader.calls}
+    finished = [call.pk for call in calls.values() if call.status not in UNFINISHED]
+    kept = payloads.fetch(any_run.tenant.keyring, finished, Payload.Part.RESULT)
+    local_only = pin.local_only(any_run, {call_id: calls[call_id].about for call_id in kept})
+    told = [_tell_one(reader, kept, local_only) for reader in readers]
+    _add_approvals([report for its in told for report in its if report.status in UNFINISHED], any_run.tenant.slug)
+    return told
+
+
+def _settle_what_is_due(readers: Sequence[_Reader]) -> None:
+    due = {}
+    for run, calls, _, moment in readers:
+        ended = run_is_open(run, moment) is not None
+        for call in calls:
+            in_doubt = call.status == Status.WAITING and (ended or call.run_id != run.id)
+            if call.deadline and (call.deadline <= moment.now or in_doubt):
+                due[call.pk] = call
+    if due:
+        organisation = Organisation.objects.get(pk=readers[0].run.tenant.id)
+        settle(Call.objects.filter(pk__in=due), by=Principal.of_system(organisation))
+        for row in Call.objects.filter(pk__in=due).values():
+            vars(due[row["id"]]).update(row)
+
+
+def _tell_one(reader: _Reader, kept: dict[str, Any], local_only: set[str]) -> list[Report]:
+    run, calls, access, moment = reader
     told = {call.pk: _report(call, moment, kept.get(call.pk, {})) for call in calls}
+    pinning = []
     for call in (it for it in calls if it.pk in kept):
         if refusal := why_not_given(run, call.about, call.hourly_counter, moment.now):
             _hold_back(told[call.pk], refusal, run)
-            del kept[call.pk]
-    if local_only := pin.local_only(run, {call.pk: call.about for call in calls if call.pk in kept}):
-        _pin_or_hold_back(run, moment, access, [call for call in calls if call.pk in local_only], told)
-    if given := [call for call in calls if call.sent_at and call.pk in finished and _says_anything(told[call.pk])]:
+        elif call.pk in local_only:
+            pinning.append(call)
+    if pinning:
+        _pin_or_hold_back(run, moment, access, pinning, told)
+    finished = (call for call in calls if call.status not in UNFINISHED)
+    if given := [call for call in finished if call.sent_at and _says_anything(told[call.pk])]:
         read = pin.note_results(run, given, moment.read)
         for report in told.values():
             report.read = read
-    unfinished = [call.pk for call in calls if call.status in UNFINISHED]
-    approvals = list(Approval.objects.including("run__agent", "run__person").filter(call_id__in=unfinished))
-    for approval, seats in zip(approvals, open_seats(approvals), strict=True):
-        report = told[approval.call_id]
+    return list(told.values())
+
+
+def _add_approvals(unfinished: Sequence[Report], organisation: str) -> None:
+    including = Approval.objects.including("run__agent", "run__person")
+    approvals = list(including.filter(call_id__in={report.id for report in unfinished}))
+    seated = {it.call_id: (it, seats) for it, seats in zip(approvals, open_seats(approvals), strict=True)}
+    for report in (it for it in unfinished if it.id in seated):
+        approval, seats = seated[report.id]
         names = " and ".join(" or ".join(str(person) for person in seat[:3]) for seat in seats)
         running = report.status == Status.RUNNING
         # To its agent an approved call is still waiting, until there is an outcome to tell.
@@ -123,11 +175,10 @@ def reports(run: RunFacts, calls: Sequence[Call], access: Access) -> list[Report
             report.message = " ".join(filter(None, (report.message, approval.leak, approval.not_covered)))
         report.approval = {
             "id": approval.pk,
-            "url": page_urls.absolute(page_urls.approval(approval.pk), run.tenant.slug),
+            "url": page_urls.absolute(page_urls.approval(approval.pk), organisation),
             "approvers": [] if running else list(dict.fromkeys(person.email for seat in seats for person in seat)),
             "expires_at": approval.expires_at,
         }
-    return list(told.values())
 
 
 def _says_anything(report: Report) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.utils import timezone
 from mcp.shared.exceptions import MCPError
 from mcp_types import MISSING_REQUIRED_CLIENT_CAPABILITY
 
@@ -17,9 +18,11 @@ from connectors.broker.calls.dispatch import Dispatch, Listener, send
 from connectors.broker.calls.intent import CallRequest, Recorded, Verdict
 from connectors.broker.calls.pipeline import judge_call
 from connectors.broker.calls.reports import Report
-from connectors.broker.calls.stored import mark_collected, wait_for_call
+from connectors.broker.calls.stored import mark_collected
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.approval import needs_approval
-from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.gate.checks import run_is_open
+from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.snapshot import find_run
 from connectors.broker.gate.target import resolve_target
 from connectors.broker.mcp import links, tasks
@@ -44,7 +47,6 @@ _KEY, _APPROVAL, _ANSWERS = "key", "approval", "answers"
 _KEY_CODES = ("personal_key_missing", "personal_key_rejected")
 _PROGRESS_SECONDS = 4
 """Many clients start their time-out again at each notice, and the shortest in use is five seconds."""
-_KEY_POLL_SECONDS = 0.5
 
 
 class ToolCallHandler:
@@ -231,17 +233,22 @@ class ToolCallHandler:
         return await self._place(may_ask_for_key=False)
 
     async def _key_added(self) -> bool:
-        while tool := self._tool:
-            if await in_db_thread(self._has_key, tool):
-                break
-            if wakeups.stopping:
-                return False
-            await asyncio.sleep(_KEY_POLL_SECONDS)
+        """True once the call is worth judging again: there is a key, or the run has ended."""
+        tenant_id = self._request.run.tenant.id
+        with wakeups.Watch(tenant_id) as watch:
+            while tool := self._tool:
+                watch.reset()
+                run = await in_db_thread(find_run, self._request.run.id)
+                if run_is_open(run, Moment(timezone.now())) or await in_db_thread(self._has_key, run, tool):
+                    break
+                if wakeups.stopping:
+                    return False
+                watch.expect(wakeups.REVISIONS, tenant_id, run.tenant.revision)
+                await watch.wait(settings.CALL_TOTAL_SECONDS, run.expires_at, run.opener.expires_at)
         return True
 
-    def _has_key(self, tool: ToolFacts) -> bool:
+    def _has_key(self, run: RunFacts, tool: ToolFacts) -> bool:
         """Of several accounts, one that this call names."""
-        run = find_run(self._request.run.id)
         if target := resolve_target(run, tool, self._call_request.arguments).target:
             return bool(target.objection) or any(key.works for key in target.accounts)
         return bool(run.asker and (key := run.asker.keys.get(tool.connector.id)) and key.works)

@@ -3,24 +3,26 @@
 import asyncio
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from audit.writer import digest
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.models import Message
+from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
-from people.scope import all_tenants, tenant_scope
+from people.scope import tenant_scope
 
-_POLL_SECONDS = 0.2
 
-_waiters: dict[str, set["asyncio.Future[None]"]] = {}
-_poller: "asyncio.Task[None] | None" = None
+def _posted(keys: list[str]) -> dict[str, bool]:
+    return dict.fromkeys(Message.objects.filter(key__in=wakeups.among(keys)).values_list("key", flat=True), True)
+
+
+_MESSAGES = wakeups.Topic(_posted, announced=True)
 
 
 def key(run: RunFacts, *parts: str | int) -> str:
@@ -77,7 +79,7 @@ def _opened(run: RunFacts, key: str, sealed: bytes | memoryview) -> Any:
 
 async def post(run: RunFacts, key: str, value: Any) -> bool:
     is_first = await in_db_thread(write, run, key, value)
-    _wake(key)
+    wakeups.announce(key)
     return is_first
 
 
@@ -89,34 +91,7 @@ async def receive(run: RunFacts, key: str) -> Any:
 
 @contextmanager
 def watching(key: str) -> Iterator["asyncio.Future[None]"]:
-    """The future is done once the key has a message. One query watches all of a process's keys."""
-    global _poller
-    arrived: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    _waiters.setdefault(key, set()).add(arrived)
-    if _poller is None or _poller.done():
-        _poller = asyncio.create_task(_poll())
-    try:
-        yield arrived
-    finally:
-        _waiters[key].discard(arrived)
-        if not _waiters[key]:
-            del _waiters[key]
-
-
-def _wake(key: str) -> None:
-    for arrived in _waiters.get(key, ()):
-        if not arrived.done():
-            arrived.set_result(None)
-
-
-async def _poll() -> None:
-    while _waiters:
-        await asyncio.sleep(_POLL_SECONDS)
-        with suppress(DatabaseError):  # The next round asks again.
-            for key in await in_db_thread(_posted, list(_waiters)):
-                _wake(key)
-
-
-def _posted(keys: list[str]) -> list[str]:
-    with all_tenants():
-        return list(Message.objects.filter(key__in=keys).values_list("key", flat=True))
+    """The future is done once the key has a message."""
+    with wakeups.Watch(key) as watch:
+        watch.expect(_MESSAGES, key, None)
+        yield watch.woken

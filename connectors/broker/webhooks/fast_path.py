@@ -5,22 +5,34 @@ A request that would be refused goes on to the view, which says why.
 
 import asyncio
 import time
-from contextlib import suppress
 from typing import Any
 
 from connectors.broker.api.requests import LONGEST_WAIT
 from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
-from connectors.broker.webhooks.leases import collect, collector_of
+from connectors.broker.webhooks.leases import collect, collector_of, on_offer
 from connectors.broker.webhooks.serializers import CollectSerializer, work_in
 from people.api.asgi import RawRequest, Receive
 from people.api.json import load_object
 from people.credentials import bearer_token, token_principal
 from people.errors import Problem
+from people.fair import working_for
+from people.models import Token
 from people.scope import tenant_scope
 
-_LOOK_AGAIN_SECONDS = 1
-"""A lapsed lease wakes nobody, and without Redis neither does a delivery in another process."""
+
+def _offered(agent_ids: list[str]) -> dict[str, bool]:
+    offered = on_offer().filter(webhook__agent__in=wakeups.among(agent_ids), webhook__run_here=False)
+    return dict.fromkeys(offered.order_by().values_list("webhook__agent", flat=True).distinct(), True)
+
+
+def _unrevoked(token_ids: list[str]) -> dict[str, bool]:
+    tokens = Token.objects.filter(pk__in=wakeups.among(token_ids), revoked_at=None)
+    return dict.fromkeys(tokens.values_list("pk", flat=True), True)
+
+
+_DELIVERIES = wakeups.Topic(_offered, announced=True, by_the_clock=True)
+_TOKENS = wakeups.Topic(_unrevoked, ticks=2)
 
 
 async def serve(request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]] | None:
@@ -28,25 +40,27 @@ async def serve(request: RawRequest, receive: Receive) -> tuple[int, dict[str, A
         return None
     try:
         token = bearer_token(request.header(b"authorization") or "")
-        agent_id = collector_of(await in_db_thread(token_principal, token)).pk
+        by = await in_db_thread(token_principal, token)
+        agent_id = collector_of(by).pk
         asked = CollectSerializer(data=load_object(request.body or b"{}"))
     except Problem:
         return None
-    if not asked.is_valid():
+    if not (asked.is_valid() and by.token):
         return None
     give_up_at = time.monotonic() + min(asked.validated_data["wait"], LONGEST_WAIT)
+    working_for.set(by.organisation.pk)
     gone = asyncio.ensure_future(receive())
-    with wakeups.watching(agent_id) as changed:
-        gone.add_done_callback(lambda _: changed.set())
+    with wakeups.Watch(agent_id, gone) as watch:
         try:
-            while not gone.done():
-                changed.clear()
+            while not watch.abandoned:
+                watch.reset()
                 work = await in_db_thread(_look, token, asked.validated_data["lease_seconds"])
                 remaining = give_up_at - time.monotonic()
                 if work["delivery"] or not remaining > 0 or wakeups.stopping:
                     return 200, work
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), min(remaining, _LOOK_AGAIN_SECONDS))
+                watch.expect(_DELIVERIES, agent_id, None)
+                watch.expect(_TOKENS, by.token.pk, True)
+                await watch.wait(remaining, by.token.expires_at)
         finally:
             gone.cancel()
     return 200, work_in(None)

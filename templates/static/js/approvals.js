@@ -1,9 +1,12 @@
 // Keeps the badge, the toast and any open approval up to date. It asks only while the tab can be seen.
 import { chime } from "./chime.js";
 
-const EVERY_MS = 4000;
+const RETRY_MS = 4000;
+const LEAST_GAP_MS = 2000;
 const card = document.querySelector("[data-approval]");
 let timer = null;
+let asking = null;
+let lastWoken = 0;
 // A page that lists approvals says which, since one may arrive before the first poll.
 let known = document.querySelector("[data-waiting]")?.dataset.waiting.split(" ").filter(Boolean);
 
@@ -50,19 +53,32 @@ function show(news) {
   if (card && news.state && news.state !== card.dataset.state && !deciding) location.replace(location.pathname);
 }
 
-async function poll() {
+/** While `shown` is up to date the server holds the request, and then answers with no mark: time to ask again. */
+async function poll(shown) {
   clearTimeout(timer);
+  asking?.abort();
   if (document.hidden) return;
-  const address = `/approvals/waiting${card ? `?watching=${card.dataset.approval}` : ""}`;
+  const mine = (asking = new AbortController());
+  const query = String(new URLSearchParams({ ...(card && { watching: card.dataset.approval }), ...(shown && { shown }) }));
+  let pause = RETRY_MS;
+  timer = setTimeout(poll, 45_000, shown); // In case no answer ever comes.
   try {
-    const reply = await fetch(address, { redirect: "manual", signal: AbortSignal.timeout(20_000) });
-    if (reply.ok) show(await reply.json());
-    else if (reply.status < 500) return; // Signed out. Coming back to the tab tries again.
+    const reply = await fetch(`/approvals/waiting${query && `?${query}`}`, { redirect: "manual", signal: mine.signal });
+    if (!reply.ok && reply.status < 500) return clearTimeout(timer); // Signed out. Coming back to the tab tries again.
+    const news = await reply.json();
+    if (news.mark) {
+      show(news);
+      [shown, pause] = [news.mark, 0];
+    } else if (reply.ok) {
+      pause = Math.min(LEAST_GAP_MS, Math.max(0, lastWoken + LEAST_GAP_MS - Date.now()));
+      lastWoken = Date.now() + pause;
+    }
   } catch {
     // Out of reach for now; the next poll may get through.
   }
+  if (mine.signal.aborted) return;
   clearTimeout(timer);
-  timer = setTimeout(poll, EVERY_MS);
+  timer = setTimeout(poll, pause, shown);
 }
 
 document.body.addEventListener("approvals-changed", () => document.querySelector("[data-stale]")?.removeAttribute("hidden"));
@@ -75,6 +91,6 @@ document.addEventListener("change", ({ target }) => {
   all.checked = boxes.every((box) => box.checked);
 });
 
-document.addEventListener("visibilitychange", poll);
+document.addEventListener("visibilitychange", () => poll());
 document.addEventListener("htmx:afterSwap", ({ target }) => target.dataset.conversation && poll());
 poll();

@@ -19,7 +19,7 @@ from connectors.broker.calls.dispatch import Dispatch, send
 from connectors.broker.calls.intent import CallRequest, Recorded
 from connectors.broker.calls.pipeline import judge_call
 from connectors.broker.calls.reports import Report
-from connectors.broker.calls.stored import wait_for_call
+from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.mcp import links

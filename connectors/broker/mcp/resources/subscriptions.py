@@ -23,7 +23,7 @@ from connectors.broker.mcp.resources.requests import (
     resource_place,
     tool_name,
 )
-from connectors.broker.runtime import mailbox
+from connectors.broker.runtime import mailbox, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.toolsets.rules import Material
 from connectors.upstream.source import Json
@@ -75,12 +75,15 @@ async def unsubscribe(request: McpRequest) -> Json:
 
 
 async def tell_of_changes(request: McpRequest) -> None:
-    """Serves one stream. It ends soon and the client opens another, so none holds up a restart."""
+    """Serves one stream. It ends soon and the client opens another, which checks its token."""
     request.reply.begin()
     ends_at = time.monotonic() + settings.MCP_WAIT_SECONDS
-    while (left := ends_at - time.monotonic()) > 0 and not request.reply.hung_up.done():
-        await asyncio.gather(*(_look(request, slot, it) for slot, it in (await _held(request)).items()))
-        await asyncio.wait([request.reply.hung_up], timeout=min(left, settings.MCP_WATCH_SECONDS))
+    with wakeups.Watch(request.client.session, request.reply.hung_up) as watch:
+        while time.monotonic() < ends_at and not (watch.abandoned or wakeups.stopping):
+            watch.reset()
+            await asyncio.gather(*(_look(request, slot, it) for slot, it in (await _held(request)).items()))
+            if not wakeups.stopping:
+                await watch.wait(min(ends_at - time.monotonic(), settings.MCP_WATCH_SECONDS))
 
 
 async def _look(request: McpRequest, slot: str, before: _Subscription) -> None:

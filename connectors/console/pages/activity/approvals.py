@@ -1,11 +1,10 @@
-"""The queue of approvals, and the poll behind every page's badge and toast."""
+"""The queue of approvals."""
 
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.template.defaultfilters import pluralize
 
 from audit.text import printable
@@ -16,7 +15,6 @@ from connectors.console.pages.activity.card import RejectForm
 from connectors.console.pages.activity.words import outcome_of
 from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import paginate
-from people.errors import NotFound
 
 _ANSWERED_SHOWN = 20
 _TOO_LATE = {"label": "No longer waiting, so left alone", "tone": "warning"}
@@ -71,22 +69,3 @@ def _group(approvals: list[Approval], arguments: dict[str, Any]) -> dict[str, An
         "rows": list(zip(approvals, rows, strict=True)),
         "tickable": sum(row is not None for row in rows),
     }
-
-
-class Poll(PageView):
-    def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        waiting = [
-            {
-                "id": it.pk,
-                "agent": it.run.agent.name,
-                "tool": it.call.about["tool"],
-                "connector": it.connector_name,
-                "conversation": it.run.conversation_id,
-            }
-            for it in queue.waiting_for(self.by)
-        ]
-        state = None
-        if watching := request.GET.get("watching"):
-            with suppress(NotFound):
-                state = queue.state_of(queue.approval_for(self.person, watching)[0])
-        return JsonResponse({"person": self.person.pk, "waiting": waiting, "state": state})

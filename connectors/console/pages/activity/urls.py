@@ -1,11 +1,11 @@
 from django.urls import path
 
-from connectors.console.pages.activity import approvals, card, explain, home, standing
+from connectors.console.pages.activity import approvals, card, explain, home, standing, toast
 
 urlpatterns = [
     path("", home.Home.as_view(), name="home"),
     path("approvals", approvals.Queue.as_view(), name="approvals"),
-    path("approvals/waiting", approvals.Poll.as_view(), name="approvals-poll"),
+    path("approvals/waiting", toast.Poll.as_view(), name="approvals-poll"),
     path("approvals/<str:approval_id>", card.ApprovalPage.as_view(), name="approval"),
     path("profile/approvals", standing.Own.as_view(), name="standing-approvals"),
     path("profile/approvals/<str:standing_id>/withdraw", standing.Withdraw.as_view(), name="standing-withdraw"),
