@@ -15,6 +15,7 @@ BENCHMARKS = [
     "listings",
     "memory",
     "models",
+    "neighbours",
     "openapi",
     "pages",
     "record",

@@ -24,13 +24,13 @@ class Target:
     """Makes the request's JSON from a number and the tool's arguments."""
 
 
-class _Caller(asyncio.Protocol):
+class Caller(asyncio.Protocol):
     def __init__(self, target):
         self.target, self.parser = target, httptools.HttpResponseParser(self)
         address = urlsplit(target.url)
         headers = {"Host": address.netloc, "Content-Type": "application/json", **target.headers}
-        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        self.head = f"POST {address.path} HTTP/1.1\r\n{lines}Content-Length: ".encode()
+        self.headers = "".join(f"{name}: {value}\r\n" for name, value in headers.items()).encode()
+        self.line = f"POST {address.path}"
         self.done = None
 
     @classmethod
@@ -49,23 +49,31 @@ class _Caller(asyncio.Protocol):
         self.parser.feed_data(data)
 
     def on_body(self, body):
-        self.reply += body
+        self.parts.append(body)
 
     def on_message_complete(self):
-        self.done.set_result(None)
+        if not self.done.done():
+            self.done.set_result(None)
 
-    async def call(self, **arguments):
+    async def send(self, line, body=b"", headers=b""):
+        """Returns the reply's status and body. `line` is a method and a path."""
+        self.parts, self.done = [], asyncio.get_running_loop().create_future()
+        head = b"%s HTTP/1.1\r\n%s%sContent-Length: %d\r\n\r\n" % (line.encode(), self.headers, headers, len(body))
+        self.transport.write(head + body)
+        await self.done
+        return self.parser.get_status_code(), b"".join(self.parts)
+
+    async def call(self, headers=b"", **arguments):
         number = next(_numbers)
         body = json.dumps(self.target.body(number, {"text": f"n{number}.", **arguments})).encode()
-        self.reply, self.done = b"", asyncio.get_running_loop().create_future()
-        self.transport.write(b"%s%d\r\n\r\n%s" % (self.head, len(body), body))
-        await self.done
-        if self.parser.get_status_code() != 200 or b"said n%d." % number not in self.reply:
-            raise ValueError(f"Wrong reply, status {self.parser.get_status_code()}: {self.reply[:300]!r}")
+        status, reply = await self.send(self.line, body, headers)
+        if status != 200 or b"said n%d." % number not in reply:
+            raise ValueError(f"Wrong reply, status {status}: {reply[:300]!r}")
+        return reply
 
 
 async def _with_callers(target, number, work):
-    callers = [await _Caller.connect(target) for _ in range(number)]
+    callers = [await Caller.connect(target) for _ in range(number)]
     try:
         started = time.perf_counter()
         results = await asyncio.wait_for(asyncio.gather(*map(work, callers)), PATIENCE_SECONDS)
