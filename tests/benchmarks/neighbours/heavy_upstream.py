@@ -55,7 +55,9 @@ async def application(scope, receive, send):
         parts.append(await receive())
     message = json.loads(b"".join(part.get("body", b"") for part in parts) or "{}")
     status, body = 202 if scope["method"] == "POST" else 405, b""
-    if "id" in message:
+    if scope["path"] == "/v1/account":  # The read with which Stripe's imported document is tested.
+        status, body = 200, b"{}"
+    elif "id" in message:
         answered = answer(scope["path"], message["method"], message.get("params"))
         status, body = 200, f'{{"jsonrpc": "2.0", "id": {json.dumps(message["id"])}, {answered}}}'.encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
