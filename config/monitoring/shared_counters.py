@@ -3,13 +3,10 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from django.conf import settings
-from prometheus_client.multiprocess import mark_process_dead
 
-# The library reads it when it is imported, so it reaches only the processes that start afterwards.
+# The library reads it when it is imported, so the supervisor must not import it before `create`.
 _VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
@@ -17,15 +14,10 @@ def folder() -> str:
     return os.environ.get(_VARIABLE, "")
 
 
-@contextmanager
-def shared_counters() -> Iterator[None]:
+def create() -> None:
     os.environ.pop(_VARIABLE, None)
     if settings.METRICS_TOKEN:
         os.environ[_VARIABLE] = tempfile.mkdtemp(prefix="metrics-", dir=settings.DATA_DIR)
-    try:
-        yield
-    finally:
-        discard()
 
 
 def discard() -> None:
@@ -36,4 +28,6 @@ def discard() -> None:
 def note_ended(pid: int) -> None:
     """Its counts stay, so that totals never fall. Its requests are no longer in flight."""
     if folder():
+        from prometheus_client.multiprocess import mark_process_dead
+
         mark_process_dead(pid, folder())  # type: ignore[no-untyped-call]

@@ -7,6 +7,7 @@ import socket
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 import uvicorn
 from django.conf import settings
@@ -36,14 +37,21 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
+def load_code() -> None:
+    """Now, instead of during the first request or job. Nothing here may start a thread or open a connection."""
     from django.urls import get_resolver
 
+    get_resolver().url_patterns  # noqa: B018 - imports the views
+    autodiscover_modules("tasks")
+    import_module("config.router")
+
+
+def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     from config.asgi import application
     from connectors.broker.search.semantic import current_model
 
     current_model()  # Starts loading it, so that a bad setting is reported now.
-    get_resolver().url_patterns  # noqa: B018 - imports the views now, instead of during the first request
+    load_code()
     allow_many_connections()
     tuning.keep_what_is_loaded()
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)

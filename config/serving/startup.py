@@ -4,12 +4,12 @@ import fcntl
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import django
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -21,11 +21,18 @@ _ADVISORY_LOCK = int.from_bytes(b"patchbay")
 
 
 def prepare(*, demo: bool = False, may_join_demo: bool = False) -> None:
+    load(demo=demo, may_join_demo=may_join_demo)
+    prepare_database(demo=demo, may_join_demo=may_join_demo)
+
+
+def load(*, demo: bool = False, may_join_demo: bool = False) -> None:
     # The folder is asked first, since loading the settings may put a master key in it.
-    marker = environment.data_folder() / "kind"
-    if marker.exists():
+    if (marker := _marker()).exists():
         _check_owner(marker.read_text().strip() == "demo", demo, may_join_demo, f"The folder {marker.parent}")
     django.setup()
+
+
+def prepare_database(*, demo: bool = False, may_join_demo: bool = False) -> None:
     from vault import installation
 
     with one_start_at_a_time():
@@ -34,7 +41,7 @@ def prepare(*, demo: bool = False, may_join_demo: bool = False) -> None:
         _migrate()
         installation.claim(demo=demo)
         installation.follow_master_key()
-        if not marker.exists():
+        if not (marker := _marker()).exists():
             draft = marker.with_suffix(".draft")
             draft.write_text("demo\n" if installation.is_demo() else "real\n")
             draft.replace(marker)
@@ -60,15 +67,19 @@ def check_installed() -> None:
             )
 
 
+def _marker() -> Path:
+    return environment.data_folder() / "kind"
+
+
 def _migrate() -> None:
-    migrate = partial(call_command, "migrate", interactive=False, verbosity=0, skip_checks=True)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         sys.stderr.write("Migrating the database. This happens once, and can take a while.\n")
         tuning.keep_what_is_loaded()
-        # Each step rebuilds every related model, so this library's many steps are cheapest before ours exist.
-        migrate("oauth2_provider")
-    migrate()
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    else:
+        # The last of a migration's work, in case it was cut short just before.
+        emit_post_migrate_signal(0, False, connection.alias)
 
 
 def _check_owner(is_demo: bool | None, demo: bool, may_join_demo: bool, what: str) -> None:

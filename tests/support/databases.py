@@ -1,7 +1,4 @@
-"""New databases, copied from a template that is migrated once for each state of the migrations.
-
-A new template starts from the nearest older one, so a new migration costs only itself.
-"""
+"""New databases, copied from a template that is migrated once for each state of the migrations."""
 
 import fcntl
 import hashlib
@@ -35,8 +32,6 @@ def copy_sqlite(path):
     with _alone():
         if not template.exists():
             draft = template.with_suffix(f".{os.getpid()}")
-            if older := next(filter(Path.exists, (FOLDER / f"{each}.sqlite3" for each in _older_versions())), None):
-                shutil.copyfile(older, draft)
             _migrate(f"sqlite:///{draft}")
             draft.replace(template)
     Path(path).parent.mkdir(mode=0o700, exist_ok=True)
@@ -47,8 +42,7 @@ def create_postgresql(name, *, migrated=True):
     template = f"patchbay_template_{_version()}" if migrated else "template1"
     with _alone():
         if not _exists(template):
-            older = next(filter(_exists, (f"patchbay_template_{each}" for each in _older_versions())), "template1")
-            _on_server(f"CREATE DATABASE {name} TEMPLATE {older}")
+            _on_server(f"CREATE DATABASE {name}")
             _migrate(url_of(name))
             _on_server(f"ALTER DATABASE {name} RENAME TO {template}")
     _on_server(f"CREATE DATABASE {name} TEMPLATE {template}")
@@ -62,6 +56,7 @@ def drop_postgresql(name):
 def _parts():
     """What the schema is made from: each migration with its digest, and each library with its version."""
     files = [path for package in PACKAGES for path in (ROOT / package).rglob("migrations/0*.py")]
+    files.append(ROOT / "connectors/console/first_schema.py")
     ours = {f"{path.relative_to(ROOT)} {hashlib.sha256(path.read_bytes()).hexdigest()}" for path in files}
     return ours | {f"{library} {version(library)}" for library in LIBRARIES_WITH_TABLES}
 
@@ -70,21 +65,11 @@ def _version():
     return hashlib.sha256("\n".join(sorted(_parts())).encode()).hexdigest()[:16]
 
 
-def _older_versions():
-    """Those that lack only some of today's migrations, nearest first."""
-    known = {path.stem: set(path.read_text().splitlines()) for path in FOLDER.glob("*.parts")}
-    return sorted((name for name, parts in known.items() if parts < _parts()), key=lambda name: -len(known[name]))
-
-
 @contextmanager
 def _alone():
     FOLDER.mkdir(mode=0o700, exist_ok=True)
     with (FOLDER / f"{_version()}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (parts := FOLDER / f"{_version()}.parts").exists():
-            draft = parts.with_suffix(".draft")
-            draft.write_text("\n".join(_parts()))
-            draft.replace(parts)
         yield
 
 

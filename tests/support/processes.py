@@ -39,8 +39,8 @@ def clean_environment():
 
 
 def _processes():
-    """Each live process as (pid, parent's pid, command line)."""
-    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="], text=True, errors="replace")
+    """Each live process as (pid, parent's pid, name)."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,comm="], text=True, errors="replace")
     rows = [line.split(None, 3) for line in listing.splitlines()]
     return [(int(row[0]), int(row[1]), row[-1]) for row in rows if not row[2].startswith("Z")]
 
@@ -80,7 +80,8 @@ class Process:
 
     def children(self, role=""):
         """The pids of its web, worker and beat processes, or of those with one role."""
-        return [pid for pid, parent, line in _processes() if parent == self.pid and f"serving.child {role}" in line]
+        names = [f"patchbay-{each}" for each in ([role] if role else ["web", "worker", "beat"])]
+        return [pid for pid, parent, name in _processes() if parent == self.pid and name in names]
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}

@@ -14,6 +14,7 @@ from tests.support import databases
 from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.processes import PATIENCE, Site, wait_for
 from tests.upgrade import backstage
+from tests.upgrade.schema import schema_of
 from tests.upgrade.systems import ADDRESS_TOKEN, ALICE_KEY, COMPANY_KEY, HEADER_SECRET, PASSWORD, Systems, ok
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
@@ -155,3 +156,10 @@ def test_the_record_is_whole_and_verifies(old):
     assert [{name: now[name] for name in then} for now, then in zip(found, written, strict=True)] == written
     old.command("audit", "checkpoint")
     old.command("audit", "verify", "--checkpoints", old.files / "checkpoints.jsonl")
+
+
+def test_migrating_step_by_step_gave_the_schema_that_a_new_database_gets_at_once(old, tmp_path):
+    with Site(tmp_path) as new:
+        at_once, by_steps = schema_of(new), schema_of(old.site)
+    assert sorted(at_once - by_steps, key=str) == sorted(by_steps - at_once, key=str) == []
+    assert any("append-only" in str(row) for row in at_once)

@@ -21,6 +21,7 @@ from connectors.broker.calls.expiry import lapse_waiting_calls
 from connectors.broker.models import Call, Status
 from connectors.broker.webhooks.actions import rotate_secret
 from connectors.broker.webhooks.models import Webhook
+from connectors.console import first_schema
 from connectors.console.backups.archive import FORMAT, Migration, models_at
 from connectors.console.sso.actions import save_provider
 from connectors.console.sso.models import Provider
@@ -89,7 +90,8 @@ def _migrate_to(migrations: list[Migration]) -> dict[str, type[Model]]:
         raise Conflict(f"This backup is from another version of Patchbay: this one lacks {'.'.join(unknown[0])}.")
     if any(backwards for _, backwards in executor.migration_plan(migrations)):
         raise Conflict("This backup is from an earlier version, so it needs a database with no tables yet.")
-    executor.migrate(migrations)
+    if not (set(migrations) == set(graph.leaf_nodes()) and first_schema.create_if_empty()):
+        executor.migrate(migrations)
     return models_at(executor.loader, migrations)
 
 
