@@ -23,6 +23,18 @@ ROWS = ["SELECT app, name FROM django_migrations", "SELECT codename FROM auth_pe
 
 
 def schema_of(site):
+    return {_plain(" ".join(map(str, row))) for row in _described(site)}
+
+
+def _plain(text):
+    if "ARRAY[" in text:  # A dump that is loaded again has its casts in other places.
+        text = re.sub(r"::(character varying|text)(\[\])?|[()]", "", text)
+    if re.match('audit_chain "?removed_id', text):  # Added by hand, with a default for the rows of that time.
+        text = re.sub(r"\"| DEFAULT ''", "", text).replace("''::character varying", "None")
+    return text
+
+
+def _described(site):
     if databases.SERVER:
         with psycopg.connect(site.environment["DATABASE_URL"]) as database:
             return {row for query in POSTGRESQL + ROWS for row in database.execute(query)}

@@ -161,5 +161,5 @@ def test_the_record_is_whole_and_verifies(old):
 def test_migrating_step_by_step_gave_the_schema_that_a_new_database_gets_at_once(old, tmp_path):
     with Site(tmp_path) as new:
         at_once, by_steps = schema_of(new), schema_of(old.site)
-    assert sorted(at_once - by_steps, key=str) == sorted(by_steps - at_once, key=str) == []
-    assert any("append-only" in str(row) for row in at_once)
+    assert at_once == by_steps, "\n".join(sorted(at_once ^ by_steps))
+    assert any("append-only" in row for row in at_once)
