@@ -27,13 +27,14 @@ _ONLY_DATA = {
 }
 
 
-def create_if_empty() -> bool:
-    """All or nothing. Returns whether it did."""
+def create_if_empty(targets: list[tuple[str, str]] | None = None) -> bool:
+    """As of those migrations, or else the latest. All or nothing. Returns whether it did."""
     if connection.introspection.table_names():
         return False
     executor = MigrationExecutor(connection)
-    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    state = executor.loader.project_state()
+    targets = targets or executor.loader.graph.leaf_nodes()
+    plan = executor.migration_plan(targets)
+    state = executor.loader.project_state(targets)
     emit_pre_migrate_signal(0, False, connection.alias, apps=state.apps, plan=plan)
     with connection.schema_editor() as editor:
         executor.recorder.ensure_schema()

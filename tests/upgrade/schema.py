@@ -31,7 +31,7 @@ def _plain(text):
         text = re.sub(r"::(character varying|text)(\[\])?|[()]", "", text)
     if re.match('audit_chain "?removed_id', text):  # Added by hand, with a default for the rows of that time.
         text = re.sub(r"\"| DEFAULT ''", "", text).replace("''::character varying", "None")
-    return text
+    return re.sub(r"^(CREATE UNIQUE INDEX) \w+_(key|uniq) ", r"\1 ", text)  # Django finds these by column, not name.
 
 
 def _described(site):

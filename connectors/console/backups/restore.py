@@ -90,7 +90,7 @@ def _migrate_to(migrations: list[Migration]) -> dict[str, type[Model]]:
         raise Conflict(f"This backup is from another version of Patchbay: this one lacks {'.'.join(unknown[0])}.")
     if any(backwards for _, backwards in executor.migration_plan(migrations)):
         raise Conflict("This backup is from an earlier version, so it needs a database with no tables yet.")
-    if not (set(migrations) == set(graph.leaf_nodes()) and first_schema.create_if_empty()):
+    if not first_schema.create_if_empty(migrations):
         executor.migrate(migrations)
     return models_at(executor.loader, migrations)
 
