@@ -34,6 +34,8 @@ class Key(TenantModel):
     OAuth seals an empty text, and has its tokens in its `grant`.
     """
 
+    revision_column = "person_id"
+
     connector_id = models.CharField(max_length=ID_LENGTH, db_index=True)
     person = models.ForeignKey(Person, models.CASCADE, null=True, blank=True, related_name="keys")
     sealed = models.BinaryField(blank=True, help_text="Empty once the key is cleared because its endpoint changed.")

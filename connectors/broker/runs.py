@@ -154,7 +154,7 @@ def take_over_run(run_id: str, *, by: Principal) -> Opened | None:
         if run_is_open(snapshot().run(run_id), moment) or stays_local(snapshot().describe_run(run), moment):
             return None
         run.save(update_fields=["token_hash", "opener_token"])
-        Revision.advance([run.organisation_id])
+        Revision.advance([run.organisation_id], [Run._meta.db_table])
         return Opened(run, token)
 
 

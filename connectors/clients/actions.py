@@ -102,7 +102,7 @@ def _issue(kind: CredentialKind, consent: Consent, sign_in: str, **binding: str)
 def _end_sign_in(credential: Credential, by: Principal, reason: str) -> None:
     """The same client on the person's other computers stays signed in."""
     if Credential.objects.filter(consent=credential.consent, sign_in=credential.sign_in).delete()[0]:
-        Revision.advance([by.organisation.pk])
+        Revision.advance([by.organisation.pk], [Credential._meta.db_table])
         _record(credential.consent, by, "signed_out", reason=reason)
         _end_if_lapsed(credential.consent, by, reason)
 

@@ -1,13 +1,24 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from django.db import models, transaction
+from django.db.models.expressions import RawSQL
 
 from audit.ids import ID_LENGTH, new_id
 from people import signals
 from people.scope import all_tenants
 
 LONGEST_STANDING_DAYS = 90
+ANYTHING = "*"
+"""What a change wrote, when it does not say."""
+
+_TRAIL_LENGTH = 1900
+"""PostgreSQL would store a longer one apart from its row."""
+
+
+def rows_of(model: type[models.Model], value: str | None) -> str:
+    """How the trail names the rows with one value in their `revision_column`. A whole table has just its name."""
+    return f"{model._meta.db_table}/{value or ''}"
 
 
 class OrganisationQuerySet(models.QuerySet["Organisation"]):
@@ -62,15 +73,28 @@ class Revision(models.Model):
 
     organisation = models.OneToOneField(Organisation, models.CASCADE, primary_key=True)
     value = models.CharField(max_length=ID_LENGTH, default=new_id)
+    trail = models.TextField(blank=True, db_default="", help_text="What the last changes wrote, newest first.")
 
     def __str__(self) -> str:
         return self.value
 
     @classmethod
-    def advance(cls, organisation_ids: Iterable[str]) -> None:
+    def advance(cls, organisation_ids: Iterable[str], written: Collection[str] = (ANYTHING,)) -> None:
         for organisation_id in sorted(set(organisation_ids)):
             # Never a counter: a rolled-back change must not give its number to the next one.
-            cls.objects.filter(pk=organisation_id).update(value=new_id())
+            value = new_id()
+            step = [f"{value} ", f" {' '.join(written)};", _TRAIL_LENGTH]
+            trail = RawSQL("SUBSTR(CAST(%s AS TEXT) || value || CAST(%s AS TEXT) || trail, 1, %s)", step)
+            cls.objects.filter(pk=organisation_id).update(value=value, trail=trail)
+
+    def steps_back(self) -> Iterator[tuple[str, list[str]]]:
+        """Each earlier value with what was written after it, as far as the trail is unbroken."""
+        value = self.value
+        for step in self.trail.split(";")[:-1]:
+            after, before, *written = step.split()
+            if after != value:
+                return
+            yield (value := before), written
 
     @classmethod
     def current(cls, organisation_id: str) -> str:

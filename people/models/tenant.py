@@ -9,10 +9,12 @@ from django.db import models, transaction
 
 from audit.ids import ID_LENGTH, new_id
 from people.errors import NotFound
-from people.models.organisation import Organisation, Revision
+from people.models.organisation import Organisation, Revision, rows_of
 from people.scope import ScopeError, all_tenants, current_tenant, tenant_filter
 
 T = TypeVar("T", bound="TenantModel")
+
+_MOST_VALUES_NAMED = 5
 
 
 class InScope(models.Lookup):
@@ -44,12 +46,12 @@ class TenantQuerySet(models.QuerySet[T]):
             target = changes.get(relation.name, changes.get(relation.attname))
             if target is not None and not hasattr(target, "resolve_expression"):
                 _check_targets(relation, {(current_tenant(), getattr(target, "pk", target))})
-        self._advance_revisions()
+        self._advance_revisions(moves_rows=self.model.revision_column in _columns(self.model, changes))
         return super().update(**changes)
 
     @transaction.atomic(savepoint=False)
     def delete(self) -> tuple[int, dict[str, int]]:
-        self._advance_revisions()
+        self._advance_revisions(deleting=True)
         return super().delete()
 
     @transaction.atomic(savepoint=False)
@@ -64,10 +66,15 @@ class TenantQuerySet(models.QuerySet[T]):
         _admit(self.model, rows)
         return super().bulk_update(rows, *args, **options)
 
-    def _advance_revisions(self) -> None:
-        if self.model.read_by_gate:
-            active = tenant_filter()
-            Revision.advance([active] if active else self.values_list("organisation_id", flat=True))
+    def _advance_revisions(self, *, deleting: bool = False, moves_rows: bool = False) -> None:
+        if not self.model.read_by_gate:
+            return
+        active, column, values = tenant_filter(), self.model.revision_column, None
+        if active and column and not moves_rows:
+            Revision.lock(active)  # So that no row comes to match after this has looked.
+            values = set(self.order_by().values_list(column, flat=True).distinct()[: _MOST_VALUES_NAMED + 1])
+        organisations = [active] if active else self.values_list("organisation_id", flat=True)
+        Revision.advance(organisations, _written(self.model, values, deleting))
 
 
 @cache
@@ -92,7 +99,9 @@ class TenantModel(models.Model):
     """Confined to the active organisation on every read and write, through relations and in bulk too."""
 
     read_by_gate: ClassVar[bool] = True
-    """Whether a write replaces the organisation's revision, and so drops its cached facts."""
+    """Whether a write replaces the organisation's revision, and so drops the facts read from it."""
+    revision_column: ClassVar[str] = ""
+    """One that a row keeps for life. A write then drops only the facts read from rows with the same value in it."""
 
     id = models.CharField(primary_key=True, max_length=ID_LENGTH, default=new_id, editable=False)
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+", editable=False)
@@ -110,7 +119,7 @@ class TenantModel(models.Model):
 
     @transaction.atomic(savepoint=False)
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
-        _admit(type(self), [self])
+        _admit(type(self), [self], deleting=True)
         return super().delete(*args, **options)
 
 
@@ -123,7 +132,7 @@ def _tenant_relations(model: type[TenantModel]) -> list["models.ForeignKey[Any, 
     ]
 
 
-def _admit(model: type[TenantModel], rows: Sequence[TenantModel]) -> None:
+def _admit(model: type[TenantModel], rows: Sequence[TenantModel], *, deleting: bool = False) -> None:
     """Check that rows about to be written, and all they point to, lie in the active organisation."""
     active = tenant_filter()
     for row in rows:
@@ -139,7 +148,31 @@ def _admit(model: type[TenantModel], rows: Sequence[TenantModel]) -> None:
                 unchecked.add((row.organisation_id, target_id))
         _check_targets(relation, unchecked)
     if model.read_by_gate:
-        Revision.advance(row.organisation_id for row in rows)
+        values = {getattr(row, model.revision_column) for row in rows} if model.revision_column else None
+        Revision.advance((row.organisation_id for row in rows), _written(model, values, deleting))
+
+
+def _written(model: type[TenantModel], values: set[str | None] | None, deleting: bool) -> list[str]:
+    whole = values is None or len(values) > _MOST_VALUES_NAMED
+    own = [model._meta.db_table] if whole else [rows_of(model, value) for value in values or ()]
+    return [*own, *_dependent_tables(model)] if deleting else own
+
+
+@cache
+def _dependent_tables(model: type[TenantModel]) -> list[str]:
+    """Those that a deletion can reach. Django deletes their rows without asking their models."""
+    found: set[Any] = set()
+    unseen: list[Any] = [model]
+    while unseen:
+        fields = unseen.pop()._meta.get_fields(include_hidden=True)
+        pointing = {it.related_model for it in fields if it.auto_created and (it.one_to_many or it.one_to_one)}
+        unseen += pointing - found
+        found |= pointing
+    return sorted(it._meta.db_table for it in found if getattr(it, "read_by_gate", True))
+
+
+def _columns(model: type[TenantModel], names: Iterable[str]) -> set[str]:
+    return {getattr(model._meta.get_field(name), "attname", name) for name in names}
 
 
 def _check_targets(relation: "models.ForeignKey[Any, Any]", targets: set[tuple[str, str]]) -> None:

@@ -1,12 +1,15 @@
 """Reads facts from the database, and keeps them for as long as their organisation's revision stands.
 
-Cached facts may be stale. Whoever acts on them compares `run.tenant.revision` with the database's, under its lock.
+A new revision loads only the parts that changed. Cached facts may be stale.
+Whoever acts on them compares `run.tenant.revision` with the database's, under its lock.
 """
 
+import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from django.db.models import Q, QuerySet
@@ -14,6 +17,7 @@ from django.db.models import Q, QuerySet
 from audit.types import SYSTEM
 from connectors.broker.gate import facts
 from connectors.broker.gate.model_facts import Routes, describe_routes
+from connectors.broker.gate.parts import Parts, Shelf
 from connectors.broker.gate.resource_tools import FETCHES, built_in_tools
 from connectors.broker.models import Covers, Run, StandingApproval
 from connectors.broker.names import model_name
@@ -59,38 +63,66 @@ def snapshot() -> "Snapshot":
     """The active organisation's facts at its present revision."""
     organisation_id = current_tenant()
     # Read before the facts: if they change meanwhile, this revision is already dead and so is all kept under it.
-    revision = Revision.current(organisation_id)
-    shelf = _shelf(organisation_id)
-    found = shelf.get(revision)
-    if found is None:
-        found = Snapshot(organisation_id, revision)
-        shelf.clear()
-        shelf[revision] = found
+    revision = Revision.objects.filter(pk=organisation_id).first()
+    if revision is None:
+        raise NotFound("There is no such organisation.")
+    kept = _kept(organisation_id)
+    found = kept.snapshot
+    if found is None or found.tenant.revision != revision.value:
+        made = Snapshot(revision, Parts(kept.shelf, revision))
+        with kept.lock:
+            if (found := kept.snapshot) is None or found.tenant.revision != revision.value:
+                found = kept.snapshot = made
     return found
 
 
+class _Kept:
+    def __init__(self) -> None:
+        self.snapshot: Snapshot | None = None
+        self.shelf, self.lock = Shelf(), threading.Lock()
+
+
 @lru_cache(maxsize=1024)
-def _shelf(organisation_id: str) -> dict[str, "Snapshot"]:
-    return {}
+def _kept(organisation_id: str) -> _Kept:
+    return _Kept()
+
+
+class _Holdings(NamedTuple):
+    """What an agent has been given."""
+
+    gifts: list[Gift]
+    by_tool: dict[str, tuple[facts.GiftFacts, ...]]
+
+
+class _Tools(NamedTuple):
+    all: tuple[facts.ToolFacts, ...]
+    by_name: dict[str, facts.ToolFacts]
+    """Under both of each tool's names."""
+
+    @classmethod
+    def of(cls, *tools: facts.ToolFacts) -> "_Tools":
+        return cls(tools, {name: it for it in tools for name in _names_of(it)})
+
+
+def _names_of(tool: facts.ToolFacts) -> tuple[str, ...]:
+    return (tool.full_name, model_name(tool.connector.slug, tool.name)) if tool.method == TOOL_CALL else ()
 
 
 class Snapshot:
     """Loads each agent, person and run once. Use it inside its organisation's scope."""
 
-    def __init__(self, organisation_id: str, revision: str) -> None:
-        organisation = Organisation.objects.filter(pk=organisation_id).first()
-        if organisation is None:
-            raise NotFound("There is no such organisation.")
+    def __init__(self, revision: Revision, parts: Parts) -> None:
+        organisation_id, self._parts = revision.pk, parts
+        organisation, self._egress = parts.one("organisation", organisation_id, _load_organisation)
         self.tenant = facts.TenantFacts(
             organisation_id,
             organisation.slug,
-            revision,
+            revision.value,
             load_keyring(),
             organisation.keep_arguments_days,
             organisation.standing_days,
         )
-        self.rules = load_rulebook()
-        self._egress = egress_policy(organisation)
+        self.rules = parts.one("rules", organisation_id, load_rulebook)
         self._agents: dict[str, facts.AgentFacts] = {}
         self._people: dict[str, facts.PersonFacts] = {}
         self._runs: dict[str, facts.RunFacts] = {}
@@ -139,13 +171,23 @@ class Snapshot:
 
     def person(self, person_id: str) -> facts.PersonFacts:
         if person_id not in self._people:
-            self._people[person_id] = _describe_person(Person.objects.including("user").fetch(pk=person_id))
+            self._people[person_id] = self._parts.one(
+                "person",
+                person_id,
+                lambda: _describe_person(Person.objects.including("user").fetch(pk=person_id)),
+                only={Key: person_id},
+            )
         return self._people[person_id]
 
     def agent(self, agent_id: str) -> facts.AgentFacts:
         if agent_id not in self._agents:
-            agent = Agent.objects.including("model").fetch(pk=agent_id)
-            [self._agents[agent_id]] = _describe_agents({agent: self._tools_of(agent)}, self._egress)
+            tools = self._tools_of(agent_id)
+
+            def describe() -> facts.AgentFacts:
+                agent = Agent.objects.including("model").fetch(pk=agent_id)
+                return _describe_agents({agent: tools}, self._egress)[0]
+
+            self._agents[agent_id] = self._parts.one("agent", agent_id, describe, self._egress, *tools)
         return self._agents[agent_id]
 
     def holders_of(self, tool: Tool, agents: QuerySet[Agent]) -> list[facts.AgentFacts]:
@@ -157,31 +199,34 @@ class Snapshot:
         held = defaultdict(list)
         for gift in gifts.prefetch_related("toolset__teams").order_by("toolset_id"):
             held[gift.agent].append(_describe_gift(gift))
-        connector = self._connectors({tool.connector_id})[tool.connector_id]
+        connector = self._load_connectors({tool.connector_id})[tool.connector_id]
 
         def describe(its: tuple[facts.GiftFacts, ...]) -> facts.ToolFacts:
             if material:
                 return next(it for it in built_in_tools(material, connector, its) if it.name == tool.name)
             return _describe_tool(tool, connector, its)
 
-        return _describe_agents({agent: (describe(tuple(its)),) for agent, its in held.items()}, self._egress)
+        return _describe_agents({agent: [_Tools.of(describe(tuple(its)))] for agent, its in held.items()}, self._egress)
 
-    def _tools_of(self, agent: Agent) -> tuple[facts.ToolFacts, ...]:
-        gifts = list(Gift.objects.including("toolset").filter(agent=agent).prefetch_related("toolset__teams"))
-        by_toolset = {gift.toolset_id: _describe_gift(gift) for gift in gifts}
-        held = ToolsetTool.objects.filter(toolset_id__in=by_toolset)
-        by_tool = defaultdict(list)
-        for tool_id, toolset_id in held.order_by("toolset_id").values_list("tool_id", "toolset_id"):
-            by_tool[tool_id].append(by_toolset[toolset_id])
-        connectors = self._connectors({gift.toolset.connector_id for gift in gifts})
-        tools = Tool.objects.filter(pk__in=held.values("tool_id"), connector_id__in=connectors)
-        described = [
-            _describe_tool(tool, connectors[tool.connector_id], tuple(by_tool[tool.pk]))
-            for tool in tools.order_by("connector_id", "name")
-        ]
-        return (*described, *_describe_materials(gifts, connectors))
+    def _tools_of(self, agent_id: str) -> list[_Tools]:
+        holdings = self._parts.one("holdings", agent_id, lambda: _load_holdings(agent_id))
+        connectors = self._parts.many(
+            "connector",
+            {gift.toolset.connector_id for gift in holdings.gifts},
+            self._load_connectors,
+            basis=lambda _: (self._egress,),
+            only=lambda id: {Connector: id, Key: None},
+        )
+        tools = self._parts.many(
+            ("tools", agent_id),
+            connectors,
+            lambda ids: _load_tools(holdings, {id: connectors[id] for id in ids}),
+            basis=lambda id: (holdings, connectors[id]),
+            only=lambda id: {Tool: id},
+        )
+        return [tools[id] for id in sorted(tools)]
 
-    def _connectors(self, ids: set[str]) -> dict[str, facts.ConnectorFacts]:
+    def _load_connectors(self, ids: set[str]) -> dict[str, facts.ConnectorFacts]:
         keys = {key.connector_id: SealedKey.of(key) for key in Key.objects.filter(connector_id__in=ids, person=None)}
         return {
             connector.pk: facts.ConnectorFacts(
@@ -207,6 +252,35 @@ class Snapshot:
             )
             for connector in Connector.objects.including("connection").filter(pk__in=ids)
         }
+
+
+def _load_organisation() -> tuple[Organisation, EgressPolicy]:
+    organisation = Organisation.objects.filter(pk=current_tenant()).first()
+    if organisation is None:
+        raise NotFound("There is no such organisation.")
+    return organisation, egress_policy(organisation)
+
+
+def _load_holdings(agent_id: str) -> _Holdings:
+    gifts = list(Gift.objects.including("toolset").filter(agent_id=agent_id).prefetch_related("toolset__teams"))
+    by_toolset = {gift.toolset_id: _describe_gift(gift) for gift in gifts}
+    held = ToolsetTool.objects.filter(toolset_id__in=by_toolset).order_by("toolset_id")
+    by_tool: dict[str, tuple[facts.GiftFacts, ...]] = {}
+    for tool_id, toolset_id in held.values_list("tool_id", "toolset_id"):
+        by_tool[tool_id] = (*by_tool.get(tool_id, ()), by_toolset[toolset_id])
+    return _Holdings(gifts, by_tool)
+
+
+def _load_tools(holdings: _Holdings, connectors: dict[str, facts.ConnectorFacts]) -> dict[str, _Tools]:
+    """By connector id."""
+    held = ToolsetTool.objects.filter(toolset_id__in=[gift.toolset_id for gift in holdings.gifts])
+    described: dict[str, list[facts.ToolFacts]] = {connector_id: [] for connector_id in connectors}
+    for tool in Tool.objects.filter(pk__in=held.values("tool_id"), connector_id__in=connectors).order_by("name"):
+        gifts = holdings.by_tool.get(tool.pk, ())
+        described[tool.connector_id].append(_describe_tool(tool, connectors[tool.connector_id], gifts))
+    for material in _describe_materials(holdings.gifts, connectors):
+        described[material.connector.id].append(material)
+    return {connector_id: _Tools.of(*tools) for connector_id, tools in described.items()}
 
 
 def _describe_gift(gift: Gift) -> facts.GiftFacts:
@@ -248,9 +322,7 @@ def _describe_materials(gifts: list[Gift], connectors: dict[str, facts.Connector
     ]
 
 
-def _describe_agents(
-    tools: Mapping[Agent, tuple[facts.ToolFacts, ...]], egress: EgressPolicy
-) -> list[facts.AgentFacts]:
+def _describe_agents(tools: Mapping[Agent, list[_Tools]], egress: EgressPolicy) -> list[facts.AgentFacts]:
     delegations = defaultdict(list)
     for delegation in Delegation.objects.including("person").filter(agent__in=list(tools)).order_by("pk"):
         delegations[delegation.agent_id].append(delegation)
@@ -270,12 +342,13 @@ def _describe_agents(
 
 def _describe_agent(
     agent: Agent,
-    held: tuple[facts.ToolFacts, ...],
+    groups: list[_Tools],
     rows: list[Delegation],
     approvers: list[Person],
     standing: list[facts.StandingFacts],
     routes: Routes,
 ) -> facts.AgentFacts:
+    held = [tool for group in groups for tool in group.all]
     tools = tuple(tool for tool in held if tool.method == TOOL_CALL)
     delegations = tuple(
         facts.DelegationFacts(
@@ -308,9 +381,7 @@ def _describe_agent(
         instructions=agent.instructions,
         tools=tools,
         materials={tool.full_name: tool for tool in held if tool.method != TOOL_CALL},
-        tools_by_name={
-            name: tool for tool in tools for name in (tool.full_name, model_name(tool.connector.slug, tool.name))
-        },
+        tools_by_name={name: tool for group in groups for name, tool in group.by_name.items()},
     )
 
 

@@ -53,6 +53,8 @@ class Connection(TenantModel):
 
 
 class Connector(TenantModel):
+    revision_column = "id"
+
     connection = models.ForeignKey(Connection, models.RESTRICT, related_name="connectors")
     name = models.CharField(max_length=80)
     slug = models.SlugField(max_length=100, allow_unicode=True)

@@ -33,7 +33,7 @@ class SourceKind:
         """Raises `Invalid` for settings that this kind cannot work with. The connector may not be saved yet."""
 
     def configuration(self, connector: Connector, policy: EgressPolicy) -> Any:
-        """What goes into `Endpoint.configuration`. The gate caches it until the organisation's next change."""
+        """What goes into `Endpoint.configuration`. The gate caches it until a table that this reads changes."""
         return None
 
     def listing_configuration(self, connector: Connector, policy: EgressPolicy) -> Any:
