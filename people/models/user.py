@@ -24,7 +24,8 @@ class UserQuerySet(models.QuerySet["User"]):
 
     def advance_revisions(self) -> None:
         """The gate reads whether a user is active, so a change here counts in each of their organisations."""
-        Revision.advance(self.filter(people__isnull=False).values_list("people__organisation_id", flat=True))
+        theirs = self.filter(people__isnull=False).values_list("people__organisation_id", flat=True)
+        Revision.advance(theirs, [self.model._meta.db_table])
 
 
 class UserManager(BaseUserManager["User"]):

@@ -15,11 +15,10 @@ from connectors.toolsets.models import Toolset
 from people.models import Membership, Revision, Team
 from tests.support.connectors import add_connector
 
-BOTH = {"acme-crm", "desk"}
 # What is done, and the connectors whose tools must then be loaded again.
 CHANGES = {
     "token": (lambda it: it.api(it.ben), set()),
-    "person": (lambda it: it.add_person("New", teams=[it.sales]), BOTH),  # A new account can change anything.
+    "person": (lambda it: it.add_person("New", teams=[it.sales]), set()),
     "invitation": (lambda it: it.session(it.ada).post("/api/people", json={"email": it.email_of("new")}), set()),
     "own key": (lambda it: it.session(it.alice).put("/api/me/connector-keys/desk", json={"key": "key-alice"}), set()),
     "connector": (lambda it: it.api(it.ada).post("/api/connectors/desk/pause"), {"desk"}),
