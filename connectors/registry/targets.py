@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from connectors.upstream.errors import UpstreamError
 from connectors.upstream.source import Caller, Endpoint, Json, Reply, ToolCall
 from vault.keys import SealedKey, Slot
 
@@ -50,6 +51,14 @@ class TargetConnector(Protocol):
     def slot(self) -> Slot: ...
 
 
+class Waits(Protocol):
+    """The waits that a server has asked of one call's keys."""
+
+    def seconds_left(self, key_id: str) -> int: ...
+
+    async def note(self, key_id: str, error: UpstreamError) -> None: ...
+
+
 class Targets(Protocol):
     """All but `call` are pure, since the gate asks them. `accounts` are those that the asker has connected."""
 
@@ -63,6 +72,12 @@ class Targets(Protocol):
         """Whether the tool calls any method that its arguments name."""
 
     async def call(
-        self, connector: TargetConnector, organisation_id: str, target: Target, caller: Caller, call: ToolCall
+        self,
+        connector: TargetConnector,
+        organisation_id: str,
+        target: Target,
+        caller: Caller,
+        call: ToolCall,
+        waits: Waits,
     ) -> tuple[Reply, Accounts]:
         """The reply, and the accounts whose sign-in turned out to have ended."""

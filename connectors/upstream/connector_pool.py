@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from connectors.upstream.background import Background
-from connectors.upstream.errors import Dropped, TimedOut, Unreachable, UpstreamError
+from connectors.upstream.errors import Busy, Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.mcp.handshake import Era, open_session
@@ -160,7 +160,7 @@ class PooledSource:
             holdings = self._held[key] = self.holdings_class(endpoint, on_empty=lambda: self._held.pop(key, None))
         limit = endpoint.limits.calls_in_flight
         if holdings.in_flight >= limit:
-            raise Unreachable(f"This connector is at its limit of {limit:,} calls in flight. Try again shortly.")
+            raise Busy(f"This connector is at its limit of {limit:,} calls in flight. Try again shortly.")
         holdings.in_flight += 1
         try:
             yield holdings

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from connectors.upstream.errors import UpstreamError
 from vault.secret import Secret
 
 Json = dict[str, Any]
@@ -100,6 +101,8 @@ class Reply:
     """An MCP tool result, with any echo of the key masked."""
     bytes_sent: int
     bytes_received: int
+    failure: UpstreamError | None = None
+    """What lies behind an error result that the source itself wrote."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +119,8 @@ class Listing:
     """For whoever asked for the listing."""
     key_untested: bool = False
     """A key was given, and any other would have had the same answer."""
+    answered: bool = True
+    """The server itself was asked, and seems to work."""
     findings: Any = None
     """For the registry's own side of this kind of source."""
 
@@ -126,6 +131,9 @@ class Source(Protocol):
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing: ...
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> Reply: ...
+
+    async def check(self, endpoint: Endpoint, caller: Caller) -> None:
+        """The least request that shows whether the server works. The caller limits the time."""
 
     async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
         """Asked after a call's 401, with a request of its own. None if the answer proves nothing."""

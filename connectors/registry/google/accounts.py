@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from connectors.registry.oauth.access_tokens import GrantRef, fresh_tokens
+from connectors.registry.targets import Waits
+from connectors.upstream.errors import AskedToWait, UpstreamError
 from connectors.upstream.google.accounts import Account
-from connectors.upstream.google.errors import SignInAgain
+from connectors.upstream.google.errors import RateLimited, SignInAgain
 from connectors.upstream.oauth.errors import GrantEnded
 from connectors.upstream.source import EgressPolicy
 from vault.grants import Held
@@ -13,23 +15,36 @@ from vault.secret import Secret
 
 
 def accounts_from(
-    keys: Iterable[SealedKey], organisation_id: str, slot: Slot, egress: EgressPolicy
+    keys: Iterable[SealedKey], organisation_id: str, slot: Slot, egress: EgressPolicy, waits: Waits | None = None
 ) -> tuple[Account, ...]:
     """For one call. The caller has decided that these keys may be used."""
-    return tuple(_account(key, GrantRef(organisation_id, key.id, slot, egress)) for key in keys)
+    return tuple(_account(key, GrantRef(organisation_id, key.id, slot, egress), waits) for key in keys)
 
 
-def _account(key: SealedKey, grant: GrantRef) -> Account:
+def _account(key: SealedKey, grant: GrantRef, waits: Waits | None) -> Account:
     held: Held | None = None
+
+    async def note_wait(error: UpstreamError) -> None:
+        if waits:
+            await waits.note(key.id, error)
 
     async def token(refused: Secret | None) -> Secret:
         nonlocal held
         if not key.works:
             raise SignInAgain(SignInAgain.advice)
+        if waits and (seconds := waits.seconds_left(key.id)):
+            limited = RateLimited(AskedToWait(seconds).message)
+            limited.retry_after = seconds
+            raise limited
         try:
             held = await fresh_tokens(grant, refused=held if refused else None)
         except GrantEnded as error:
-            raise SignInAgain(f"{SignInAgain.advice} {error.message}") from None
+            ended = SignInAgain(f"{SignInAgain.advice} {error.message}")
+            ended.upstream_status = error.upstream_status
+            raise ended from None
+        except UpstreamError as error:
+            await note_wait(error)
+            raise
         return held.tokens.access
 
-    return Account(key.alias, key.account, frozenset(key.scopes), token)
+    return Account(key.alias, key.account, frozenset(key.scopes), token, note_wait)

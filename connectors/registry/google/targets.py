@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from connectors.registry.google.accounts import accounts_from
 from connectors.registry.kinds import KIND_RANK, Kind
-from connectors.registry.targets import Accounts, Objection, Target, TargetConnector
+from connectors.registry.targets import Accounts, Objection, Target, TargetConnector, Waits
 from connectors.upstream.google.accounts import GoogleCaller, choose_accounts
 from connectors.upstream.google.classify import judge, tool_named, unavailable
 from connectors.upstream.google.discovery import escape_hatch
@@ -45,10 +45,16 @@ class GoogleTargets:
         return tool == escape_hatch.CALL
 
     async def call(
-        self, connector: TargetConnector, organisation_id: str, target: Target, caller: Caller, call: ToolCall
+        self,
+        connector: TargetConnector,
+        organisation_id: str,
+        target: Target,
+        caller: Caller,
+        call: ToolCall,
+        waits: Waits,
     ) -> tuple[Reply, Accounts]:
         egress = connector.endpoint.egress
-        accounts = accounts_from(target.accounts, organisation_id, connector.slot, egress)
+        accounts = accounts_from(target.accounts, organisation_id, connector.slot, egress, waits)
         profile = page_urls.absolute(page_urls.own_key(connector.slug), egress.organisation)
         asker = GoogleCaller(caller.owner, accounts=accounts, connect_url=profile)
         reply = await google_source.call_tool(connector.endpoint, asker, call)

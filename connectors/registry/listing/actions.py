@@ -8,6 +8,8 @@ from django.utils import timezone
 from audit.types import EventType
 from connectors.registry.access import managed_connector, refuse, standing
 from connectors.registry.actions import keys
+from connectors.registry.health.actions import follow_health
+from connectors.registry.health.rules import Sign, sign_of
 from connectors.registry.listing.changes import CheckedListing, apply_listing
 from connectors.registry.listing.probe import CHANGED_MEANWHILE, Probe
 from connectors.registry.models import Connector, KeyMode, State
@@ -17,7 +19,9 @@ from connectors.registry.permissions import SIGN_IN_SETTINGS, why_not_set
 from connectors.registry.tools.definitions import LeftOut
 from connectors.registry.tools.drift import Change, Comparison
 from connectors.registry.validators import clean_key
-from connectors.upstream.errors import AccessDenied, UpstreamError
+from connectors.registry.waits import note_wait, seconds_until, wait_for
+from connectors.upstream.errors import AccessDenied, AskedToWait, UpstreamError, try_again_in
+from connectors.upstream.reasons import ILL_HEALTH
 from people.changes import changing, record
 from people.errors import Conflict
 from people.principal import Principal
@@ -88,6 +92,8 @@ def _list_by_hand(connector: Connector, by: Principal, pasted: Secret | None, *,
         connector = managed_connector(by, pk=connector.pk)
         if not probe.still_fits(connector) or (stored and stored != stored_key(connector, by)):
             return ListingOutcome(ok=False, message=CHANGED_MEANWHILE)
+        if isinstance(answer, AskedToWait):
+            return ListingOutcome(ok=False, message=answer.message)  # Nothing was tested.
         if isinstance(answer, UpstreamError):
             outcome = failed(connector, answer, stored, by)
             outcome = replace(outcome, key_untested=outcome.needs_key and not probe.has_key)
@@ -95,6 +101,8 @@ def _list_by_hand(connector: Connector, by: Principal, pasted: Secret | None, *,
             _keep_key(connector, typed, None if answer.key_untested else stored, by)
             comparison = apply_listing(connector, answer, probe.began_at, believe_empty=believe_empty, by=by)
             outcome = passed(answer, comparison)
+        if outcome.ok or not typed:
+            follow_answer(connector, probe, answer)
         _note_test(connector, outcome, had_key=probe.has_key, tentative=bool(typed), by=by)
         return outcome
 
@@ -132,6 +140,8 @@ def _ask(probe: Probe, connector: Connector, stored: Key | None) -> CheckedListi
             whose = "the company's" if connector.uses_company_key else "your own"
             fix = "Connect an account" if connector.uses_oauth else "Enter it"
             return UpstreamError(f"The test needs a key, and {whose} is not there. {fix} and test again.")
+    if (stored or not probe.has_key) and (wait := wait_for(connector.slot, stored.pk if stored else None)):
+        return AskedToWait(seconds_until(wait.until))
     try:
         return CheckedListing.of(probe.run(), connector)
     except UpstreamError as error:
@@ -151,9 +161,21 @@ def _keep_key(connector: Connector, typed: Secret | None, stored: Key | None, by
     keys.follow_company_key(connector, by=by)
 
 
+def follow_answer(connector: Connector, probe: Probe, answer: CheckedListing | UpstreamError) -> None:
+    """Notes what a listing shows of the server itself. It leaves the status to be saved."""
+    if not isinstance(answer, UpstreamError):
+        sign = Sign(probe.began_at) if answer.answered else None
+    else:
+        note_wait(connector.slot, probe.key_id, answer)
+        sign = sign_of(answer, probe.began_at) if answer.reason in ILL_HEALTH else None
+    if sign:
+        follow_health(connector, sign)
+
+
 def failed(connector: Connector, error: UpstreamError, stored: Key | None, by: Principal) -> ListingOutcome:
     if not isinstance(error, AccessDenied):
-        return ListingOutcome(ok=False, message=error.message)
+        wait = f" {try_again_in(error.retry_after)}" if error.retry_after and error.upstream_status else ""
+        return ListingOutcome(ok=False, message=error.message + wait)
     if stored and error.status == 401:
         keys.key_was_refused(connector.pk, stored.pk, by=by)
     if stored and error.scopes and connector.uses_oauth:

@@ -13,10 +13,19 @@ from django.utils import timezone
 
 from connectors.registry.access import visible_connectors
 from connectors.registry.actions import keys
-from connectors.registry.listing.actions import UNOPENED_KEY, ListingOutcome, failed, opened, passed, stored_key
+from connectors.registry.listing.actions import (
+    UNOPENED_KEY,
+    ListingOutcome,
+    failed,
+    follow_answer,
+    opened,
+    passed,
+    stored_key,
+)
 from connectors.registry.listing.changes import CheckedListing, apply_listing
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, ConnectorStatus
+from connectors.registry.waits import wait_for
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.source import Listing
@@ -70,10 +79,12 @@ def _take_lease(connector_id: str, by: Principal) -> _Attempt | None:
         status, attempt = connector.status, None
         status.queued_at = None
         if status.due_at <= now and (status.leased_until or now) <= now and status.next_listing_at:
+            stored = stored_key(connector, by)
             if keys.lacks_company_key(connector):
                 status.due_at = next_listing(connector.pk, now)
+            elif wait := wait_for(connector.slot, stored.pk if stored else None):
+                status.due_at = wait.until
             else:
-                stored = stored_key(connector, by)
                 probe = Probe.of(connector, by, opened(stored, connector))
                 attempt = _Attempt(
                     connector, probe.signed_in_with(connector, stored.pk if stored else None), stored, by
@@ -123,6 +134,7 @@ def _keep(attempt: _Attempt, answer: CheckedListing | UpstreamError) -> ListingO
                 _note_failure(status, outcome)
             else:
                 outcome = passed(answer, apply_listing(connector, answer, began_at, believe_empty=False, by=by))
+            follow_answer(connector, attempt.probe, answer)
             # A listing that was asked for meanwhile is still owed.
             if status.due_at <= began_at:
                 status.due_at = next_listing(connector.pk, timezone.now(), status.listing_failures)

@@ -26,6 +26,7 @@ class CheckedListing:
     note: str = ""
     findings: Any = field(default=None, repr=False)
     key_untested: bool = False
+    answered: bool = True
 
     @classmethod
     def of(cls, listing: Listing, connector: Connector) -> Self:
@@ -39,7 +40,9 @@ class CheckedListing:
             if definition.digest not in digests
         }
         left_out += [LeftOut(*entry) for entry in listing.left_out]
-        return cls(definitions, left_out, served, listing.note, listing.findings, listing.key_untested)
+        return cls(
+            definitions, left_out, served, listing.note, listing.findings, listing.key_untested, listing.answered
+        )
 
 
 def apply_listing(

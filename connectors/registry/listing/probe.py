@@ -1,8 +1,9 @@
 """Asks a connector's server for its tools, holding no database connection meanwhile."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Self
+from typing import Self, TypeVar
 
 from django.db import connection
 from django.utils import timezone
@@ -17,6 +18,8 @@ from people.principal import Principal
 from vault.models import Key
 from vault.secret import Secret
 
+T = TypeVar("T")
+
 CHANGED_MEANWHILE = "The connector's endpoint or key changed during the test, so nothing was applied. Try again."
 
 
@@ -27,6 +30,7 @@ class Probe:
     began_at: datetime
     basis: tuple[object, ...]
     grant: GrantRef | None = None
+    key_id: str | None = None
 
     @property
     def has_key(self) -> bool:
@@ -35,8 +39,9 @@ class Probe:
     def signed_in_with(self, connector: Connector, key_id: str | None) -> Self:
         """Takes its token from that stored key's grant, if the connector signs in by OAuth."""
         if key_id is None or not connector.uses_oauth:
-            return self
-        return replace(self, grant=GrantRef(connector.organisation_id, key_id, connector.slot, self.endpoint.egress))
+            return replace(self, key_id=key_id)
+        grant = GrantRef(connector.organisation_id, key_id, connector.slot, self.endpoint.egress)
+        return replace(self, grant=grant, key_id=key_id)
 
     @classmethod
     def of(cls, connector: Connector, by: Principal, key: Secret | None) -> Self:
@@ -52,12 +57,15 @@ class Probe:
         return loop.run(self.ask())
 
     async def ask(self) -> Listing:
-        if self.grant:
-            return await with_access_token(self.grant, self._ask_with)
-        return await source_for(self.endpoint.kind).list_tools(self.endpoint, self.caller)
+        return await self._send(source_for(self.endpoint.kind).list_tools)
 
-    async def _ask_with(self, token: Secret) -> Listing:
-        return await replace(self, caller=replace(self.caller, key=token), grant=None).ask()
+    async def check(self) -> None:
+        await self._send(source_for(self.endpoint.kind).check)
+
+    async def _send(self, request: Callable[[Endpoint, Caller], Awaitable[T]]) -> T:
+        if self.grant is None:
+            return await request(self.endpoint, self.caller)
+        return await with_access_token(self.grant, lambda key: request(self.endpoint, replace(self.caller, key=key)))
 
     def still_fits(self, connector: Connector) -> bool:
         """Whether the answer is about the connector as it is now."""

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from connectors.upstream.errors import UpstreamError
 from connectors.upstream.google.errors import GoogleInvalid, SignInAgain
 from connectors.upstream.source import Caller, Json
 from vault.secret import Secret
@@ -21,6 +22,8 @@ class Account:
 
     Raises `SignInAgain` when the grant is over, and another `UpstreamError` for a passing fault.
     """
+    note_wait: Callable[[UpstreamError], Awaitable[None]] | None = field(default=None, compare=False, repr=False)
+    """Hears at once of a failure with `Retry-After`, so that other calls keep off while this one waits."""
 
 
 @dataclass(frozen=True, slots=True)

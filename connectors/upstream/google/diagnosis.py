@@ -38,6 +38,10 @@ def services_to_probe(workspace: Workspace) -> list[str]:
     return built_in + [name for name in sorted(workspace.added) if _plainest_read(workspace, name)]
 
 
+def address_to_check(workspace: Workspace) -> str:
+    return next((_PROBES[name] for name in _PROBES if name in workspace.services), _PROBES["drive"])[0]
+
+
 async def probe(service: str, google: GoogleSession) -> Json:
     if service not in _PROBES and (method := _plainest_read(google.workspace, service)):
         with suppress(GoogleNotFound, GoogleInvalid):  # Either answer shows that the API and the scope are there.

@@ -4,46 +4,60 @@ from typing import Any
 
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.mask import Mask
+from connectors.upstream.reasons import Reason
 
 
-class GoogleError(UpstreamError):
-    """A definite no: the request was not carried out."""
-
+class _FromGoogle(UpstreamError):
     advice = ""
+
+    @property
+    def said(self) -> str:
+        return self.message.partition(f"Google said (HTTP {self.upstream_status}): ")[2] or super().said
+
+
+class GoogleError(_FromGoogle):
+    """A definite no: the request was not carried out."""
 
 
 class SignInAgain(GoogleError):
     code = "sign_in_again"
+    typed = Reason.SIGN_IN_AGAIN
     advice = "Google no longer accepts this account's sign-in. Connect it again."
 
 
 class ScopeMissing(GoogleError):
     code = "scope_missing"
+    typed = Reason.SCOPE_MISSING
     advice = "This account has not allowed that. Connect it again and tick the permission."
 
 
 class ApiNotEnabled(GoogleError):
     code = "api_not_enabled"
+    typed = Reason.API_NOT_ENABLED
     advice = "An admin must enable this API in the Google Cloud project."
 
 
 class GoogleNotFound(GoogleError):
     code = "not_found"
+    typed = Reason.NOT_FOUND
     advice = "It does not exist, or this account cannot see it."
 
 
 class RateLimited(GoogleError):
     code = "rate_limited"
+    typed = Reason.RATE_LIMITED
     advice = "Google is limiting requests. Try again later."
 
 
 class GoogleForbidden(GoogleError):
     code = "forbidden"
+    typed = Reason.FORBIDDEN
     advice = "Google does not let this account do that."
 
 
 class GoogleInvalid(GoogleError):
     code = "invalid"
+    typed = Reason.INVALID
     advice = "Google found the request invalid."
 
 
@@ -51,13 +65,15 @@ class NotOffered(GoogleError):
     """The connector's settings rule it out, whatever an account consents to."""
 
     code = "not_offered"
+    typed = Reason.FORBIDDEN
 
 
 class OutboundRefused(GoogleError):
     code = "outbound_refused"
+    typed = Reason.FORBIDDEN
 
 
-class GoogleFault(UpstreamError):
+class GoogleFault(_FromGoogle):
     advice = "Google had a fault."
 
 

@@ -89,7 +89,6 @@ class GoogleSession:
         headers = [*(headers or []), *([(b"Content-Type", body.media_type.encode())] if body else [])]
         token, refreshed, retries = await self._token(None), False, 0
         while True:
-            asked_wait = ""
             try:
                 client, delivery = self._client(url, token), RequestFate(repeatable=read)
                 self._deliveries.append(delivery)
@@ -99,14 +98,16 @@ class GoogleSession:
                 self.bytes_received += len(response.content)
                 if response.is_success:
                     return Content(response.content, response.headers.get("content-type", ""))
-                asked_wait = response.headers.get("retry-after", "")
-                raise failure(response.status_code, payload.decode(response.content), self.mask)
+                refusal = failure(response.status_code, payload.decode(response.content), self.mask)
+                if refusal.answered(response.status_code, response.headers).retry_after and self.account.note_wait:
+                    await self.account.note_wait(refusal)
+                raise refusal
             except SignInAgain:
                 if refreshed:
                     raise
                 token, refreshed = await self._token(token), True
-            except (RateLimited, GoogleFault, Dropped):
-                wait = _wait(retries, asked_wait)
+            except (RateLimited, GoogleFault, Dropped) as error:
+                wait = _backoff(retries) if error.retry_after is None else error.retry_after
                 if not read or retries == RETRIES or wait > LONGEST_WAIT_SECONDS:
                     raise
                 retries += 1
@@ -160,7 +161,5 @@ def _query(query: Json) -> str:
     return f"?{urlencode(pairs, quote_via=quote, errors='replace')}" if pairs else ""
 
 
-def _wait(retries: int, asked: str) -> float:
-    if asked.isdecimal():
-        return float(asked)
+def _backoff(retries: int) -> float:
     return FIRST_WAIT_SECONDS * (2.0**retries + random.random())  # noqa: S311 (jitter)

@@ -17,14 +17,18 @@ from connectors.upstream.google.classify import LIST_ACCOUNTS, definitions, judg
 from connectors.upstream.google.discovery import escape_hatch
 from connectors.upstream.google.discovery.documents import fetch_api
 from connectors.upstream.google.errors import GoogleError, NotOffered, ScopeMissing, SignInAgain
+from connectors.upstream.google.hosts import locate
 from connectors.upstream.google.session import GoogleSession, few_at_once
 from connectors.upstream.google.tool import GoogleTool
 from connectors.upstream.google.workspace import Workspace, workspace_of
 from connectors.upstream.http.client import RequestFate
+from connectors.upstream.http.fetch import fetch
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
 
 logger = logging.getLogger(__name__)
+
+_CHECK_BYTES = 64 * 1024
 
 Outcome = Json | UpstreamError
 
@@ -46,7 +50,16 @@ class GoogleSource(PooledSource):
         if workspace.documents:
             apis = await few_at_once(fetch_api(endpoint, name, version) for name, version in workspace.documents)
             workspace = replace(workspace, apis=tuple(apis))
-        return Listing(await asyncio.to_thread(definitions, workspace), "Google Workspace", findings=workspace.apis)
+        return Listing(
+            await asyncio.to_thread(definitions, workspace), "Google Workspace", answered=False, findings=workspace.apis
+        )
+
+    async def check(self, endpoint: Endpoint, caller: Caller) -> None:
+        """It takes nobody's token, so Google's healthy answer is a refusal."""
+        address = locate(endpoint, diagnosis.address_to_check(workspace_of(endpoint)))
+        async with fetch("GET", address, endpoint.egress, max_bytes=_CHECK_BYTES, seconds=None) as response:
+            if (status := response.status_code) >= 500:
+                raise UpstreamError(f"Google answered HTTP {status}.").answered(status, response.headers)
 
     async def call_tool(self, endpoint: Endpoint, caller: Caller, call: ToolCall) -> GoogleReply:
         workspace, accounts = workspace_of(endpoint), _accounts(caller)
@@ -61,7 +74,7 @@ class GoogleSource(PooledSource):
             wanted = {**judged.arguments, "account": call.arguments.get("account")}
             chosen = choose_accounts(accounts, wanted, write=judged.kind != "read")
         except GoogleError as error:
-            return GoogleReply(_result({"error": _told(error, caller)}, failed=True), 0, 0)
+            return GoogleReply(_result({"error": _told(error, caller)}, failed=True), 0, 0, error)
         with self._pool(endpoint) as pool:
             sessions = [GoogleSession(pool, endpoint, caller.owner, account) for account in chosen]
             work = partial(_run, judged.tool, judged.arguments)
@@ -146,11 +159,14 @@ def _reply(sessions: list[GoogleSession], outcomes: list[Outcome], caller: Calle
     result = _result(data, failed=not results)
     result["content"] += [block for session in sessions for block in session.blocks]
     sent, received = sum(it.bytes_sent for it in sessions), sum(it.bytes_received for it in sessions)
-    return GoogleReply(result, sent, received, tuple(it.account.alias for it in sessions if it.reached), failures)
+    reached = tuple(it.account.alias for it in sessions if it.reached)
+    return GoogleReply(result, sent, received, None if results else next(iter(failures.values())), reached, failures)
 
 
 def _told(error: UpstreamError, caller: Caller) -> Json:
-    told = {"type": error.code, "message": error.message}
+    told: Json = {"type": error.code, "message": error.message}
+    if error.retry_after:
+        told["retry_after"] = error.retry_after
     if isinstance(error, SignInAgain | ScopeMissing) and isinstance(caller, GoogleCaller) and caller.connect_url:
         told["fix_url"] = caller.connect_url
     return told

@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import urljoin
 
 from connectors.upstream.credentials import Credentials, Headers
-from connectors.upstream.errors import AddressRefused, Dropped, UpstreamError
+from connectors.upstream.errors import AddressRefused, BadReply, Dropped, UpstreamError
 from connectors.upstream.http import http11
 from connectors.upstream.http.address import WebOrigin, split_address
 from connectors.upstream.http.cookies import SessionCookies
@@ -91,7 +91,7 @@ class Client:
             location = response.header(b"location")
             moved = self.within_origin(target, location)
             if moved is None or not (method == "GET" or response.status in (307, 308)):
-                raise self._moved(location)
+                raise self._moved(location).answered(response.status, {})
             target = moved
         raise UpstreamError(f"The server redirected more than {MAX_REDIRECTS} times in a row.")
 
@@ -107,7 +107,7 @@ class Client:
         if location.startswith("/") and not location.startswith("//"):
             location = f"{self.origin}{location}"
         where = self.mask.sentence(self.credentials.unsign(location)) or "an address that it did not name"
-        return UpstreamError(f"The server has moved to {where}. If you trust that address, enter it instead.")
+        return BadReply(f"The server has moved to {where}. If you trust that address, enter it instead.")
 
     async def _send_once(
         self, method: str, target: str, headers: Headers, body: bytes, delivery: RequestFate

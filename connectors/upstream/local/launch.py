@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from connectors.upstream.errors import ProtocolError, Unreachable, UpstreamError
+from connectors.upstream.errors import Busy, ProtocolError, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.local.session import LocalSession
 from connectors.upstream.mcp import modern
@@ -30,7 +30,7 @@ class Roster:
                 idle = [other for other in rivals if not other.busy]
                 if not idle:
                     message = f"{whose} is at its limit of {limit:,} local processes, all in use. Try again shortly."
-                    raise Unreachable(message)
+                    raise Busy(message)
                 leaving = min(idle, key=lambda other: (other.alive, other.last_heard))
         self._sessions.append(session)
         if leaving:

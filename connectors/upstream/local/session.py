@@ -8,7 +8,7 @@ import time
 from audit.text import printable
 from connectors.upstream import payload
 from connectors.upstream.background import Background
-from connectors.upstream.errors import Dropped, ReplyTooLarge, UpstreamError
+from connectors.upstream.errors import BadReply, Dropped, ReplyTooLarge, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.local.declarations import Server
 from connectors.upstream.local.folders import PrivatePaths
@@ -58,7 +58,7 @@ class LocalSession(Session):
             self.gone.set()
 
     def unreadable(self, what_happened: str) -> UpstreamError:
-        return UpstreamError(f"The local server broke the MCP protocol: {what_happened}")
+        return BadReply(f"The local server broke the MCP protocol: {what_happened}")
 
     async def _listen(self, client: Client, process: Process) -> None:
         try:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from connectors.upstream import payload
-from connectors.upstream.errors import AccessDenied, ProtocolError, UpstreamError
+from connectors.upstream.errors import SAID, AccessDenied, BadReply, ProtocolError, UpstreamError
 from connectors.upstream.http.client import Client
 from connectors.upstream.http.response import Response
 from connectors.upstream.mask import Mask
+from connectors.upstream.reasons import Reason
 from connectors.upstream.scopes import scopes_wanted
 
 METHOD_NOT_FOUND = -32601
@@ -28,7 +29,7 @@ _SESSION_IS_GONE = re.compile(
 )
 
 
-class NotMcp(UpstreamError):
+class NotMcp(BadReply):
     def __init__(self, what_happened: str) -> None:
         super().__init__(f"This is not an MCP server, or not its MCP address: {what_happened}")
 
@@ -39,6 +40,11 @@ class HttpFailure(UpstreamError):
         super().__init__(f"The server answered HTTP {status}.{advice}{quoted(sentence)}")
         self.status = status
         self.sentence = sentence
+
+    @property
+    def reason(self) -> Reason:
+        """Every request goes to one address, so a 404 means that the server is no longer there."""
+        return Reason.BAD_REPLY if super().reason == Reason.NOT_FOUND else super().reason
 
 
 class SessionLost(HttpFailure):
@@ -56,7 +62,7 @@ class VersionRefused(SessionLost):
 
 
 def quoted(sentence: str) -> str:
-    return f" It said: {sentence}" if sentence else ""
+    return SAID + sentence if sentence else ""
 
 
 def rpc_failure(error: Any, mask: Mask) -> ProtocolError:
@@ -77,6 +83,11 @@ def _needs(error: Any) -> tuple[str, ...]:
 async def http_failure(
     response: Response, client: Client, *, request_id: int | None = None, in_session: bool = False
 ) -> UpstreamError:
+    headers = {name: response.header(name.encode()) for name in ("retry-after", "date")}
+    return (await _meaning(response, client, request_id, in_session)).answered(response.status, headers)
+
+
+async def _meaning(response: Response, client: Client, request_id: int | None, in_session: bool) -> UpstreamError:
     status = response.status
     body, document = b"", None
     with suppress(UpstreamError, TimeoutError):

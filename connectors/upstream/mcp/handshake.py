@@ -30,12 +30,12 @@ async def open_session(client: Client, background: Background, remembered: Era |
         except (AccessDenied, Unreachable, TimedOut):
             raise  # These say nothing about the era.
         except UpstreamError as error:
-            if era is not Era.MODERN and not _may_be_another_era(error):
+            if error.retry_after or (era is not Era.MODERN and not _may_be_another_era(error)):
                 raise
             failures[era] = error
     failure = failures[Era.LEGACY]
     if isinstance(failure, HttpFailure):
-        raise NotMcp(f"it answered HTTP {failure.status}.{quoted(failure.sentence)}")
+        raise NotMcp(f"it answered HTTP {failure.status}.{quoted(failure.sentence)}").answered(failure.status, {})
     raise failure
 
 

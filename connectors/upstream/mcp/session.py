@@ -10,7 +10,7 @@ from typing import Any
 
 from connectors.upstream import payload
 from connectors.upstream.background import Background
-from connectors.upstream.errors import Dropped, ProtocolError, UpstreamError
+from connectors.upstream.errors import BadReply, Dropped, ProtocolError, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
 from connectors.upstream.http.cookies import SessionCookies
 from connectors.upstream.mcp import modern, questions
@@ -113,7 +113,7 @@ class Session(ABC):
         """Until a handshake has succeeded, the likelier cause is a wrong address."""
         if not self.version:
             return NotMcp(what_happened)
-        return UpstreamError(f"The server broke the MCP protocol: {what_happened}")
+        return BadReply(f"The server broke the MCP protocol: {what_happened}")
 
     async def answer_server(self, client: Client, message: Json, during: RpcRequest | None = None) -> None:
         """Answer a ping, pass a question on and decline anything else, so that the server does not wait for ever."""

@@ -1,6 +1,7 @@
 """The MCP source: lists every page of a server's tools, and calls one."""
 
 import asyncio
+from contextlib import closing
 from typing import Any
 
 from connectors.upstream import payload
@@ -82,6 +83,12 @@ class McpSource(PooledSource):
                         return await _list(holdings, client, endpoint)
             except TimeoutError:
                 raise TimedOut(f"Listing the tools timed out at the limit of {seconds:g} seconds.") from None
+
+    async def check(self, endpoint: Endpoint, caller: Caller) -> None:
+        with self.in_flight(endpoint, RequestFate()) as holdings:
+            client = holdings.client(endpoint, caller)
+            with closing(await holdings.open(client, endpoint.address)) as session:
+                await session.ask(client, RpcRequest(method="tools/list"))
 
     async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
         with self.in_flight(endpoint, RequestFate()) as holdings:

@@ -1,6 +1,7 @@
 """How signing in can fail."""
 
 from connectors.upstream.errors import AccessDenied, UpstreamError
+from connectors.upstream.reasons import Reason
 
 
 class SignInFailed(UpstreamError):
@@ -25,6 +26,8 @@ class ClientRejected(SignInFailed):
 
 class GrantEnded(AccessDenied):
     """Only signing in again helps. It counts as a 401, which is what marks a key."""
+
+    typed = Reason.SIGN_IN_AGAIN
 
     def __init__(self, message: str) -> None:
         super().__init__(message, status=401)

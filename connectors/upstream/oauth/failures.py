@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from mcp.client.oauth import OAuthError, OAuthUnavailableError, PreRegistrationRequiredError
 
 from connectors.upstream import payload
-from connectors.upstream.errors import AccessDenied, TimedOut, Unreachable, UpstreamError
+from connectors.upstream.errors import SAID, AccessDenied, TimedOut, Unreachable, UpstreamError
 from connectors.upstream.mask import Mask
 from connectors.upstream.oauth.errors import ClientMissing, ClientRejected, EndpointsUnknown, GrantEnded, SignInFailed
 
@@ -49,20 +49,28 @@ async def translating(*secrets: str | None, refreshing: bool = False) -> AsyncIt
         async with asyncio.timeout(STEP_SECONDS):
             yield
     except TimeoutError:
-        raise TimedOut(f"The sign-in service did not answer within {STEP_SECONDS} seconds.") from None
+        raise _at_sign_in(TimedOut(f"The sign-in service did not answer within {STEP_SECONDS} seconds.")) from None
     except OAuthError as error:
-        raise _translated(error, mask, refreshing) from None
+        failure = _translated(error, mask, refreshing)
+        if error.response is not None:
+            failure.answered(error.response.status_code, error.response.headers)
+        raise _at_sign_in(failure) from None
     except AccessDenied:
         raise
     except UpstreamError as error:
         error.message = mask.text(error.message)
-        raise error.for_request(may_have_run=False) from None
+        raise _at_sign_in(error.for_request(may_have_run=False)) from None
     except ValueError:
-        raise SignInFailed("The sign-in service's answer cannot be read.") from None
+        raise _at_sign_in(SignInFailed("The sign-in service's answer cannot be read.")) from None
+
+
+def _at_sign_in(error: UpstreamError) -> UpstreamError:
+    error.at_sign_in = not isinstance(error, GrantEnded)
+    return error
 
 
 def _translated(error: OAuthError, mask: Mask, refreshing: bool) -> UpstreamError:
-    said = f" It said: {mask.sentence(error.description)}" if error.description else ""
+    said = SAID + mask.sentence(error.description) if error.description else ""
     cause = f"{mask.sentence(str(error))}.{said}"
     if refreshing and _grant_is_over(error):
         return GrantEnded(f"The sign-in has expired or was withdrawn. Connect again.{said}")

@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from connectors.upstream import payload
+from connectors.upstream.errors import SAID, UpstreamError
 from connectors.upstream.http.headers import MAX_VALUE_LENGTH, charset_of
 from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.bodies import TEXTUAL
@@ -66,12 +67,16 @@ class ApiAnswer:
     def text(self, errors: str = "replace") -> str:
         return self.body.decode(self.charset, errors).removeprefix("\ufeff")
 
+    def failure(self) -> UpstreamError:
+        error = UpstreamError(f"The API answered {self.status}.{self.said()}")
+        return error.answered(self.response.status_code, self.response.headers)
+
     def said(self) -> str:
         """The API's own sentence, to follow one of ours."""
         text = self.text()
         document = payload.decode(text.encode())
         words = _sentence(document) if document is not None else "" if text.lstrip().startswith("<") else text
-        return f" It said: {sentence}" if (sentence := self.mask.sentence(words)) else ""
+        return SAID + sentence if (sentence := self.mask.sentence(words)) else ""
 
 
 def tool_error(message: str) -> Json:
@@ -109,7 +114,7 @@ def _header(name: str, said: str) -> str:
 
 
 def _failure(answer: ApiAnswer, *, may_have_run: bool) -> Json:
-    lines = [f"The API answered {answer.status}.{answer.said()}"]
+    lines = [answer.failure().message]
     if may_have_run:
         lines.append(_MAY_HAVE_RUN)
     # Which field was wrong is usually in the rest of the body, and an agent needs that to try again.

@@ -15,14 +15,20 @@ from connectors.upstream.openapi.importer import Imported, import_document
 from connectors.upstream.openapi.request_body import ArgumentError
 from connectors.upstream.openapi.requests import ApiRequest, build_request
 from connectors.upstream.openapi.results import ApiAnswer, read_result, tool_error
+from connectors.upstream.reasons import Reason
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
 
 # A parsed document takes many times its size in memory, so few are read at once.
 readers = ThreadPoolExecutor(2, thread_name_prefix="openapi")
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_IS_DOWN = (502, 503, 504)
 _TRIAL_BYTES = 64 * 1024
 _NOT_TRIED = "The key was not tried: name a test operation, a GET that needs the key and no arguments."
+
+
+class _Unsendable(UpstreamError):
+    typed = Reason.INVALID
 
 
 class OpenApiSource(PooledSource):
@@ -41,7 +47,8 @@ class OpenApiSource(PooledSource):
                     )
                     imported = await asyncio.wrap_future(readers.submit(import_document, content, endpoint))
                     client = holdings.client(endpoint, caller)
-                    verdict = await _try_key(client, endpoint, imported)
+                    answer = await _try_read(client, endpoint, imported.trial)
+                    verdict = _try_key(answer, client, endpoint, imported)
             except TimeoutError:
                 raise TimedOut(f"Listing the tools timed out at the limit of {seconds:g} seconds.") from None
         about = imported.outline.about
@@ -53,8 +60,17 @@ class OpenApiSource(PooledSource):
             routes=imported.routes,
             note=" ".join(filter(None, [verdict, _missing_key(client, imported).strip(), *_remarks(imported)])),
             key_untested=bool(verdict),
+            answered=answer.response.status_code not in _IS_DOWN,
             findings=imported.outline,
         )
+
+    async def check(self, endpoint: Endpoint, caller: Caller) -> None:
+        """Without a test operation it asks for the API's root, where a sound server may give almost any status."""
+        route = json.loads(endpoint.configuration.test_read or "null")
+        with self.in_flight(endpoint, RequestFate()) as holdings:
+            answer = await _try_read(holdings.client(endpoint, caller), endpoint, route)
+        if (status := answer.response.status_code) in (429, *_IS_DOWN) or (route and status >= 400):
+            raise answer.failure()
 
     async def takes_key(self, endpoint: Endpoint, caller: Caller) -> bool | None:
         known: CallSettings = endpoint.configuration
@@ -79,7 +95,7 @@ class OpenApiSource(PooledSource):
             try:
                 request = build_request(call.route, call.arguments, client.target, known.paths, taken_by(endpoint))
             except ArgumentError as error:
-                return Reply(tool_error(f"Nothing was sent. {error}"), 0, 0)
+                return Reply(tool_error(unsent := f"Nothing was sent. {error}"), 0, 0, _Unsendable(unsent))
             try:
                 async with asyncio.timeout(seconds := min(limits.idle_seconds, limits.total_seconds)):
                     answer = await _exchange(client, request, delivery)
@@ -95,7 +111,8 @@ class OpenApiSource(PooledSource):
                 max_depth=limits.json_depth,
                 declared=call.route.get("answer_headers", ()),
             )
-            return Reply(result, len(request.target) + len(request.body), len(answer.body))
+            failure = answer.failure() if result.get("isError") else None
+            return Reply(result, len(request.target) + len(request.body), len(answer.body), failure)
 
 
 async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:
@@ -135,13 +152,14 @@ async def _try_read(client: Client, endpoint: Endpoint, route: Json | None) -> A
     return ApiAnswer(response, await read_start(response, _TRIAL_BYTES), client.mask)
 
 
-async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> str:
+def _try_key(answer: ApiAnswer, client: Client, endpoint: Endpoint, imported: Imported) -> str:
     """Shows that the API is there and, where a harmless read is known, that it takes the key. Returns any doubt."""
     wanted: Importing = endpoint.configuration
-    answer = await _try_read(client, endpoint, imported.trial)
     status = answer.response.status_code
     doubt = _NOT_TRIED if client.credentials.has_key else ""
     if not imported.trial:
+        if (failure := answer.failure()).retry_after:
+            raise failure
         return doubt
     if status == 401 or (status == 403 and (wanted.test_operation or not client.credentials.has_key)):
         ways = imported.outline.about["sign_ins"]
@@ -153,7 +171,7 @@ async def _try_key(client: Client, endpoint: Endpoint, imported: Imported) -> st
     what = answer.status if status >= 300 else "with a web page"
     raise UpstreamError(
         f"GET {imported.trial['path']} answered {what}. {advice}{_missing_key(client, imported)}{answer.said()}"
-    )
+    ).answered(status, answer.response.headers)
 
 
 def _missing_key(client: Client, imported: Imported) -> str:
@@ -176,7 +194,8 @@ def _is_a_stray_page(answer: ApiAnswer, accepted: str) -> bool:
 def _denied(answer: ApiAnswer, client: Client, header: str = "", advice: str = "") -> AccessDenied:
     verdict = "The API refused the key" if client.credentials.has_key else "The API needs a key"
     status = answer.response.status_code
-    return AccessDenied(f"{verdict} (HTTP {status}).{advice}{answer.said()}", status=status, suggested_header=header)
+    denied = AccessDenied(f"{verdict} (HTTP {status}).{advice}{answer.said()}", status=status, suggested_header=header)
+    return denied.answered(status, answer.response.headers)
 
 
 def _remarks(imported: Imported) -> list[str]:
