@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from connectors.upstream.errors import UpstreamError
+from connectors.registry.waits import Waits
 from connectors.upstream.source import Caller, Endpoint, Json, Reply, ToolCall
 from vault.keys import SealedKey, Slot
 
@@ -49,14 +49,6 @@ class TargetConnector(Protocol):
     def endpoint(self) -> Endpoint: ...
     @property
     def slot(self) -> Slot: ...
-
-
-class Waits(Protocol):
-    """The waits that a server has asked of one call's keys."""
-
-    def seconds_left(self, key_id: str) -> int: ...
-
-    async def note(self, key_id: str, error: UpstreamError) -> None: ...
 
 
 class Targets(Protocol):

@@ -1,14 +1,19 @@
 """Obeys `Retry-After`: a key that a server has asked to wait is not sent to it, by any process, for call or listing."""
 
+import asyncio
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from django.db import transaction
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
 from django.utils import timezone
 
 from connectors.registry.models import Connector, KeyWait
 from connectors.upstream.errors import UpstreamError
-from people.scope import all_tenants
+from people.scope import all_tenants, tenant_scope
 from vault.keys import Slot
 
 
@@ -19,6 +24,12 @@ def subject_of(slot: Slot, key_id: str | None) -> str:
 
 def seconds_until(moment: datetime) -> int:
     return max(math.ceil((moment - timezone.now()).total_seconds()), 0)
+
+
+def waits_in_force() -> dict[tuple[str, str], datetime]:
+    """The organisation's, by connector id and subject."""
+    rows = KeyWait.objects.filter(until__gt=timezone.now()).values_list("connector_id", "subject", "until")
+    return {(connector_id, subject): until for connector_id, subject, until in rows}
 
 
 def wait_for(slot: Slot, key_id: str | None) -> KeyWait | None:
@@ -35,6 +46,31 @@ def note_wait(slot: Slot, key_id: str | None, error: UpstreamError) -> None:
     wait = {"until": timezone.now() + timedelta(seconds=error.retry_after), "upstream_status": error.upstream_status}
     KeyWait.objects.bulk_create([KeyWait(**whose, **wait)], ignore_conflicts=True)
     KeyWait.objects.filter(**whose, until__lt=wait["until"]).update(**wait)
+
+
+class Waits(NamedTuple):
+    """One call's view of a connector's waits, for the event loop."""
+
+    organisation_id: str
+    slot: Slot
+    known: Mapping[tuple[str, str], datetime]
+
+    def seconds_left(self, key_id: str | None) -> int:
+        until = self.known.get((self.slot.connector_id, subject_of(self.slot, key_id)))
+        return seconds_until(until) if until else 0
+
+    async def note(self, key_id: str | None, error: UpstreamError) -> None:
+        """Returns once every process would obey it. If the database is away, the call still gets its answer."""
+
+        def write() -> None:
+            with suppress(DatabaseError), tenant_scope(self.organisation_id):
+                try:
+                    note_wait(self.slot, key_id, error)
+                finally:
+                    connection.close()
+
+        if error.retry_after:
+            await asyncio.to_thread(write)
 
 
 def forget_ended_waits() -> None:

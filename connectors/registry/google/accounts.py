@@ -1,9 +1,10 @@
 """Hands a person's connected accounts to the wire. A token is fetched only for an account that is reached."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from connectors.registry.oauth.access_tokens import GrantRef, fresh_tokens
-from connectors.registry.targets import Waits
+from connectors.registry.waits import Waits
 from connectors.upstream.errors import AskedToWait, UpstreamError
 from connectors.upstream.google.accounts import Account
 from connectors.upstream.google.errors import RateLimited, SignInAgain
@@ -15,24 +16,21 @@ from vault.secret import Secret
 
 
 def accounts_from(
-    keys: Iterable[SealedKey], organisation_id: str, slot: Slot, egress: EgressPolicy, waits: Waits | None = None
+    keys: Iterable[SealedKey], organisation_id: str, slot: Slot, egress: EgressPolicy, waits: Waits
 ) -> tuple[Account, ...]:
     """For one call. The caller has decided that these keys may be used."""
     return tuple(_account(key, GrantRef(organisation_id, key.id, slot, egress), waits) for key in keys)
 
 
-def _account(key: SealedKey, grant: GrantRef, waits: Waits | None) -> Account:
+def _account(key: SealedKey, grant: GrantRef, waits: Waits) -> Account:
     held: Held | None = None
-
-    async def note_wait(error: UpstreamError) -> None:
-        if waits:
-            await waits.note(key.id, error)
+    note_wait = partial(waits.note, key.id)
 
     async def token(refused: Secret | None) -> Secret:
         nonlocal held
         if not key.works:
             raise SignInAgain(SignInAgain.advice)
-        if waits and (seconds := waits.seconds_left(key.id)):
+        if seconds := waits.seconds_left(key.id):
             limited = RateLimited(AskedToWait(seconds).message)
             limited.retry_after = seconds
             raise limited

@@ -10,6 +10,7 @@ from connectors.registry.actions.keys import key_was_refused, keys_of
 from connectors.registry.endpoints import egress_policy, endpoint_of
 from connectors.registry.google.accounts import accounts_from
 from connectors.registry.models import Connector, State
+from connectors.registry.waits import Waits, waits_in_force
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.google.accounts import GoogleCaller
@@ -47,7 +48,9 @@ def diagnose(connector: Connector, *, by: Principal) -> list[Diagnosis]:
         record(
             EventType.CONNECTOR_TESTED, by, change="diagnosed", account=", ".join(it.account for it in keys), **about
         )
-    caller = GoogleCaller(person.pk, accounts=accounts_from(keys, by.organisation.pk, connector.slot, endpoint.egress))
+        waits = Waits(by.organisation.pk, connector.slot, waits_in_force())
+    accounts = accounts_from(keys, by.organisation.pk, connector.slot, endpoint.egress, waits)
+    caller = GoogleCaller(person.pk, accounts=accounts)
     connection.close()
     try:
         findings = loop.run(google_source.diagnose(endpoint, caller))

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from connectors.registry.google.accounts import accounts_from
 from connectors.registry.kinds import KIND_RANK, Kind
-from connectors.registry.targets import Accounts, Objection, Target, TargetConnector, Waits
+from connectors.registry.targets import Accounts, Objection, Target, TargetConnector
+from connectors.registry.waits import Waits
 from connectors.upstream.google.accounts import GoogleCaller, choose_accounts
 from connectors.upstream.google.classify import judge, tool_named, unavailable
 from connectors.upstream.google.discovery import escape_hatch

@@ -50,18 +50,16 @@ def weigh(status: ConnectorStatus, calls: Sequence[Sign], check: Sign | None, no
         if _is_news(status, answered) and (is_last or status.seen_health != Health.FAILING):
             _answered(status, answered.at, now)
     failed = [call for call in calls if call.reason and _is_news(status, call)]
-    if check and check.reason and _is_news(status, check):
+    check = check if check and _is_news(status, check) else None
+    is_failing = status.seen_health == Health.FAILING
+    if check and check.reason:
         status.checks_failing_since = status.checks_failing_since or check.at
         if check.at - status.checks_failing_since >= BLIP:
             _become(status, Health.FAILING, now, check.why)
-    elif check and not check.reason and _is_news(status, check) and (status.checks_failing_since or not failed):
-        if status.checks_failing_since or status.seen_health != Health.FAILING:
-            _answered(status, check.at, now)
-        else:
-            _weigh_calls_alone(status, failed, now)
-    elif check is None or not check.reason:
-        if check is None and status.seen_health != Health.FAILING:
-            status.checks_failing_since = None
+    elif check and (status.checks_failing_since or not (failed or is_failing)):
+        _answered(status, check.at, now)
+    else:
+        status.checks_failing_since = status.checks_failing_since if is_failing else None
         _weigh_calls_alone(status, failed, now)
 
 
