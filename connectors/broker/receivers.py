@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from connectors.broker.approvals import standing
 from connectors.broker.calls.expiry import void_calls_for_another_key
-from connectors.broker.models import Payload, Run, StandingApproval
+from connectors.broker.models import Failure, Payload, Run, StandingApproval
 from connectors.broker.policy import names
 from connectors.broker.policy.actions import follow_rename
 from connectors.broker.runs import end_runs, session_digest
@@ -34,6 +34,7 @@ def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
         standing.end_those_that_cannot_stand(standing.in_force().filter(person=person), by=by)
         StandingApproval.objects.filter(person=person).delete()
         Payload.objects.filter(person_id=person.pk).delete()
+        Failure.objects.filter(person_id=person.pk).delete()
 
 
 @receiver(agent_leaving)

@@ -1,7 +1,9 @@
 from celery import shared_task
 
 from connectors.broker.approvals import mail, standing
-from connectors.broker.calls import expiry
+from connectors.broker.calls import expiry, failures
+from connectors.registry.health.checks import queue_due_checks
+from connectors.registry.waits import forget_ended_waits
 from people.models import Organisation
 from people.principal import Principal
 from people.tasks import queue, tenant_task
@@ -10,6 +12,13 @@ from people.tasks import queue, tenant_task
 @shared_task
 def sweep_calls() -> None:
     expiry.sweep()
+
+
+@shared_task
+def sweep_health() -> None:
+    failures.raise_doubts()
+    queue_due_checks()
+    forget_ended_waits()
 
 
 @shared_task

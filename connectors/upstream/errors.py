@@ -78,12 +78,12 @@ class AskedToWait(UpstreamError):
     typed = Reason.RATE_LIMITED
 
     def __init__(self, seconds: int) -> None:
-        super().__init__(f"The server has asked for a wait, so nothing was sent. {try_again_in(seconds)}")
+        super().__init__(f"{asks_for_a_wait(seconds)} Nothing was sent: try again after that.")
         self.retry_after = seconds
 
 
-def try_again_in(seconds: int) -> str:
-    return f"Try again in {seconds:,} second{'' if seconds == 1 else 's'}."
+def asks_for_a_wait(seconds: int) -> str:
+    return f"The server asks for a wait of {seconds:,} second{'' if seconds == 1 else 's'}."
 
 
 class BadReply(UpstreamError):

@@ -35,5 +35,7 @@ async def send_json(send: Send, status: int, content: Any) -> None:
     headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
     if status == 401:
         headers.append((b"www-authenticate", b"Bearer"))
+    if isinstance(content, dict) and "retry_after" in content:
+        headers.append((b"retry-after", str(content["retry_after"]).encode()))
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

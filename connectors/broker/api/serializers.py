@@ -106,6 +106,7 @@ class CallSerializer(serializers.Serializer[Any]):
     code = serializers.CharField(required=False)
     message = serializers.CharField(required=False)
     fix_url = serializers.URLField(required=False, allow_null=True)
+    retry_after = serializers.IntegerField(required=False, help_text="Seconds that the server asks this key to wait.")
     approval = AwaitedApproval(required=False)
 
 

@@ -42,6 +42,7 @@ async def call_with_grant(run: RunFacts, tool: ToolFacts, key: SealedKey, caller
             raise
         await background.quietly(in_db_thread(_note, run.tenant.id, key.id, tool.name, error.scopes))
         missing = GrantTooNarrow(scope_missing(tool, key).message, status=403)
+        missing.scopes, missing.upstream_status = error.scopes, error.upstream_status
         raise missing.for_request(may_have_run=error.may_have_run) from None
 
 

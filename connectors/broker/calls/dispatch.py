@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,29 +14,39 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
+from audit.rows import insert_rows
 from audit.types import EventType
 from connectors.broker.access import fix_url
-from connectors.broker.calls import events, outcome_queue, payloads
+from connectors.broker.calls import events, failures, outcome_queue, payloads
 from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
+from connectors.broker.calls.failures import Cause
 from connectors.broker.calls.refused_keys import check_refusal, forget_refusals, is_third_in_a_row
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.reading import Reading
-from connectors.broker.models import Call, Payload, Status
+from connectors.broker.models import Call, Failure, Payload, Status
 from connectors.broker.results import finish_material, finish_result
 from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
-from connectors.broker.store.batch import Ending
+from connectors.broker.store.batch import CallBatch, Ending
 from connectors.broker.store.group_commit import commit, commit_with_next
 from connectors.registry.actions.keys import key_was_refused
 from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
 from connectors.registry.listing.schedule import prompt_listing
 from connectors.registry.tools.drift import is_unknown_tool
-from connectors.upstream.errors import AccessDenied, Cancelled, ProtocolError, ReplyTooLarge, UpstreamError
+from connectors.registry.waits import Waits
+from connectors.upstream.errors import (
+    AccessDenied,
+    Cancelled,
+    ProtocolError,
+    ReplyTooLarge,
+    UpstreamError,
+    asks_for_a_wait,
+)
 from connectors.upstream.source import TOOL_CALL, Caller, Json, Reply, ToolCall
 from connectors.upstream.sources import source_for
 from people import page_urls
@@ -69,6 +79,8 @@ class Dispatch:
     question_modes: tuple[str, ...]
     read: Reading
     """By its conversation, this call included."""
+    waits: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
+    """Those in force when it was allowed. One of several accounts may be under one."""
 
 
 class Listener(NamedTuple):
@@ -102,11 +114,13 @@ async def send(
     measures: dict[str, int | None] = {"bytes_sent": None, "bytes_received": None}
     lease, started = _Lease(dispatch), time.perf_counter()
     relay = Relay(dispatch.call_id, dispatch.run, tool, dispatch.decision, dispatch.read)
+    cause = None
     try:
         async with _until(cancelled, relay.stopped):
             reply = await _call_upstream(dispatch, listener, relay)
     except UpstreamError as error:
         await _note_failure(dispatch, report, error)
+        cause = await _cause_of(dispatch, report, error)
     else:
         finish = partial(finish_result, wrote=tool.kind != Kind.READ) if tool.method == TOOL_CALL else finish_material
         report.result = finish(reply.result, text_cap=tool.connector.text_cap)
@@ -114,6 +128,9 @@ async def send(
         measures.update(bytes_sent=reply.bytes_sent, bytes_received=reply.bytes_received)
         if report.status == Status.TOOL_ERROR:
             _list_again_if_unknown(dispatch, result=reply.result)
+            cause = (
+                await _cause_of(dispatch, report, reply.failure) if reply.failure else Cause.of_result(report.result)
+            )
     finally:
         lease.end()
         relay.end()
@@ -122,7 +139,7 @@ async def send(
     seconds = time.perf_counter() - started
     trails = answer_first and tool.kind == Kind.READ and not keep
     recording = _record_outcome(
-        dispatch, report, keep, trails, collects(), duration_ms=round(seconds * 1000, 1), **measures
+        dispatch, report, keep, trails, collects(), cause, duration_ms=round(seconds * 1000, 1), **measures
     )
     if trails:
         outcome_queue.start(recording)
@@ -174,7 +191,8 @@ async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -
         route=tool.route,
     )
     if connector.targets and tool.target:
-        reply, ended = await connector.targets.call(connector, run.tenant.id, tool.target, caller, call)
+        waits = Waits(run.tenant.id, connector.slot, dispatch.waits)
+        reply, ended = await connector.targets.call(connector, run.tenant.id, tool.target, caller, call, waits)
         for account in ended:
             await background.quietly(in_db_thread(_mark_key_refused, dispatch, account.id))
         return reply
@@ -206,6 +224,18 @@ async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError
             await background.quietly(in_db_thread(_mark_key_refused, dispatch, key.id))
 
 
+async def _cause_of(dispatch: Dispatch, report: Report, error: UpstreamError) -> Cause:
+    """Also obeys and passes on its `Retry-After`. A source with several accounts notes each one's wait itself."""
+    connector, key = dispatch.tool.connector, dispatch.decision.key
+    if error.retry_after:
+        report.retry_after = error.retry_after
+        if report.message:
+            report.message = f"{asks_for_a_wait(error.retry_after)} {report.message}"
+        if not connector.targets:
+            await Waits(dispatch.run.tenant.id, connector.slot, {}).note(key.id if key else None, error)
+    return Cause.of(error)
+
+
 async def _keeps_being_refused(dispatch: Dispatch, error: AccessDenied) -> bool:
     tenant, connector, key = dispatch.run.tenant, dispatch.tool.connector, dispatch.decision.key
     with suppress(DatabaseError):
@@ -228,27 +258,40 @@ def _mark_key_refused(dispatch: Dispatch, key_id: str) -> None:
 
 
 async def _record_outcome(
-    dispatch: Dispatch, report: Report, keep: bool, trails: bool, collected_unless: str | None, **measures: Any
+    dispatch: Dispatch,
+    report: Report,
+    keep: bool,
+    trails: bool,
+    collected_unless: str | None,
+    cause: Cause | None,
+    **measures: Any,
 ) -> None:
     # A server's sentence may quote the arguments, so it is kept only where the result would be.
     stored = OUTCOME_UNKNOWN if report.code == "outcome_unknown" else _FAILED if report.code else ""
     ending = Ending(report.status, report.code, stored, collected_unless)
     outcome = report.code or str(report.status)
-    event = call_event(EventType.CALLED, dispatch.run.tenant.id, report.id, dispatch.about, outcome=outcome, **measures)
+    about = {**dispatch.about, **cause.for_event()} if cause else dispatch.about
+    event = call_event(EventType.CALLED, dispatch.run.tenant.id, report.id, about, outcome=outcome, **measures)
+    failure = cause and failures.sealed_row(dispatch.run, dispatch.tool, dispatch.decision, event, cause)
     kept = {"result": report.result, "message": report.message, "fix_url": report.fix_url}
+    if report.retry_after:
+        kept["retry_at"] = (timezone.now() + timedelta(seconds=report.retry_after)).isoformat()
     # A small result shares the outcome's commit. A large one would hold up the event loop, and other calls.
     is_small = keep and (measures["bytes_received"] or 0) <= _SMALL_RESULT
     result = partial(payloads.sealed_row, dispatch.run, report.id, Payload.Part.RESULT, kept) if is_small else None
     unkept = keep and not is_small
+
+    def finish(batch: CallBatch) -> None:
+        batch.finish_call(report.id, ending, event, result)
+        if failure:
+            insert_rows(Failure, [failure])
 
     async def record() -> None:
         nonlocal unkept
         if unkept:
             await in_db_thread(payloads.keep, dispatch.run, report.id, Payload.Part.RESULT, kept)
             unkept = False
-        await (commit_with_next if trails else commit)(
-            lambda batch: batch.finish_call(report.id, ending, event, result)
-        )
+        await (commit_with_next if trails else commit)(finish)
         # Only a call that was approved, or can be repeated, has waiters elsewhere. Those are the ones that are kept.
         (wakeups.announce if dispatch.keep_result else wakeups.wake)(report.id)
 

@@ -3,6 +3,7 @@
 import logging
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from audit.ids import first_id_at
 from audit.types import EventType
+from connectors.broker.calls import failures
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.events import Ended, record_about, tell
 from connectors.broker.gate.checks import key_kind_for, run_is_open
@@ -18,6 +20,7 @@ from connectors.broker.gate.stored_results import tool_of
 from connectors.broker.models import Call, Conversation, Message, Payload, Run, StandingApproval, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.store.batch import CallBatch
+from connectors.upstream.reasons import Reason
 from people.changes import changing
 from people.models import Organisation, TenantModel
 from people.principal import Principal
@@ -59,8 +62,9 @@ def settle(calls: QuerySet[Call], *, by: Principal) -> None:
             if overdue.filter(pk=call.pk, status=Status.RUNNING).update(
                 status=Status.FAILED, code="outcome_unknown", message=OUTCOME_UNKNOWN, deadline=None
             ):
-                measures = {"duration_ms": None, "bytes_sent": None, "bytes_received": None}
-                record_about(call, EventType.CALLED, outcome="outcome_unknown", orphaned=True, **measures)
+                measures: dict[str, Any] = {"duration_ms": None, "bytes_sent": None, "bytes_received": None}
+                cause = failures.Cause(Reason.INTERRUPTED, None, "").for_event()
+                record_about(call, EventType.CALLED, outcome="outcome_unknown", orphaned=True, **measures, **cause)
                 transaction.on_commit(partial(wakeups.announce, call.pk))
 
 
@@ -111,6 +115,7 @@ def _prune() -> None:
     long_ago = now - CALLS_KEPT_FOR
     with all_tenants():
         delete_in_batches(Payload.objects.filter(expires_at__lte=now))
+        delete_in_batches(failures.expired())
         delete_in_batches(Message.objects.filter(expires_at__lte=now))
         # For a day, a call that waits can still be told that its standing approval has ended.
         delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now - timedelta(days=1)))

@@ -10,6 +10,7 @@ from connectors.broker.models import Status
 _ERRORS: dict[str, tuple[int, str]] = {
     "invalid_arguments": (422, "invalid"),
     "scope_missing": (403, "refused"),
+    "rate_limited": (429, "refused"),
     "upstream_timeout": (504, "upstream"),
     Status.FAILED: (502, "upstream"),
     Status.REFUSED: (403, "refused"),
@@ -41,6 +42,8 @@ class Report:
     """The call was sent, but its result is not for this reader. `code` says why."""
     carried_out_at: datetime | None = None
     """Set for a repeat that collects a call which had already ended."""
+    retry_after: int = 0
+    """The seconds for which the server has asked not to be called with this key."""
 
     def body(self) -> dict[str, Any]:
         body = {
@@ -58,6 +61,8 @@ class Report:
             body["message"] = self.message
         if self.code:
             body.update(code=self.code, fix_url=self.fix_url or None)
+        if self.retry_after:
+            body["retry_after"] = self.retry_after
         if self.approval:
             body["approval"] = self.approval
         if self.fields:

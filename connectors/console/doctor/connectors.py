@@ -12,7 +12,8 @@ from connectors.registry.actions.keys import keys_of
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, State
 from connectors.registry.models.status import LastTestVerdict
-from connectors.upstream.errors import AccessDenied, UpstreamError
+from connectors.registry.waits import seconds_until, wait_for
+from connectors.upstream.errors import AccessDenied, UpstreamError, asks_for_a_wait
 from people import page_urls
 from people.models import Organisation
 from people.principal import Principal
@@ -47,6 +48,9 @@ def _examine(connector: Connector) -> tuple[list[Finding], Probe | None]:
         return [ok(subject, "A draft, so it was not probed.")], None
     if connector.status.verdict == LastTestVerdict.FAILED:
         findings.append(warning(subject, f"Its last test failed: {connector.status.test_message}", f"Test it: {page}"))
+    if why := connector.status.why_failing:
+        since = f"{connector.status.health_since:%F %R} UTC"
+        findings.append(fault(subject, f"Failing since {since}. {why}", f"Check its server, and its address: {page}"))
     keys = [SealedKey.of(key) for key in keys_of(connector).exclude(sealed=b"")]
     shut = [key for key in keys if not opens(key, connector.slot, load_keyring())]
     if personal := sum(key.person_id is not None for key in shut):
@@ -60,6 +64,9 @@ def _examine(connector: Connector) -> tuple[list[Finding], Probe | None]:
     if connector.uses_company_key and company is None:
         message = "The company's key is missing, was refused or no longer opens."
         return [*findings, fault(subject, message, f"Have an admin enter a new one: {page}")], None
+    if wait := wait_for(connector.slot, company.id if company else None):
+        message = f"{asks_for_a_wait(seconds_until(wait.until))} It was not probed."
+        return [*findings, warning(subject, message, "Run this again after that.")], None
     secret = open_key(company, connector.slot, load_keyring()) if company else None
     probe = Probe.of(connector, Principal.of_system(connector.organisation), secret)
     probe = probe.signed_in_with(connector, company.id if company else None)

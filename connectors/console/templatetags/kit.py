@@ -24,9 +24,9 @@ register.filter(fields.plain_labels)
 _UNITS = (("year", 365.25 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 _ALERT_ICONS = {"info": "info-circle", "success": "circle-check", "warning": "alert-triangle", "danger": "alert-circle"}
 _STATES = {
-    "success": "live ok active approved on connected",
+    "success": "live ok active approved on connected working",
     "warning": "paused waiting waiting_approval pending outcome_unknown",
-    "danger": "needs_attention failed refused rejected tool_error",
+    "danger": "needs_attention failing failed refused rejected tool_error",
     "info": "new invited",
 }
 _TONE_OF_STATE = {state: tone for tone, states in _STATES.items() for state in states.split()}

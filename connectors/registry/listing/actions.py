@@ -20,7 +20,7 @@ from connectors.registry.tools.definitions import LeftOut
 from connectors.registry.tools.drift import Change, Comparison
 from connectors.registry.validators import clean_key
 from connectors.registry.waits import note_wait, seconds_until, wait_for
-from connectors.upstream.errors import AccessDenied, AskedToWait, UpstreamError, try_again_in
+from connectors.upstream.errors import AccessDenied, AskedToWait, UpstreamError, asks_for_a_wait
 from connectors.upstream.reasons import ILL_HEALTH
 from people.changes import changing, record
 from people.errors import Conflict
@@ -174,8 +174,8 @@ def follow_answer(connector: Connector, probe: Probe, answer: CheckedListing | U
 
 def failed(connector: Connector, error: UpstreamError, stored: Key | None, by: Principal) -> ListingOutcome:
     if not isinstance(error, AccessDenied):
-        wait = f" {try_again_in(error.retry_after)}" if error.retry_after and error.upstream_status else ""
-        return ListingOutcome(ok=False, message=error.message + wait)
+        wait = f"{asks_for_a_wait(error.retry_after)} " if error.retry_after and error.upstream_status else ""
+        return ListingOutcome(ok=False, message=wait + error.message)
     if stored and error.status == 401:
         keys.key_was_refused(connector.pk, stored.pk, by=by)
     if stored and error.scopes and connector.uses_oauth:

@@ -107,6 +107,10 @@ class ConnectorStatus(TenantModel):
         return Health(self.seen_health) if is_watched and is_current else Health.UNKNOWN
 
     @property
+    def why_failing(self) -> str:
+        return self.health_why if self.health == Health.FAILING else ""
+
+    @property
     def next_listing_at(self) -> datetime | None:
         """None while the connector is not listed automatically."""
         connector = self.connector

@@ -10,7 +10,7 @@ from connectors.console.api.connectors.setting_fields import SettingsSerializer
 from connectors.registry.access import standing
 from connectors.registry.connector_settings import SETTINGS, Holds, settings_of
 from connectors.registry.models import Connector, State
-from connectors.registry.models.status import LastTestVerdict
+from connectors.registry.models.status import Health, LastTestVerdict
 from connectors.registry.oauth.clients import redirect_uri
 from connectors.registry.overview import ConnectorOverview, overviews
 from people.principal import Principal
@@ -38,14 +38,17 @@ class ConnectorSummarySerializer(serializers.Serializer[Any]):
     slug = serializers.CharField()
     name = serializers.CharField()
     state = serializers.ChoiceField(State.choices)
+    health = serializers.CharField(source="status.health")
     key_mode = serializers.CharField()
 
 
 class ConnectorSerializer(ConnectorSettingsSerializer):
-    """Someone who does not manage the connector gets only `slug`, `name`, `state` and `key_mode`."""
+    """Someone who does not manage the connector gets only `slug`, `name`, `state`, `health` and `key_mode`."""
 
     slug = serializers.CharField()
     state = serializers.ChoiceField(State.choices)
+    health = serializers.ChoiceField(Health.choices, help_text="From real calls and listings.")
+    health_message = serializers.CharField(required=False, help_text="Why it is failing.")
     address = serializers.CharField(required=False)
     connection = serializers.CharField(required=False)
     has_company_key = serializers.BooleanField(required=False)
@@ -87,6 +90,8 @@ def _details(connector: Connector, overview: ConnectorOverview) -> dict[str, Any
         "extra_headers": dict.fromkeys(connector.extra_headers),
         "slug": connector.slug,
         "state": connector.state,
+        "health": status.health,
+        "health_message": status.why_failing,
         "connection": connector.connection_id,
         "has_company_key": overview.company_key is not None,
         "company_account": overview.company_key.account_email if overview.company_key else "",

@@ -76,7 +76,8 @@ def _principal(email: str, organisation: str) -> Principal:
 
 
 def _summary(connector: Connector) -> dict[str, Any]:
-    return {"slug": connector.slug, "state": connector.state, "key_mode": connector.key_mode, "name": connector.name}
+    how = {"state": connector.state, "health": connector.status.health.value}
+    return {"slug": connector.slug, **how, "key_mode": connector.key_mode, "name": connector.name}
 
 
 def _use(overview: ConnectorOverview) -> dict[str, Any]:
@@ -108,6 +109,7 @@ def _show(slug: str, by: Principal) -> dict[str, Any]:
     settings = settings_of(connector) | {"extra_headers": sorted(connector.extra_headers)}
     return {
         **summary,
+        "health_message": status.why_failing,
         "address": connector.connection.address,
         "company_key": "none" if key is None else held if key.works else "needs a new key",
         "tested_at": status.tested_at.isoformat(timespec="seconds") if status.tested_at else None,

@@ -11,6 +11,7 @@ from audit.types import EventType
 from connectors.registry.access import managed_connectors, may_add_connectors
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, KeyFormat, KeyMode, State, Tool
+from connectors.registry.models.status import Health
 from connectors.toolsets.models import Gift, ToolsetTool
 from people import page_urls
 from people.access import askable_agents, managed_agents
@@ -104,6 +105,8 @@ def _state_of(connector: Connector, by: Principal) -> Item | None:
         return Item("danger", "plug-connected-x", f"{connector} needs attention", text, action, link)
     if connector.state == State.PAUSED:
         return Item("neutral", "player-pause", f"{connector} is paused", "Agents cannot use its tools.", "Open", link)
+    if status.health == Health.FAILING:
+        return Item("danger", "plug-connected-x", f"{connector} is failing", status.health_why, "Open", link)
     if connector.state == State.LIVE:
         title = f"{connector} could not be checked for changes"
         return (

@@ -12,6 +12,7 @@ from audit.queries import Selection
 from audit.rows import Row
 from audit.text import printable
 from audit.types import EventType
+from connectors.broker.calls import failures
 from connectors.console.audit import retention
 from connectors.console.audit.exports import download
 from connectors.console.audit.filters import given_filters, select
@@ -116,6 +117,8 @@ class OneEvent(PageView):
         context: dict[str, Any] = {"event": self.event, "told": _told([self.event], self.by)[0]}
         names = ("person", "agent", "connector", "tool", "run")
         context["about"] = [(label(name), name, self.event[name]) for name in names if self.event[name]]
+        if self.call_id and "reason" in self.event["data"]:
+            context["sentence"] = failures.sentence_of(self.event, by=self.by)
         if self.by.reads_record:
             context["link"] = Link.objects.filter(pk=self.event["id"]).first()
             context["kept"] = retention.kept_for_auditors(self.call_id).values_list("expires_at", flat=True).first()

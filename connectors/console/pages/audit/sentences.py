@@ -24,6 +24,7 @@ _TITLES: dict[str, str] = {
     EventType.EXPORTED: "Audit log exported",
 }
 _LABELS = {"duration_ms": "Duration (ms)", "key_kind": "Key", "account": "Account reached"}
+_LABELS |= {"upstream_status": "Server's status"}
 _DOORS = {"web": "in the console", "api": "over the API", "cli": "at the command line", "task": "in the background"}
 _DOORS |= {"mcp": "over MCP", "admin": "in the admin site", "scim": "over SCIM"}
 _SUBJECTS = ("toolset", "team", "model", "name", "front_end")

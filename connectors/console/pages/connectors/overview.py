@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
+from connectors.broker.calls import failures
 from connectors.console.pages.connectors.agent_forms import acts_for, with_audience
 from connectors.console.pages.connectors.base import ConnectorView, ReviewView
 from connectors.console.pages.connectors.try_call import CallChoices, answer_to, read_answer
@@ -48,6 +49,11 @@ class ConnectorPage(ReviewView):
         if connectors_wanting_own_key(self.by).filter(pk=self.connector.pk).exists():
             context["own_key_url"] = page_urls.own_key(self.connector.slug)
             context["own_key"] = own_keys(self.person).get(self.connector.pk)
+        if not self.is_draft:
+            groups = failures.grouped(self.connector, by=self.by, everyones=self.standing.manages)
+            is_cut = sum(group.count for group in groups) == failures.MOST_GROUPED
+            cover = f"The latest {failures.MOST_GROUPED:,}" if is_cut else "Those of the last seven days"
+            context |= {"failures": groups, "failures_cover": f"{cover}, by reason."}
         if self.trial:
             context["form"] = self.trial.form()
         elif self.standing.manages:
