@@ -11,7 +11,7 @@ def connector(person, *arguments):
 
 
 def test_each_person_sees_and_does_what_they_may(acme, globex, crm, fake):
-    assert connector(acme.sam, "list") == (0, "acme-crm  live  company  Acme CRM\n")
+    assert connector(acme.sam, "list") == (0, "acme-crm  live  working  company  Acme CRM\n")
     assert json.loads(connector(acme.ada, "show", "Acme-CRM", "--json")[1])["address"] == fake.url
     assert "search  read" in connector(acme.ada, "show", "acme-crm")[1]
     assert fake.url not in connector(acme.sam, "show", "acme-crm")[1]

@@ -64,7 +64,7 @@ def test_others_see_only_the_name_state_and_key_mode(acme, server):
     manager = managers_draft(acme, server)
     with acme.scope():
         Grant.objects.all().delete()
-    summary = {"slug": "acme-crm", "name": "Acme CRM", "state": "draft", "key_mode": "company"}
+    summary = {"slug": "acme-crm", "name": "Acme CRM", "state": "draft", "health": "working", "key_mode": "company"}
     for client in (manager, acme.api(acme.alice)):
         assert ok(client.get("/api/connectors"))["results"] == [ok(client.get(CRM))] == [summary]
         assert client.post("/api/connectors", json={"name": "Mine", "address": server.url}).status_code == 403
