@@ -12,6 +12,7 @@ from tests.fakes.mcp import HANG
 from tests.support.agents import decide, waiting
 from tests.support.door import ERAS, MODERN, TAKES_TASKS, Door, about, with_sdk, words
 from tests.support.processes import PATIENCE, wait_for
+from tests.support.waiters import Held
 
 UPDATE = {"name": "acme-crm__update", "arguments": {"lead_id": 1}}
 
@@ -93,7 +94,15 @@ def test_a_process_that_stops_answers_its_held_requests_and_another_carries_on(c
     over_mcp = scene.threads.submit(stopping.call, **UPDATE)
     over_rest = scene.threads.submit(run.client.post, f"{run.path}/calls?wait=60", json={"tool": "acme-crm__update"})
     wait_for(lambda: len(alice.get("/api/approvals").json()["results"]) == 2)
+    call, here = waiting(scene.run(cluster.two, "ben").call("update")), scene.session(cluster.one, "ben")
+    mark = here.get("/approvals/waiting").json()["mark"]
+    idle = [
+        Held(here, "GET", f"/approvals/waiting?shown={mark}"),
+        Held(here, "GET", f"/api/calls/{call['id']}?wait=60"),
+    ]
+    assert here.get("/api/me").is_success  # So those have been taken in.
     cluster.one.popen.terminate()
+    assert [held.reply()[0] for held in idle] == [200, 200]
     first = about(over_mcp.result())
     assert (first["status"], waiting(over_rest.result())["status"]) == ("waiting_approval", "waiting_approval")
     assert cluster.one.popen.wait(PATIENCE) == 0

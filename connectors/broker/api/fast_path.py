@@ -1,4 +1,4 @@
-"""Serves placing a call and waiting for one straight from the event loop, when a token that fits the run asks.
+"""Serves opening a run, placing a call and waiting for one straight from the event loop, when a token that fits asks.
 
 Django's handler costs more than the whole call, and would hold a thread while the upstream works. Every other
 request for these routes, each failed sign-in included, goes on to the views, which call the same functions.
@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from connectors.broker.access import Access
+from connectors.broker.api.opening import open_for
 from connectors.broker.api.requests import call_request, wait_in
 from connectors.broker.calls.pipeline import place_call
 from connectors.broker.calls.waiting import wait_for_call
@@ -31,6 +32,9 @@ async def serve(request: RawRequest, receive: Receive) -> tuple[int, dict[str, A
             return await _place(route[1], Access.of_token(bearer_token(authorization)), request, receive)
         if request.method == "GET" and (route := _READ.fullmatch(request.path)):
             return await _read(route[1], Access.of_token(bearer_token(authorization)), request, receive)
+        if (request.method, request.path) == ("POST", "/api/runs"):
+            opened = await open_for(bearer_token(authorization), request.body)
+            return (201, opened) if opened else None
     except _NotOurs:
         pass
     return None

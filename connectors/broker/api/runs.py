@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from connectors.broker import offer, runs
 from connectors.broker.access import RUN_TOKEN_PREFIX, Access
 from connectors.broker.api import serializers
+from connectors.broker.api.opening import open_as_sent
 from connectors.broker.api.requests import LONGEST_WAIT, call_request, wait_seconds
 from connectors.broker.calls import outcome_queue
 from connectors.broker.calls.pipeline import place_call
@@ -65,16 +66,7 @@ class Runs(ApiView):
 
     @extend_schema(summary="Open a run", request=serializers.NewRun, responses={201: serializers.OpenedRun})
     def post(self, request: Request) -> Response:
-        sent = self.parse(serializers.NewRun)
-        opened = runs.open_run(
-            sent["agent"],
-            by=self.by,
-            origin=sent.get("origin") or "",
-            conversation=sent.get("conversation") or "",
-            person_email=sent.get("person") or "",
-            session=request.session,
-        )
-        return self.show(serializers.OpenedRun, opened, status=201)
+        return Response(open_as_sent(self.parse(serializers.NewRun), self.by, request.session), status=201)
 
 
 class RunView(ApiView):

@@ -75,8 +75,8 @@ class Watch:
                 if (draft := draft_of(turn, self.keyring)) and ("turn" in news or draft != drawn):
                     drawn = draft
                     news["draft"] = {"html": str(await asyncio.to_thread(markdown.render, draft))}
-                began = began or time.monotonic()
-                age = time.monotonic() - began
+                now = time.monotonic()
+                age = now - (began := began or now)
                 if age > (_TRUSTED_SECONDS if news or turn.due_at is None else _STREAM_SECONDS):
                     yield _event("rest", {"again_in": 0})
                     return
