@@ -81,7 +81,8 @@ def set_up_files(stage):
 
 def tokens(stage):
     stage.add_agent("wide")
-    connect(stage.ada, "Many", f"{stage.heavy}/many", [f"find_{number}" for number in range(2000)], ["wide"])
+    for name in ("Many", "More", "Further", "Last"):
+        connect(stage.ada, name, f"{stage.heavy}/many", [f"find_{number}" for number in range(500)], ["wide"])
     target, ada = stage.target("many.find_7", "wide"), stage.demo.session("ada")
 
     def make(ended):

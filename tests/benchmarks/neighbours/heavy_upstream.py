@@ -1,4 +1,4 @@
-"""The noisy tenant's MCP server: 2,000 tools at /many, and large results. It does as little as it can for each."""
+"""The noisy tenant's MCP server: 500 tools at /many, and large results. It does as little as it can for each."""
 
 import json
 import sys
@@ -19,7 +19,7 @@ TOOLS = {
     "/many": [
         {"name": f"find_{number}", "description": f"Finds records of kind {number}.", "inputSchema": TEXT}
         | {"annotations": READ}
-        for number in range(2000)
+        for number in range(500)
     ],
 }
 GREETING = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "x", "version": "1"}}
