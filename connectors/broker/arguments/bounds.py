@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from audit.text import printable
 from connectors.broker.approvals.argument_display import pieces
-from connectors.broker.arguments.shapes import Shape
+from connectors.registry.schemas.shapes import Shape
 from connectors.broker.policy.cel import cost, parser
 from connectors.broker.policy.cel.conditions import ArgumentCondition, UnanswerableError
 from connectors.broker.policy.cel.environment import ARGUMENTS, LOOPS

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from jsonschema_rs import ValidationError
 
 from connectors.broker.arguments import messages
-from connectors.broker.arguments.cost import MAX_VISITS, Effort
+from connectors.registry.schemas.cost import MAX_VISITS, Effort
 from connectors.broker.arguments.repairs import repaired
-from connectors.broker.arguments.shapes import Path, SchemaOutline
+from connectors.registry.schemas.shapes import Path, SchemaOutline
 from connectors.registry.schemas.compiler import compile_schema
 from connectors.registry.schemas.portable import aliases_for
 from connectors.registry.schemas.tree import Json
@@ -26,6 +26,8 @@ class CheckedArguments(NamedTuple):
     problem: str
     """Empty when the arguments fit. Like `fields` it may quote names that were sent, so it is for the caller alone."""
     fields: dict[str, str]
+    overruled: tuple[str, ...] = ()
+    """The fixed arguments for which the caller sent another value."""
 
 
 class _TooCostlyError(Exception):
@@ -44,7 +46,7 @@ class ArgumentChecker:
         self._effort = Effort(outline)
         self.aliases = aliases_for(self.shape.names, self.shape.declares)
         """By an argument's own name, the one that models are shown."""
-        self._own_names = {alias: name for name, alias in self.aliases.items()}
+        self.own_names = {alias: name for name, alias in self.aliases.items()}
 
     @property
     def is_quick(self) -> bool:
@@ -52,11 +54,11 @@ class ArgumentChecker:
         return self._effort.always_small
 
     def check(self, arguments: Json) -> CheckedArguments:
-        if self._own_names and (used := [name for name in arguments if name in self._own_names]):
-            if twice := [alias for alias in used if self._own_names[alias] in arguments]:
+        if self.own_names and (used := [name for name in arguments if name in self.own_names]):
+            if twice := [alias for alias in used if self.own_names[alias] in arguments]:
                 said = "Given twice, under this name and the server's own. Send only one."
                 return _refusal(arguments, dict.fromkeys(twice[:MAX_FIELDS], said))
-            arguments = {self._own_names.get(name, name): value for name, value in arguments.items()}
+            arguments = {self.own_names.get(name, name): value for name, value in arguments.items()}
         try:
             visits = 0 if self._effort.always_small else self._effort.visits(arguments)
             if self._fits(arguments, visits):

@@ -8,7 +8,7 @@ from typing import Any
 
 from jsonschema_rs import ValidationError
 
-from connectors.broker.arguments.shapes import Path, Shape
+from connectors.registry.schemas.shapes import Path, Shape
 from connectors.registry.schemas.invisible import visible
 from connectors.registry.schemas.tree import shorten
 

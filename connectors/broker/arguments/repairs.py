@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from connectors.broker.arguments.shapes import Shape
+from connectors.registry.schemas.shapes import Shape
 from connectors.registry.schemas.compiler import MAX_DEPTH
 from connectors.registry.schemas.tree import Json, depth
 

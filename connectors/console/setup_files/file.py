@@ -1,5 +1,6 @@
 """The file as a whole. Its parts stand in the order in which they depend on each other."""
 
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -155,6 +156,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # YAML takes these for line ends too, and only escaping keeps them.
         style = '"' if any(end in text for end in "\x85\u2028\u2029") else "|" if "\n" in text else None
+        if re.fullmatch(r"-?[0-9.]+[eE][-+]?[0-9]+", text):
+            style = "'"  # YAML leaves it bare, and the reader would take it for JSON's number.
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

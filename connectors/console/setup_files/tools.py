@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from connectors.console.setup_files import sections
-from connectors.console.setup_files.reader import FLAG, TEXT, WORD, Entry, Many, Named, suggest
+from connectors.console.setup_files.reader import FLAG, TEXT, WORD, Data, Entry, Many, Named, suggest
 from connectors.console.setup_files.sections import Fields, Section, look_up
 from connectors.registry.actions.tools import change_tool, seed_tools, switch_tools
 from connectors.registry.kinds import default_risk
@@ -32,6 +32,7 @@ def chosen_tools(connector: Connector) -> list[Tool]:
         for tool in tools
         if tool.pk in chosen
         or tool.slashes
+        or tool.is_shaped
         or tool.kind != tool.in_force.kind
         or tool.risk != default_risk(tool.kind)
         or tool.outside != (public or looks_outside(tool.in_force))
@@ -64,6 +65,9 @@ class ToolsSection(Section[Tool]):
         "sensitive": FLAG,
         "outside": FLAG,
         "slashes": Named(WORD),
+        "alias": TEXT,
+        "own_description": TEXT,
+        "fixed_arguments": Named(Data()),
     }
 
     def rows(self) -> Iterable[Tool]:
@@ -74,6 +78,7 @@ class ToolsSection(Section[Tool]):
         if self.name not in holder:
             return
         tools = {tool.name: tool for tool in self.parent.tools.defer("definition", "served", "pending")}
+        self._free_names(holder[self.name], tools)
         seen: dict[str, Entry] = {}
         for entry in holder[self.name]:
             name = entry["name"].strip()
@@ -86,6 +91,14 @@ class ToolsSection(Section[Tool]):
                 self._change(tools[name], {"on": True, **entry})
         if others := {name: False for name, tool in tools.items() if tool.on and name not in seen}:
             switch_tools(self.parent, others, by=self.by)
+
+    def _free_names(self, entries: list[Entry], tools: dict[str, Tool]) -> None:
+        """A name may pass from one tool to another, in whichever order the file lists them."""
+        wanted = {entry.get(field, "").strip().lower() for entry in entries for field in ("name", "alias")}
+        for entry in entries:
+            tool = tools.get(entry["name"].strip())
+            if tool and tool.alias not in ("", entry.get("alias", tool.alias).strip()) and tool.alias.lower() in wanted:
+                tools[tool.name] = change_tool(tool, by=self.by, alias="")
 
     def _change(self, tool: Tool, wanted: Fields) -> None:
         del wanted["name"]

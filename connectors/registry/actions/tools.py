@@ -12,6 +12,7 @@ from audit import writer
 from audit.text import printable
 from audit.types import EventType
 from connectors.registry.access import managed_connector, refuse, standing
+from connectors.registry.actions import shaping
 from connectors.registry.actions.history import note_confirmation, settle
 from connectors.registry.kinds import Kind, ToolState, allowed_risks, default_risk, higher_risk
 from connectors.registry.models import Connector, KeyMode, State, Tool
@@ -45,6 +46,9 @@ def change_tool(
     outside: bool | None = None,
     approvable_ahead: bool | None = None,
     slashes: Mapping[str, str] | None = None,
+    alias: str | None = None,
+    own_description: str | None = None,
+    fixed_arguments: Mapping[str, Any] | None = None,
     confirm: str = "",
     understood: bool = False,
 ) -> Tool:
@@ -75,9 +79,12 @@ def change_tool(
         if approvable_ahead not in (None, tool.approvable_ahead):
             _set_approvable_ahead(tool, bool(approvable_ahead), by)
         _set_slashes(tool, slashes, by)
+        reshaped = shaping.shape(connector, tool, alias, own_description, fixed_arguments, by)
+        if on and not tool.on:
+            shaping.refuse_namesakes(connector, [tool.name])
         if on is not None:
             _switch(connector, tool, on, by)
-        if change := writer.differences(before, tools_rows.for_the_record(tool)):
+        if (change := writer.differences(before, tools_rows.for_the_record(tool))) or reshaped:
             tool.save()
             record(EventType.TOOL_CHANGED, by, connector=connector.slug, tool=tool.name, **change)
             settle(connector)
@@ -101,6 +108,7 @@ def switch_tools(connector: Connector, switches: Mapping[str, bool], *, by: Prin
                 details: dict[str, Any] = {"connector": connector.slug, "tool": name, **change}
                 events.append(writer.event(EventType.TOOL_CHANGED, by.organisation.pk, by.actor, **details))
         if changed:
+            shaping.refuse_namesakes(connector, [tool.name for tool in changed if tool.on])
             rows = Tool.objects.filter(pk__in=[tool.pk for tool in changed])
             rows.filter(state=ToolState.NEW).update(state=ToolState.OK)
             for on in (True, False):
@@ -123,6 +131,7 @@ def confirm_change(tool: Tool, *, by: Principal, digest: str = "") -> Tool:
             by.require_no_token("confirm a change of kind")
         if digest and digest != paused.pending.digest:
             raise Conflict(f"The server has changed {tool.name} again. Read the new change first.", code="tool_changed")
+        shaping.require_fit(tool)
         before = {**tools_rows.for_the_record(tool), "digest": tool.digest}
         tools_rows.fill(tool, accepted, connector).save()
         change = writer.differences(before, {**tools_rows.for_the_record(tool), "digest": tool.digest})
@@ -168,7 +177,7 @@ def mark_public_tools(connector: Connector, *, by: Principal) -> None:
 def recap_tools(connector: Connector) -> None:
     recut = []
     for tool in connector.tools.all():
-        if (served := tools_rows.served_text(tool.in_force, connector)) != tool.served:
+        if (served := tools_rows.served_text(tool.in_force, connector, tool)) != tool.served:
             tool.served = served
             recut.append(tool)
     Tool.objects.bulk_update(recut, ["served"])

@@ -43,6 +43,10 @@ class Tool(TenantModel):
         return self.name
 
     @property
+    def is_shaped(self) -> bool:
+        return bool(self.alias or self.own_description or self.fixed_arguments)
+
+    @property
     def in_force(self) -> Definition:
         return Definition.from_json(json.loads(self.definition))
 

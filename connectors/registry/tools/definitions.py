@@ -15,7 +15,7 @@ from connectors.registry.schemas.header_marks import check_marks
 from connectors.registry.schemas.tree import Json, SchemaError, depth, shorten, walk
 
 HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
-_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -75,7 +75,7 @@ def read_listing(
         name = raw.get("name") if isinstance(raw, dict) else None
         if not isinstance(name, str) or not name:
             left_out.append(LeftOut(f"(entry {position})", "It is not a tool with a name."))
-        elif not _NAME.fullmatch(name):
+        elif not TOOL_NAME.fullmatch(name):
             reason = "A name must be 1 to 128 letters, digits, underscores, dots or hyphens."
             left_out.append(LeftOut(_storable(shorten(name, 160)), reason))
         elif len(kept) >= max_tools and name not in in_use and name not in kept:

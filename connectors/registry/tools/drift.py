@@ -12,6 +12,7 @@ from django.db.models import TextChoices
 from connectors.registry.kinds import Kind, ToolState, default_risk, higher_risk
 from connectors.registry.schemas.tree import Json, shorten
 from connectors.registry.tools.definitions import HINTS, Definition
+from connectors.registry.tools.fixed import broken_by
 from people.levels import Risk
 
 LABELS = {
@@ -28,12 +29,16 @@ MAX_LINE_LENGTH = 5000
 
 def differences(before: Definition, after: Definition) -> list[Json]:
     """`{"field", "label", "lines"}` for each field that changed. A line starts with `-`, `+`, a space or `…`."""
-    found = []
-    for name, label in LABELS.items():
-        old, new = _lines(getattr(before, name)), _lines(getattr(after, name))
-        if old != new:
-            found.append({"field": name, "label": label, "lines": _compare(old, new)})
-    return found
+    return [
+        part
+        for name, label in LABELS.items()
+        for part in difference(name, label, getattr(before, name), getattr(after, name))
+    ]
+
+
+def difference(name: str, label: str, before: Any, after: Any) -> list[Json]:
+    old, new = _lines(before), _lines(after)
+    return [{"field": name, "label": label, "lines": _compare(old, new)}] if old != new else []
 
 
 def _lines(value: Any) -> list[str]:
@@ -65,6 +70,7 @@ class Happened(TextChoices):
     MARK_LAPSED = "mark_lapsed"
     CHANGED_BACK = "changed_back"
     KIND_CHANGED = "kind_changed"
+    FIXED_CHANGED = "fixed_changed"
     GONE = "gone"
     RETURNED = "returned"
 
@@ -81,6 +87,8 @@ class KnownTool:
     """What the server lists now, while the tool is paused."""
     marked_read: bool = False
     needs_own_key: bool = False
+    fixed: Json = field(default_factory=dict)
+    """The arguments that an admin has fixed, with their values."""
 
     @property
     def name(self) -> str:
@@ -177,15 +185,31 @@ def _dropped(tool: KnownTool) -> _Step:
 def _returned(tool: KnownTool, listed: Definition) -> _Step:
     risk = higher_risk(tool.risk, default_risk(listed.kind))
     back = KnownTool(listed, _kind_kept(tool, listed), risk, state=ToolState.NEW, needs_own_key=tool.needs_own_key)
+    back = replace(back, fixed=tool.fixed)
     sentence = f"{tool.name} is listed again. It stays off until someone switches it on."
     return back, Change(tool.name, Happened.RETURNED, True, sentence, differences(tool.definition, listed))
 
 
+def _fixed_changed(tool: KnownTool, listed: Definition, names: list[str]) -> _Step:
+    """Even a tool that is off: whoever turned it on would take the argument for fixed."""
+    sentence = (
+        f"The server dropped or changed {', '.join(names)}, which an admin fixed in {tool.name}. "
+        "It is paused until an admin confirms the change."
+    )
+    change = Change(tool.name, Happened.FIXED_CHANGED, tool.on, sentence, differences(tool.definition, listed))
+    return replace(tool, state=ToolState.PAUSED, pending=listed), change
+
+
 def _listed_again(tool: KnownTool, listed: Definition, hold_changes: bool, same_source: bool) -> _Step:
-    if tool.state == ToolState.GONE:
-        return _returned(tool, listed)
-    if listed.digest == (tool.pending or tool.definition).digest:
+    is_gone = tool.state == ToolState.GONE
+    if not is_gone and listed.digest == (tool.pending or tool.definition).digest:
         return tool, None
+    if broken := broken_by(tool.fixed, tool.definition.input_schema, listed.input_schema):
+        if is_gone:
+            tool = replace(tool, on=False, marked_read=False, kind=_kind_kept(tool, tool.definition))
+        return _fixed_changed(tool, listed, broken)
+    if is_gone:
+        return _returned(tool, listed)
     if tool.pending and listed.digest == tool.definition.digest:
         sentence = f"{tool.name} is as it was before, so it is no longer paused."
         change = Change(tool.name, Happened.CHANGED_BACK, False, sentence, differences(tool.pending, listed))

@@ -1,5 +1,6 @@
 """Makes the request for a call, from the tool's route alone. No argument reaches past its own place in it."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -30,6 +31,8 @@ def build_request(
     route: Json, arguments: Json, base: str, paths: Paths, taken: frozenset[tuple[str, str]]
 ) -> ApiRequest:
     """`base` is the path and query of the connector's address, and `taken` is what the connector fills in itself."""
+    if route.get("fixed"):
+        _keep_off_fixed(route, arguments)
     given: dict[str, list[tuple[str, Json, Any]]] = {"path": [], "query": [], "header": [], "cookie": []}
     for argument, parameter in route["parameters"].items():
         value = parameter.get("default") if arguments.get(argument) is None else arguments[argument]
@@ -69,6 +72,39 @@ def usual_slashes(route: Json | None) -> dict[str, str]:
         for argument, it in route.get("parameters", {}).items()
         if it["in"] == "path"
     }
+
+
+def _keep_off_fixed(route: Json, arguments: Json) -> None:
+    """An exploded object chooses its own names, and servers merge those of a path, a query and a form."""
+    sent = {argument: _names_sent(route, argument, value) for argument, value in arguments.items()}
+    fixed = {argument: sent.pop(argument) for argument in route["fixed"] if argument in sent}
+    for argument, (own, chosen) in sent.items():
+        for other, (its_own, its_chosen) in fixed.items():
+            if _stems(chosen) & _stems(its_own | its_chosen) or _stems(own) & _stems(its_chosen):
+                raise ArgumentError(f"{argument} cannot set {other}, which an admin has fixed.")
+
+
+def _names_sent(route: Json, argument: str, value: Any) -> tuple[set[str], set[str]]:
+    """The name that the document gives an argument, and those that its value chooses."""
+    body = route.get("body", {})
+    is_form = body.get("encoding") in ("form", "multipart")
+    if parameter := route["parameters"].get(argument):
+        name, style = parameter["name"], None if "json" in parameter else parameter
+    elif argument in body.get("fields", ()):
+        name = body["fields"][argument]
+        style = body.get("styles", {}).get(name) if is_form else None
+    elif is_form and isinstance(value, dict):
+        fields = {**route, "parameters": {}, "body": {**body, "fields": {name: name for name in value}}}
+        return set(), {it for name in value for names in _names_sent(fields, name, value[name]) for it in names}
+    else:
+        return set(), set()
+    pairs = styles.as_pairs(name, value, style["style"], style["explode"], str) if style else []
+    return {name}, {key for key, _ in pairs} - {name}
+
+
+def _stems(names: set[str]) -> set[str]:
+    """Frameworks ignore case, read `a[b]` as a part of `a`, and take a dot or a space for an underscore."""
+    return {re.sub(r"[\W_]", "", re.split(r"[\[\x00]", name.lstrip("["))[0]).casefold() for name in names}
 
 
 def _path(route: Json, given: list[tuple[str, Json, Any]], paths: Paths) -> str:

@@ -37,6 +37,13 @@ class ToolSettingsSerializer(UnderstoodSerializer):
         required=False,
         help_text="By path argument of a REST tool, how a slash is sent: `encoded`, `plain` or `refused`.",
     )
+    alias = serializers.CharField(required=False, allow_blank=True, help_text="The name that agents see. Empty for none.")
+    own_description = serializers.CharField(
+        required=False, allow_blank=True, help_text="What agents are told in place of the server's description."
+    )
+    fixed_arguments = serializers.DictField(
+        required=False, help_text="All that are fixed, by name. `$person.email` is the email of the run's person."
+    )
     confirm = serializers.CharField(
         required=False, allow_blank=True, max_length=100, help_text="LOWER, to lower a destructive tool's risk."
     )
@@ -71,6 +78,9 @@ class ToolSerializer(serializers.Serializer[Any]):
     approvable_ahead = serializers.BooleanField()
     marked_read = serializers.BooleanField()
     slashes = serializers.DictField(child=serializers.CharField(), help_text="Only what an admin has set.")
+    alias = serializers.CharField(help_text="An admin's name for it, which agents see.")
+    own_description = serializers.CharField()
+    fixed_arguments = serializers.DictField(help_text="They are left out of `input_schema`.")
     input_schema = serializers.JSONField()
     output_schema = serializers.JSONField(allow_null=True)
     annotations = serializers.JSONField()

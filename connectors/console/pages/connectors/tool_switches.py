@@ -112,7 +112,7 @@ class ToolRow:
     def is_plain(self) -> bool:
         """It has no badge and no note."""
         tool = self.tool
-        marked = tool.sensitive or tool.outside or tool.marked_read or tool.pending or self.barred
+        marked = tool.sensitive or tool.outside or tool.marked_read or tool.pending or tool.is_shaped or self.barred
         return tool.state == ToolState.OK and not (marked or self.shown.get("cuts") or self.hintless)
 
     @property

@@ -4,6 +4,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from django import forms
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponseBase
 
 from connectors.console.pages import typed_input
 from connectors.console.pages.base import FormPage
@@ -11,18 +13,24 @@ from connectors.console.pages.connectors.base import ConnectorView, SwitchesView
 from connectors.console.pages.connectors.buttons import ConnectorButton
 from connectors.console.pages.connectors.review import tool_facts
 from connectors.console.pages.connectors.server_text import as_json, readable_diff, unhidden
+from connectors.console.pages.connectors.shaping import ShapeForm, as_typed, field_key
 from connectors.console.pages.connectors.tool_switches import SwitchesForm, ToolRow
 from connectors.console.pages.connectors.wizard import step_url
 from connectors.console.pages.fields import SwitchField
 from connectors.console.pages.pagination import newest_first
+from connectors.registry.actions.shaping import UnfitValue
 from connectors.registry.actions.tools import change_tool, confirm_change, switch_tools
 from connectors.registry.kinds import Kind, ToolState, allowed_risks
 from connectors.registry.models import KeyMode, Tool
 from connectors.registry.permissions import ConnectorRole, why_not_once_live
 from connectors.registry.sources import KINDS
+from connectors.registry.tools.fixed import PERSON_EMAIL
+from connectors.toolsets.loopholes import loopholes
+from connectors.toolsets.models import Gift
 from connectors.upstream.openapi.paths import SLASHES
 from connectors.upstream.openapi.requests import usual_slashes
 from people import page_urls
+from people.errors import Invalid
 from people.levels import Risk
 
 _OUTSIDE = (
@@ -121,12 +129,45 @@ class ToolPage(ConnectorView, FormPage):
     def get_context(self) -> dict[str, Any]:
         row = ToolRow(self.tool)
         return {
+            **(self._shaping() if self.by.is_admin else {}),
+            "fixed": [
+                (unhidden(name), "the person's email" if value == PERSON_EMAIL else unhidden(as_typed(value)))
+                for name, value in sorted(self.tool.fixed_arguments.items())
+            ],
             "row": row,
             "back": _row_url(self.tool),
             "description": unhidden(row.shown["description"]),
             "schema": unhidden(as_json(row.shown["input_schema"])),
             "toolsets": self.tool.toolsets.order_by("name"),
         }
+
+    def _shaping(self) -> dict[str, Any]:
+        context: dict[str, Any] = {"shape_form": ShapeForm(tool=self.tool)}
+        if self.tool.fixed_arguments:
+            holders = Gift.objects.filter(toolset__tools=self.tool).values("agent_id")
+            theirs = self.connector.toolsets.filter(Q(resources=True) | Q(prompts=True), agents__in=holders)
+            context.update(loopholes=loopholes(self.tool), materials=theirs.exists())
+        return context
+
+    def render(self, **options: Any) -> Any:
+        return super().render(**{"form": ToolForm(**self.get_form_kwargs()), **options})
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if "shaping" in request.POST:
+            return self.submit(ShapeForm(request.POST, tool=self.tool), self._reshape, name="shape_form")
+        return super().post(request, **kwargs)
+
+    def _reshape(self, form: ShapeForm) -> str:
+        self.require_as_shown()
+        shape = {name: form.cleaned_data[name] for name in ("alias", "own_description", "fixed_arguments")}
+        try:
+            change_tool(self.tool, by=self.by, **shape)
+        except UnfitValue as unfit:
+            key = field_key(unfit.argument)
+            field = f"value_{key}" if form.cleaned_data[f"mode_{key}"] == "value" else f"mode_{key}"
+            raise Invalid.field(field, unfit.message) from None
+        self.say(f"Saved {self.tool}. It holds from the next call.")
+        return self.request.path
 
     def save(self, form: ToolForm) -> str:
         self.require_as_shown()

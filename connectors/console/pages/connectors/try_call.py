@@ -17,6 +17,7 @@ from connectors.broker.names import full_name
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.console.pages.connectors.schema_form import SchemaForm
 from connectors.console.pages.connectors.server_text import result_parts
+from connectors.console.pages.connectors.shaping import field_key
 from connectors.registry.kinds import KIND_RANK, ToolState
 from connectors.registry.models import Connector, Tool
 from connectors.upstream import loop
@@ -47,6 +48,11 @@ class CallChoices:
         self.attempt = new_id()
         """Sent back with the form, so that sending it twice makes one call."""
 
+    @property
+    def version(self) -> str:
+        """The form's fields go by position, so they move when an argument is fixed or set free."""
+        return self.tool.digest + "".join(map(field_key, sorted(self.tool.fixed_arguments))) if self.tool else ""
+
     def form(self, data: QueryDict | None = None) -> SchemaForm:
         return SchemaForm(data, schema=self.tool.shown["input_schema"] if self.tool else {})
 
@@ -76,7 +82,7 @@ def answer_to(trial: CallChoices, arguments: dict[str, Any], request: PageReques
     tool, agent, picked, by = trial.tool, trial.agent, trial.picked, request.principal
     shown = (picked.get("tool"), picked.get("agent"), picked.get("digest"))
     # What was typed for one tool must never be sent to another.
-    if not tool or not agent or shown != (tool.name, agent.slug, tool.digest):
+    if not tool or not agent or shown != (tool.name, agent.slug, trial.version):
         raise Conflict("The tool or its agent changed while this page was open. Nothing was sent: check and try again.")
     try:
         run = runs.open_run(agent.slug, by=by, session=request.session).run

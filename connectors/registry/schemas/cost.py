@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from connectors.broker.arguments.shapes import SchemaOutline
+from connectors.registry.schemas.shapes import SchemaOutline
 from connectors.registry.schemas.compiler import MAX_DEPTH, passes, patterns, same_value
 from connectors.registry.schemas.patterns import pattern_cost
 from connectors.registry.schemas.references import target
