@@ -7,7 +7,6 @@ from typing import Any, Literal
 from connectors.broker.access import Access, refuse_if
 from connectors.broker.gate.checks import decide, run_is_open
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
-from connectors.broker.names import model_name
 from connectors.broker.policy.queries import foresight
 from connectors.broker.policy.verdicts import NO_RULING
 from connectors.broker.store.batch import CallBatch
@@ -50,9 +49,9 @@ def offered_tools(run: RunFacts, moment: Moment) -> list[ToolFacts]:
 def describe(tool: ToolFacts, format: VendorFormat | None = None) -> dict[str, Any]:
     served = json.loads(tool.served)
     if format:
-        name, schema = model_name(tool.connector.slug, tool.name), json.loads(tool.portable_schema)
-        return vendor_tool(format, name=name, description=served["description"], input_schema=schema)
-    return {"name": tool.full_name, **served, "kind": tool.kind}
+        schema = json.loads(tool.portable_schema)
+        return vendor_tool(format, name=tool.model_name, description=served["description"], input_schema=schema)
+    return {"name": tool.offered_name, **served, "kind": tool.kind}
 
 
 def vendor_tool(format: VendorFormat, *, name: str, description: str, input_schema: Json) -> Json:

@@ -28,6 +28,7 @@ FORMS = [
     Form("connectors/new/paste", {"config": "typed-key"}, saves=False),
     Form("connectors/{connector}/delete", {"name": "Typed"}, saves=False),
     Form("connectors/{connector}/tools/{tool_id}", {"risk": "high"}, {"needs_own_key": "on"}),
+    Form("connectors/{connector}/tools/{tool_id}", {"alias": "typed"}, {"own_description": "Theirs"}),
     Form("connectors/{connector}/toolsets/new", {**NAMED, "tools": "lookup"}),
     Form("connectors/{connector}/toolsets/{toolset}", {"name": "Renamed"}, {"tools": "lookup", "teams": "{team}"}),
     Form("connectors/{connector}/settings", {"hourly_limit": "7"}, {"text_cap": "900", "hold_changes": "on"}),

@@ -47,6 +47,8 @@ def about_call(run: RunFacts, tool: ToolFacts | None, asked_for: str, decision: 
             about["alias"] = ", ".join(key.alias for key in _accounts(tool)) or None
         if tool.target and tool.target.method:
             about["method"] = tool.target.method
+        if tool.fixed:
+            about["fixed"] = tool.fixed.names
         if tool.overlaps:
             about["overlaps"] = [other.name for other in tool.overlaps]
     if rules := rules_behind(decision):

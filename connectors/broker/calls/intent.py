@@ -96,7 +96,7 @@ class PreparedCall:
         self.run, self.actor = run, actor
         self.asked_for = printable(request.tool, 250)
         tool = request.tool_in(run)
-        self.checked = tool.checker.check(request.arguments) if tool else CheckedArguments(request.arguments, "", {})
+        self.checked = tool.check(request.arguments, run) if tool else CheckedArguments(request.arguments, "", {})
         if tool and tool.route and not self.checked.problem:
             endpoint = tool.connector.endpoint
             if problem := KINDS[endpoint.kind].why_unsendable(endpoint, tool.route, self.checked.arguments):
@@ -203,6 +203,8 @@ class PreparedCall:
             return repeat
         about = about_call(run, tool, self.asked_for, decision, self.actor)
         about.update(self._pin_marks(batch), arguments_digest=self.arguments_digest)
+        if self.checked.overruled:
+            about["overruled"] = list(self.checked.overruled)
         details = details_of(run, tool, self.asked_for, decision)
         if refusal := repeat if isinstance(repeat, Refusal) else decision.refusal:
             return self._refuse(batch, refusal, about, details)
@@ -250,7 +252,7 @@ class PreparedCall:
         if first is None:
             return None
         names = first["about"]["connector"], first["about"]["tool"]
-        same_tool = self.asked_for in (full_name(*names), model_name(*names))
+        same_tool = (self.tool.full_name if self.tool else self.asked_for) in (full_name(*names), model_name(*names))
         may_see = self.run.may_use_own_keys or first["about"]["key_kind"] != KeyKind.PERSONAL
         if not (same_tool and may_see and first["arguments_digest"] == self.arguments_digest):
             message = "This Idempotency-Key was used in the last 24 hours for another call. Use a new key."

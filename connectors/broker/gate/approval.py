@@ -34,4 +34,6 @@ def binding(tool: ToolFacts, decision: Decision) -> str:
     ]
     if tool.target:
         parts += [tool.target.method, [key.id for key in tool.target.accounts]]
+    if tool.fixed_arguments:
+        parts.append(tool.fixed_arguments)
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -83,7 +83,7 @@ def decide(
         Check.RUN: run_is_open(run, moment),
         Check.GIVEN: None,
         Check.CONNECTOR: _connector_serves(tool),
-        Check.TOOL: _tool_in_use(tool),
+        Check.TOOL: _tool_in_use(tool) or _has_its_person(run, tool),
         Check.ASKER: acts_for_asker(run),
         Check.TOOLSET: toolset_refusal,
         Check.MODEL: _model_cleared(run, gifts or list(tool.gifts)) or stays_local(run, moment, tool.sensitive),
@@ -167,6 +167,19 @@ def _tool_in_use(tool: ToolFacts) -> Refusal | None:
     return Refusal(code, message, page_urls.connector(tool.connector.slug, "tools", f"tool-{tool.name}"))
 
 
+def _has_its_person(run: RunFacts, tool: ToolFacts) -> Refusal | None:
+    if run.person or not (tool.fixed and tool.fixed.need_person):
+        return None
+    message = f"An argument of {tool.name} is fixed to the person's email, and this run acts for no one person."
+    return Refusal("person_required", message, page_urls.agent(run.agent.slug, "delegations"))
+
+
+def _unfixed(tool: ToolFacts) -> Refusal | None:
+    if not tool.fixed_arguments:
+        return None
+    return Refusal("fixed_arguments", "An admin has fixed some of that tool's arguments, so call it instead.")
+
+
 _OBJECTS_TO = {"tool_off": Check.TOOL, "invalid_arguments": Check.ARGUMENTS}
 
 
@@ -185,7 +198,7 @@ def _target_refusals(
     for other in tool.overlaps:
         gifts, toolset_refusal = _admitting_toolsets(run, other, key_kind, moment)
         found = {
-            Check.TOOL: _tool_in_use(other),
+            Check.TOOL: _tool_in_use(other) or _unfixed(other),
             Check.TOOLSET: toolset_refusal,
             Check.MODEL: _model_cleared(run, gifts or list(other.gifts)),
         }

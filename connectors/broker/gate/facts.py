@@ -8,11 +8,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol
 
-from connectors.broker.arguments.checker import ArgumentChecker
+from connectors.broker.arguments.checker import ArgumentChecker, CheckedArguments
+from connectors.broker.arguments.fixed import FixedArguments
 from connectors.broker.arguments.repairs import edits
 from connectors.broker.gate.model_facts import Routes
 from connectors.broker.gate.reading import NOTHING, Reading
-from connectors.broker.names import full_name
+from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import Ruling
 from connectors.registry.schemas.portable import is_portable, portable
 from connectors.registry.targets import Accounts, Target, Targets
@@ -80,6 +81,10 @@ class ToolFacts:
     """An admin lets standing approvals cover it, destructive though it is."""
     slashes: tuple[tuple[str, str], ...] = ()
     """Path arguments, each with how an admin has a slash in it sent."""
+    alias: str = ""
+    """An admin's name for it."""
+    fixed_arguments: str = field(default="", repr=False)
+    """As JSON with its keys in order, or empty for none."""
     target: Target | None = None
     """Set on a copy that stands for one call. Its kind and risk are then that call's."""
     overlaps: tuple["ToolFacts", ...] = ()
@@ -88,6 +93,21 @@ class ToolFacts:
     @cached_property
     def full_name(self) -> str:
         return full_name(self.connector.slug, self.name)
+
+    @property
+    def offered_name(self) -> str:
+        """As the REST door lists it."""
+        return full_name(self.connector.slug, self.alias or self.name)
+
+    @property
+    def model_name(self) -> str:
+        """As models and MCP clients are shown it."""
+        return model_name(self.connector.slug, self.alias or self.name)
+
+    @property
+    def servers_names(self) -> tuple[str, str]:
+        """They call it whatever its alias."""
+        return self.full_name, model_name(self.connector.slug, self.name)
 
     @cached_property
     def likeness(self) -> tuple[object, ...]:
@@ -133,11 +153,21 @@ class ToolFacts:
     @cached_property
     def route(self) -> dict[str, Any] | None:
         route: dict[str, Any] | None = json.loads(self.definition).get("route")
-        return route and {**route, "slashes": dict(self.slashes)}
+        return route and {**route, "slashes": dict(self.slashes), "fixed": self.fixed.names if self.fixed else []}
 
     @cached_property
     def checker(self) -> ArgumentChecker:
         return ArgumentChecker(self.input_schema, keep_nulls=edits(json.loads(self.definition)))
+
+    @cached_property
+    def fixed(self) -> FixedArguments | None:
+        return FixedArguments(json.loads(self.fixed_arguments)) if self.fixed_arguments else None
+
+    def check(self, arguments: dict[str, Any], run: "RunFacts") -> CheckedArguments:
+        """What would be sent for an agent's arguments: mended, and with the fixed ones."""
+        if self.fixed is None:
+            return self.checker.check(arguments)
+        return self.fixed.check(self.checker, arguments, run.person.email if run.person else "")
 
     @property
     def is_compiled(self) -> bool:
@@ -153,7 +183,7 @@ class ToolFacts:
         return json.dumps(portable(json.loads(self.served)["input_schema"], self.alias_of))
 
 
-IDENTITY = ("id", "name", "digest", "definition", "served")
+IDENTITY = ("id", "name", "alias", "digest", "definition", "served")
 _TRAITS = [it.name for it in fields(ToolFacts) if it.name not in (*IDENTITY, "gifts")]
 
 

@@ -3,16 +3,11 @@
 import json
 
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.names import model_name
 from connectors.registry.kinds import Kind
 from connectors.registry.schemas.header_marks import MARK
 from connectors.upstream.source import Json
 
 _LONGEST_MARK = 100
-
-
-def name_of(tool: ToolFacts) -> str:
-    return model_name(tool.connector.slug, tool.name)
 
 
 def hints_for(kind: str) -> Json:
@@ -24,7 +19,7 @@ def definition_of(tool: ToolFacts, *, with_header_marks: bool = False) -> Json:
     if with_header_marks and has_header_marks(tool):
         _restore_marks(schema, tool)
     definition = {
-        "name": name_of(tool),
+        "name": tool.model_name,
         "description": served["description"],
         "inputSchema": schema,
         "annotations": {**served.get("annotations", {}), **hints_for(tool.kind)},

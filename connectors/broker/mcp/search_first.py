@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from connectors.broker.arguments.checker import ArgumentChecker, CheckedArguments
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.mcp.definitions import definition_of, hints_for, name_of
+from connectors.broker.mcp.definitions import definition_of, hints_for
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.results import tool_error
 from connectors.broker.mcp.tool_call import ToolCallHandler
@@ -69,7 +69,7 @@ async def call(request: McpRequest, name: str, arguments: Json) -> Json:
 def _find(offered: list[ToolFacts], arguments: Json) -> Json:
     summaries = [
         {
-            "name": name_of(tool),
+            "name": tool.model_name,
             "system": tool.connector.name,
             "kind": tool.kind,
             "description": shorten(json.loads(tool.served)["description"], _SUMMARY_LENGTH),
@@ -80,7 +80,8 @@ def _find(offered: list[ToolFacts], arguments: Json) -> Json:
 
 
 def _describe(offered: list[ToolFacts], arguments: Json) -> Json:
-    tool = next((it for it in offered if arguments["name"].strip() in (it.full_name, name_of(it))), None)
+    name = arguments["name"].strip()
+    tool = next((it for it in offered if name in (it.model_name, it.offered_name, *it.servers_names)), None)
     if tool is None:
         return tool_error("No tool by that name is on offer. Look for one with find_tools.")
     return _structured(definition_of(tool))

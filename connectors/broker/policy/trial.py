@@ -32,7 +32,7 @@ def try_rule(
     checked(when := tidy(when))
     run = imagined_run(agent, person, by=by)
     held = _tool_of(run.agent, tool.strip())
-    sent = held.checker.check(arguments)
+    sent = held.check(arguments, run)
     if sent.problem:
         raise Invalid.field("arguments", sent.problem, code="invalid_arguments")
     ruling = rulebook_of([Rule(when=when, effect=effect)]).rule_on(run, held, sent.arguments)
@@ -54,7 +54,7 @@ def _tool_of(agent: AgentFacts, name: str) -> ToolFacts:
     if found := agent.tools_by_name.get(name) or agent.materials.get(name):
         return found
     held = [*agent.tools, *agent.materials.values()]
-    named = [tool for tool in held if tool.name == name]
+    named = [tool for tool in held if name in (tool.name, tool.alias or tool.name)]
     if len(named) > 1:
         raise Invalid.field("tool", f"Several tools have that name. Write one in full, as in {named[0].full_name}.")
     if not named:

@@ -9,7 +9,6 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from connectors.broker.gate.facts import ToolFacts
-from connectors.broker.names import model_name
 from connectors.broker.search.words import name_in_words, phrase_term, text_terms
 
 NAME_WEIGHT = 2.0
@@ -40,7 +39,7 @@ class ToolDocument:
 
 def identity(tool: ToolFacts) -> int:
     """Changes with anything that is indexed. It takes in the tool's id, so that organisations share no entry."""
-    return hash((tool.id, tool.name, tool.served, tool.connector.slug, tool.connector.name))
+    return hash((tool.id, tool.name, tool.alias, tool.served, tool.connector.slug, tool.connector.name))
 
 
 @cached(LRUCache(BYTES_KEPT, getsizeof=lambda document: document.size), key=identity, lock=Lock(), info=True)
@@ -48,16 +47,17 @@ def document_of(tool: ToolFacts) -> ToolDocument:
     """Reads only what agents are shown: words that were cut from a definition find nothing."""
     served = json.loads(tool.served)
     title = served["title"] or served["annotations"].get("title", "")
+    name = tool.alias or tool.name
     counts: dict[int, float] = defaultdict(float)
     for terms, weight in (
-        ({*text_terms(tool.name), phrase_term(tool.name)}, NAME_WEIGHT),
+        ({*text_terms(name), phrase_term(name)}, NAME_WEIGHT),
         (text_terms(f"{tool.connector.name} {title} {served['description']}"), 1.0),
         (text_terms(" ".join(served["input_schema"].get("properties", ()))), PARAMETER_WEIGHT),
     ):
         for term in terms:
             counts[term] += weight
-    names = (tool.name, tool.full_name, model_name(tool.connector.slug, tool.name))
-    heading = name_in_words(tool.name)
+    names = dict.fromkeys((name, tool.offered_name, tool.model_name, tool.name, *tool.servers_names))
+    heading = name_in_words(name)
     passage = ": ".join(filter(None, (title, served["description"]))) or heading
     return ToolDocument(
         names=tuple(name.casefold() for name in names),

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from connectors.console.doctor import local_servers
+from connectors.registry.models import Tool
 from connectors.upstream.local import landlock
 from tests.support.agents import decide, open_run, waiting
+from tests.support.ask import words_in
 from tests.support.connectors import add_connector
 from tests.support.local import declare, fake_server
 from tests.support.needs import ROOT
@@ -110,3 +112,37 @@ def test_the_official_git_server_reads_its_repository(acme, file, tmp_path):
     program = Path(sys.executable).with_name("mcp-server-git")
     run = connect(acme, file, {"command": str(program), "args": ["-r", str(tmp_path / "repo")]}, "git_status")
     assert "new.txt" in run.call("git_status", {"repo_path": str(tmp_path / "repo")}).text
+
+
+@pytest.mark.slow
+def test_the_official_git_server_is_held_to_the_repository_that_an_admin_fixed(acme, file, tmp_path):
+    ours, theirs = (str(tmp_path / "repos" / name) for name in ("ours", "theirs"))
+    for repo in (ours, theirs):
+        subprocess.run(["git", "init", "--quiet", repo], check=True)
+        Path(repo, f"{Path(repo).name}.txt").touch()
+    server = {"command": str(Path(sys.executable).with_name("mcp-server-git")), "writes": [str(tmp_path / "repos")]}
+    run, ada = connect(acme, file, server, "git_status", "git_add", "git_log"), acme.session(acme.ada)
+    assert "theirs.txt" in run.call("git_status", {"repo_path": theirs}).text
+    for name in ("git_status", "git_add"):
+        fixing = {"fixed_arguments": {"repo_path": ours}}
+        acme.api(acme.ada).patch(f"/api/connectors/acme-crm/tools/{name}", json=fixing).raise_for_status()
+
+    for name in ("repo_path", "repoPath", "REPO_PATH", "repo-path", "repo_path ", "repo_path[0]"):
+        for sent in ({name: theirs}, json.dumps({name: theirs}), {name: {"repo_path": theirs}}):
+            said = run.call("git_status", sent).text
+            assert ("ours.txt" in said, "theirs.txt" in said) == (True, False)
+    for name in ("arguments", "params", "repo"):
+        assert run.call("git_status", {name: {"repo_path": theirs}}).status_code == 422
+
+    call, alice = waiting(run.call("git_add", {"repo_path": theirs, "files": '["."]'})), acme.session(acme.alice)
+    card = alice.get(f"/approvals/{call['approval']['id']}").text
+    assert (ours in card, "Fixed by an admin" in card, theirs in card) == (True, True, False)
+    decide(alice, call).raise_for_status()
+    assert run.read(call, wait=30)["status"] == "ok"
+    staged = [subprocess.check_output(["git", "-C", repo, "ls-files"], text=True) for repo in (ours, theirs)]
+    assert staged == ["ours.txt\n", ""]
+
+    with acme.scope():
+        page = words_in(ada.get(f"/connectors/acme-crm/tools/{Tool.objects.get(name='git_add').pk}").text)
+    assert "This tool Free text: files" in page
+    assert "git_log Leaves free: repo_path" in page
