@@ -121,7 +121,17 @@ class GoogleApiAdmin(RowsAdmin):
 @admin.register(models.Tool)
 class ToolAdmin(RowsAdmin):
     columns = ("name", "connector", "kind", "on", "state")
-    details = ("risk", "needs_own_key", "sensitive", "outside", "marked_read", "gone_at", "alias", "fixed_arguments", "served")
+    details = (
+        "risk",
+        "needs_own_key",
+        "sensitive",
+        "outside",
+        "marked_read",
+        "gone_at",
+        "alias",
+        "fixed_arguments",
+        "served",
+    )
     search_fields = ("name", "connector__slug")
     list_filter = ("kind", "state", "on")
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from audit.text import printable
 from connectors.broker.approvals.argument_display import pieces
-from connectors.registry.schemas.shapes import Shape
 from connectors.broker.policy.cel import cost, parser
 from connectors.broker.policy.cel.conditions import ArgumentCondition, UnanswerableError
 from connectors.broker.policy.cel.environment import ARGUMENTS, LOOPS
@@ -17,6 +16,7 @@ from connectors.broker.policy.cel.parser import ConditionError, Node, text_of
 from connectors.broker.policy.cel.typecheck import near_miss
 from connectors.broker.policy.cel.values import Uint
 from connectors.broker.policy.rulebook import NotQuickError
+from connectors.registry.schemas.shapes import Shape
 from people.errors import Invalid
 
 IS, AT_MOST, ANYTHING = "is", "at_most", "anything"

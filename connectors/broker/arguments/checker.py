@@ -7,11 +7,11 @@ from typing import NamedTuple
 from jsonschema_rs import ValidationError
 
 from connectors.broker.arguments import messages
-from connectors.registry.schemas.cost import MAX_VISITS, Effort
 from connectors.broker.arguments.repairs import repaired
-from connectors.registry.schemas.shapes import Path, SchemaOutline
 from connectors.registry.schemas.compiler import compile_schema
+from connectors.registry.schemas.cost import MAX_VISITS, Effort
 from connectors.registry.schemas.portable import aliases_for
+from connectors.registry.schemas.shapes import Path, SchemaOutline
 from connectors.registry.schemas.tree import Json
 
 MAX_FIELDS = 5

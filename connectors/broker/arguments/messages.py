@@ -8,8 +8,8 @@ from typing import Any
 
 from jsonschema_rs import ValidationError
 
-from connectors.registry.schemas.shapes import Path, Shape
 from connectors.registry.schemas.invisible import visible
+from connectors.registry.schemas.shapes import Path, Shape
 from connectors.registry.schemas.tree import shorten
 
 _MAX_OPTIONS = 8

@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from connectors.registry.schemas.shapes import Shape
 from connectors.registry.schemas.compiler import MAX_DEPTH
+from connectors.registry.schemas.shapes import Shape
 from connectors.registry.schemas.tree import Json, depth
 
 _EDITING_METHODS = ("PATCH", "PUT", "DELETE")

@@ -4,6 +4,7 @@ A new revision loads only the parts that changed. Cached facts may be stale.
 Whoever acts on them compares `run.tenant.revision` with the database's, under its lock.
 """
 
+import json
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
@@ -20,7 +21,6 @@ from connectors.broker.gate.model_facts import Routes, describe_routes
 from connectors.broker.gate.parts import Parts, Shelf
 from connectors.broker.gate.resource_tools import FETCHES, built_in_tools
 from connectors.broker.models import Covers, Run, StandingApproval
-from connectors.broker.names import model_name
 from connectors.broker.policy.queries import load_rulebook
 from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
 from connectors.registry.models import Connector, Tool
@@ -97,15 +97,12 @@ class _Holdings(NamedTuple):
 class _Tools(NamedTuple):
     all: tuple[facts.ToolFacts, ...]
     by_name: dict[str, facts.ToolFacts]
-    """Under both of each tool's names."""
+    """Under each tool's every name. An alias wins over a namesake that the server listed later, which stays off."""
 
     @classmethod
     def of(cls, *tools: facts.ToolFacts) -> "_Tools":
-        return cls(tools, {name: it for it in tools for name in _names_of(it)})
-
-
-def _names_of(tool: facts.ToolFacts) -> tuple[str, ...]:
-    return (tool.full_name, model_name(tool.connector.slug, tool.name)) if tool.method == TOOL_CALL else ()
+        own = {name: it for it in tools if it.method == TOOL_CALL for name in it.servers_names}
+        return cls(tools, own | {name: it for it in tools if it.alias for name in (it.offered_name, it.model_name)})
 
 
 class Snapshot:
@@ -303,6 +300,8 @@ def _describe_tool(tool: Tool, connector: facts.ConnectorFacts, gifts: tuple[fac
         served=tool.served,
         approvable_ahead=tool.approvable_ahead,
         slashes=tuple(tool.slashes.items()),
+        alias=tool.alias,
+        fixed_arguments=json.dumps(tool.fixed_arguments, sort_keys=True) if tool.fixed_arguments else "",
         sensitive=tool.sensitive or connector.sensitive,
         outside=tool.outside,
         gifts=gifts,

@@ -80,9 +80,8 @@ def change_tool(
             _set_approvable_ahead(tool, bool(approvable_ahead), by)
         _set_slashes(tool, slashes, by)
         reshaped = shaping.shape(connector, tool, alias, own_description, fixed_arguments, by)
-        if on and not tool.on:
-            shaping.refuse_namesakes(connector, [tool.name])
         if on is not None:
+            shaping.refuse_namesakes(connector, [tool.name] if on and not tool.on else [])
             _switch(connector, tool, on, by)
         if (change := writer.differences(before, tools_rows.for_the_record(tool))) or reshaped:
             tool.save()

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from connectors.registry.schemas.shapes import SchemaOutline
 from connectors.registry.schemas.compiler import MAX_DEPTH, passes, patterns, same_value
 from connectors.registry.schemas.patterns import pattern_cost
 from connectors.registry.schemas.references import target
+from connectors.registry.schemas.shapes import SchemaOutline
 from connectors.registry.schemas.tree import Json, under, walk
 
 MAX_VISITS = 200_000

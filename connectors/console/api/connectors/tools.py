@@ -37,7 +37,9 @@ class ToolSettingsSerializer(UnderstoodSerializer):
         required=False,
         help_text="By path argument of a REST tool, how a slash is sent: `encoded`, `plain` or `refused`.",
     )
-    alias = serializers.CharField(required=False, allow_blank=True, help_text="The name that agents see. Empty for none.")
+    alias = serializers.CharField(
+        required=False, allow_blank=True, help_text="The name that agents see. Empty for none."
+    )
     own_description = serializers.CharField(
         required=False, allow_blank=True, help_text="What agents are told in place of the server's description."
     )

@@ -37,7 +37,9 @@ def as_typed(value: Any) -> str:
 
 class ShapeForm(forms.Form):
     alias = forms.CharField(
-        label="Name", required=False, help_text="The server's name still calls it, and stays in rules and the audit log."
+        label="Name",
+        required=False,
+        help_text="The server's name still calls it, and stays in rules and the audit log.",
     )
     own_description = forms.CharField(
         label="Description",

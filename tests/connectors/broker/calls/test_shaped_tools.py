@@ -69,7 +69,7 @@ def test_agents_see_the_admins_words_and_the_record_keeps_the_servers(acme, admi
     why = {"agent": "sales-assistant", "person": acme.alice.email, "tool": "acme-crm__find_wombats"}
     assert admin.get("/api/why", params=why).json()["verdict"] == "allowed"
     [line] = [it for it in admin.get("/api/connectors/acme-crm/history").json()["results"] if it["code"] == "shaped"]
-    assert [part["label"] for part in line["diff"]] == ["name", "description", "fixed arguments"]
+    assert [part["field"] for part in line["diff"]] == ["alias", "own_description", "fixed_arguments"]
 
     assert shape(admin, alias="", own_description="", fixed_arguments={})["description"] == "New words"
     assert refusal(run.call("find_wombats")) == (403, "tool_not_given")

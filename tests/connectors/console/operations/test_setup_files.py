@@ -21,6 +21,11 @@ from tests.support.connectors import add_connector
 from tests.support.needs import ROOT
 
 SHOP = document({"/orders": {"get": operation("listOrders", summary="Naïve\u2028orders")}})
+SHAPED = {
+    "alias": "find",
+    "own_description": "Finds: one\n# or more",
+    "fixed_arguments": {"commit": "1.10", "in": {"open": "no", "at": [1, None]}, "owner": "$person.email"},
+}
 BY_HAND = """\
 teams:
 - name: "No"
@@ -100,11 +105,13 @@ def furnished(patchbay, tmp_path_factory):
     from tests.connectors.console.operators.commands import patchbay as command
 
     acme, provider, file = Acme(patchbay), FakeProvider(), tmp_path_factory.mktemp("set-up") / "by-hand.yaml"
-    with FakeMcp([tool("lookup"), tool("amend", "write"), {"name": "mystery"}]) as crm:
+    lookup = tool("lookup", inputSchema={"properties": {name: {} for name in SHAPED["fixed_arguments"]}})
+    with FakeMcp([lookup, tool("amend", "write"), {"name": "mystery"}]) as crm:
         headers = {"X-Tenant": "marker-in-a-header"}
         add_connector(acme, crm.url, key="marker-key", label="personal", extra_headers=headers, hourly_limit=5)
         ada = acme.session(acme.ada)
         ada.patch("/api/connectors/acme-crm/tools/mystery", json={"kind": "read"}).raise_for_status()
+        ada.patch("/api/connectors/acme-crm/tools/lookup", json=SHAPED).raise_for_status()
         sso.set_up(acme, acme.ada, provider).raise_for_status()
         text = BY_HAND.format(ben=acme.ben.email, url=provider.url, shop=json.dumps(SHOP))
         file.write_text(f"{text}sso:\n  groups:\n  - {{group: Staff, team: Sales}}\n")
@@ -136,6 +143,7 @@ def test_an_export_says_what_was_written_by_hand_and_holds_no_secret(furnished):
     assert (local["model"], local["context_tokens"]) == ("1.10", 8192)
     own = {"reasoning_effort": "none", "top_p": None, "stop": ["no", "1"]}
     assert local["request_settings"] == {**own, "thinking": {"budget_tokens": 1024, "shown": False}}
+    assert SHAPED.items() <= next(it for it in found["connectors"][0]["tools"] if it["name"] == "lookup").items()
     assert not [secret for secret in furnished.secrets if secret in furnished.file]
     assert furnished.events("setup_exported")[0].actor_kind == "operator"
 

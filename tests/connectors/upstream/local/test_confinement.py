@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,7 @@ def test_the_official_git_server_is_held_to_the_repository_that_an_admin_fixed(a
         subprocess.run(["git", "init", "--quiet", repo], check=True)
         Path(repo, f"{Path(repo).name}.txt").touch()
     server = {"command": str(Path(sys.executable).with_name("mcp-server-git")), "writes": [str(tmp_path / "repos")]}
+    server["reads"] = [str(Path(find_spec("mcp_server_git").origin).parents[1])]
     run, ada = connect(acme, file, server, "git_status", "git_add", "git_log"), acme.session(acme.ada)
     assert "theirs.txt" in run.call("git_status", {"repo_path": theirs}).text
     for name in ("git_status", "git_add"):
