@@ -11,7 +11,7 @@ from django.db import connection
 
 from audit.keys import in_force
 from audit.models import Event
-from audit.rows import Row, insert_rows
+from audit.rows import Row, Statement, execute, inserts
 from audit.signatures import new_event_id
 from audit.types import Actor, EventType
 
@@ -49,10 +49,11 @@ def event(
     }
 
 
-def write(events: Sequence[Row]) -> None:
+def write(events: Sequence[Row], *, after: Sequence[Statement] = ()) -> None:
+    """`after` are statements of the change itself, which then share the events' round trip."""
     if not connection.in_atomic_block:
         raise RuntimeError("An event must commit in the transaction of the change that it records.")
-    insert_rows(Event, events)
+    execute(*after, *inserts(Event, events))
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

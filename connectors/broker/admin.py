@@ -32,6 +32,11 @@ class CallAdmin(LargeRowsAdmin):
     unindexed = (ORGANISATION,)
 
 
+@admin.register(models.Counter)
+class CounterAdmin(RowsAdmin):
+    columns = ("name", "calls", "last_at")
+
+
 @admin.register(models.Conversation)
 class ConversationAdmin(LargeRowsAdmin):
     columns = ("id", "pinned")

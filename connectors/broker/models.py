@@ -115,6 +115,7 @@ class Call(TenantModel):
     arguments_digest = models.CharField(max_length=64)
     idempotency = models.CharField(max_length=64, blank=True, help_text="A digest of the key, agent and person.")
     hourly_counter = models.CharField(max_length=2 * ID_LENGTH, blank=True, help_text="The connector, then whose hour.")
+    hourly_number = models.BigIntegerField(null=True, blank=True, help_text="Its place among that counter's calls.")
     delegation_id = models.CharField(max_length=ID_LENGTH, blank=True)
     created_at = models.DateTimeField()
     sent_at = models.DateTimeField(null=True, blank=True)
@@ -125,7 +126,6 @@ class Call(TenantModel):
         indexes = [
             models.Index(fields=["run_id", "id"], name="call_by_run"),
             models.Index(fields=["hourly_counter", "sent_at"], name="call_hourly"),
-            models.Index(fields=["delegation_id", "sent_at"], name="call_daily"),
             models.Index(
                 fields=["organisation", "deadline"], condition=models.Q(deadline__isnull=False), name="call_unfinished"
             ),
@@ -136,6 +136,19 @@ class Call(TenantModel):
 
     def __str__(self) -> str:
         return self.details
+
+
+class Counter(TenantModel):
+    """How many calls were sent under one name: a delegation and a day, or a call's `hourly_counter`."""
+
+    read_by_gate = False
+
+    name = models.CharField(max_length=2 * ID_LENGTH, unique=True)
+    calls = models.BigIntegerField()
+    last_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Counter {self.name}"
 
 
 class Repeat(TenantModel):

@@ -5,7 +5,7 @@ from django.db import models, transaction
 from django.db.models.expressions import RawSQL
 
 from audit.ids import ID_LENGTH, new_id
-from people import signals
+from people import locks, signals
 from people.scope import all_tenants
 
 LONGEST_STANDING_DAYS = 90
@@ -102,4 +102,5 @@ class Revision(models.Model):
 
     @classmethod
     def lock(cls, organisation_id: str) -> None:
-        list(cls.objects.select_for_update().filter(pk=organisation_id).values_list("pk"))
+        if locks.has_row_locks():
+            locks.take("SELECT 1 FROM people_revision WHERE organisation_id = %s FOR UPDATE", [organisation_id])

@@ -127,4 +127,4 @@ async def _record(run: RunFacts, actor: Actor, **details: Any) -> None:
     """It is written even if the request is cancelled meanwhile."""
     details.update(run=run.id, agent=run.agent.slug, person=run.person.email if run.person else "")
     event = writer.event(EventType.MODEL_CALLED, run.tenant.id, actor, **details)
-    await asyncio.shield(background.start(commit(lambda batch: batch.add_event(event))))
+    await asyncio.shield(background.start(commit(lambda batch: batch.add_event(event), run.tenant.id)))

@@ -291,7 +291,7 @@ async def _record_outcome(
         if unkept:
             await in_db_thread(payloads.keep, dispatch.run, report.id, Payload.Part.RESULT, kept)
             unkept = False
-        await (commit_with_next if trails else commit)(finish)
+        await (commit_with_next if trails else commit)(finish, dispatch.run.tenant.id)
         # Only a call that was approved, or can be repeated, has waiters elsewhere. Those are the ones that are kept.
         (wakeups.announce if dispatch.keep_result else wakeups.wake)(report.id)
 

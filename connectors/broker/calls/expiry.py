@@ -17,7 +17,7 @@ from connectors.broker.calls.events import Ended, record_about, tell
 from connectors.broker.gate.checks import key_kind_for, run_is_open
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.gate.stored_results import tool_of
-from connectors.broker.models import Call, Conversation, Message, Payload, Run, StandingApproval, Status
+from connectors.broker.models import Call, Conversation, Counter, Message, Payload, Run, StandingApproval, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.store.batch import CallBatch
 from connectors.upstream.reasons import Reason
@@ -120,6 +120,8 @@ def _prune() -> None:
         # For a day, a call that waits can still be told that its standing approval has ended.
         delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now - timedelta(days=1)))
         delete_in_batches(Call.objects.filter(pk__lt=first_id_at(long_ago), deadline=None))
+        # In one statement, so that a counter which a call takes up meanwhile stays.
+        Counter.objects.filter(last_at__lte=long_ago).delete()
         delete_in_batches(Run.objects.filter(expires_at__lte=long_ago))
         # One with a key stays, so that its review mode and its pin hold for good.
         unused = Conversation.objects.filter(~Exists(Run.objects.filter(conversation=OuterRef("pk"))), key="")

@@ -32,7 +32,7 @@ from connectors.broker.gate.target import resolve_target
 from connectors.broker.models import UNFINISHED, Approval, Call, Covers, Payload, Repeat, Status
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import NO_RULING
-from connectors.broker.store.batch import CallBatch
+from connectors.broker.store.batch import CallBatch, Hints
 from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
 from connectors.registry.sources import KINDS
@@ -122,7 +122,8 @@ class PreparedCall:
         self.tool = tool
         self.request = request
         self.idempotency = self._key_digest(request.idempotency_key) if request.idempotency_key else ""
-        self.likely_key = self.idempotency or (self._joining_key if request.joins and self._unmet else "")
+        likely_key = self.idempotency or (self._joining_key if request.joins and self._unmet else "")
+        self.hints = Hints(likely_key, run.hourly_counter(tool.connector) if tool else "")
 
     @cached_property
     def _joining_key(self) -> str:
@@ -183,9 +184,7 @@ class PreparedCall:
         return dispatch, {
             "about": about,
             "status": Status.RUNNING.value,
-            "hourly_counter": run.hourly_counter(tool.connector),
-            "delegation_id": decision.delegation_id,
-            "sent_at": batch.now,
+            **batch.counts.add(run.tenant.id, run.hourly_counter(tool.connector), decision.delegation_id),
             "deadline": batch.now + timedelta(seconds=settings.CALL_LEASE_SECONDS),
         }
 
@@ -348,6 +347,7 @@ class PreparedCall:
             "arguments_digest": self.arguments_digest,
             "idempotency": self.idempotency,
             "hourly_counter": "",
+            "hourly_number": None,
             "delegation_id": "",
             "created_at": batch.now,
             "sent_at": None,

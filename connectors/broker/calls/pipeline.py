@@ -84,7 +84,7 @@ async def judge_call(
     else:
         call = await _prepare(run, access, request, size)
     for _ in range(_HOPEFUL_TRIES):
-        if verdict := await commit(call.judge, call.run, call.likely_key):
+        if verdict := await commit(call.judge, call.run, call.hints):
             return _told(verdict)
         call = await in_db_thread(freshly)
 
@@ -93,7 +93,7 @@ async def judge_call(
         return freshly().judge(batch)
 
     while True:
-        if verdict := await commit(judge_under_lock, call.run):
+        if verdict := await commit(judge_under_lock, call.run, is_slow=True):
             return _told(verdict)
 
 

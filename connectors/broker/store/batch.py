@@ -7,31 +7,26 @@ so it takes only ids that came from a run's own facts.
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.db import connection
 
 from audit import writer
-from audit.rows import Row, insert_rows
+from audit.rows import Row, Statement, execute, inserts, slots
 from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
 from connectors.broker.gate.reading import NOTHING, Provenance, Reading
 from connectors.broker.models import Call, Payload, Status
+from connectors.broker.store.counts import Counts, day_name
+from people import locks
+from people.models import Revision
 
-_REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({}) ORDER BY organisation_id"
+_REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({})"
 _RUNS = (
     "SELECT r.id, r.ended_at IS NULL, c.read, c.pinned FROM broker_run r"
     " JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
 )
-# Asked with the runs, to spare each write a round trip. The second condition is spelled out as in `_HAS_KEY`.
-_KEYS_AND = (
-    "SELECT idempotency, NULL, NULL, NULL FROM broker_call WHERE idempotency IN ({}) AND idempotency > '' UNION ALL "
-)
-_SENT = {
-    "hour": "SELECT COUNT(*) FROM broker_call WHERE hourly_counter = %s AND sent_at > %s",
-    "day": "SELECT COUNT(*) FROM broker_call WHERE delegation_id = %s AND sent_at >= %s",
-}
 _NOTE_READ = "UPDATE broker_conversation SET read = %s WHERE id IN ({})"
 _PIN = "UPDATE broker_conversation SET pinned = %s WHERE id IN ({})"
 _FINISH = (
@@ -45,7 +40,7 @@ _FINISH_COLLECTED = (
     " RETURNING id, joined_at, idempotency"
 )
 # The second condition is the partial index's own, which SQLite needs to see spelled out.
-_HAS_KEY = "SELECT 1 FROM broker_call WHERE idempotency = %s AND idempotency > ''"
+_KEYS = "SELECT idempotency FROM broker_call WHERE idempotency IN ({}) AND idempotency > ''"
 _USED = "SELECT CASE WHEN used_on = %s THEN used ELSE 0 END FROM broker_standingapproval WHERE id = %s"
 _USE_ONE = (
     "UPDATE broker_standingapproval SET used = CASE WHEN used_on >= %s THEN used + 1 ELSE 1 END,"
@@ -62,11 +57,15 @@ class Ending(NamedTuple):
     """Set when its caller is there to take the outcome: the key of the message that would say they have given up."""
 
 
-def _execute(sql: str, parameters: Sequence[Any], ids: Collection[str] = ()) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql.format(", ".join(["%s"] * len(ids))), [*parameters, *ids])
-        rows: list[Any] = cursor.fetchall() if cursor.cursor.description else []
-        return rows
+class Hints(NamedTuple):
+    """What a write is likely to ask about. It is read with the runs, which spares a round trip."""
+
+    idempotency: str = ""
+    hourly_counter: str = ""
+
+
+def _among(sql: str, parameters: Sequence[Any], ids: Collection[str]) -> Statement:
+    return sql.format(slots(len(ids))), [*parameters, *ids]
 
 
 @lru_cache(maxsize=1024)
@@ -77,47 +76,71 @@ def _reading(stored: str) -> Reading:
 class CallBatch:
     """With `lock`, use it inside a transaction and `flush` before the commit. Without, it only reads."""
 
-    def __init__(self, runs: Collection[RunFacts], *, lock: bool = True, keys: Collection[str] = ()) -> None:
-        """`keys` are those that `has_call_with` is likely to be asked about."""
-        self._free_keys = set(keys)
+    def __init__(
+        self,
+        runs: Collection[RunFacts],
+        *,
+        lock: bool = True,
+        hints: Collection[Hints] = (),
+        skip_locked: bool = False,
+        wait_seconds: float = 0,
+    ) -> None:
+        """With `skip_locked`, write no intent for an organisation in `skipped`. `wait_seconds` is for other locks."""
+        self.skipped: set[str] = set()
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
         self._readings: dict[str, Reading] = {}
         self._pinned: set[str] = set()
         self._pinning: set[str] = set()
-        self._counted: dict[tuple[str, str], int] = {}
-        self._added: dict[tuple[str, str], int] = defaultdict(int)
         self._read_more: set[str] = set()
         self._locked = lock
         self._used: dict[str, int] = {}
         self._used_as_stored: dict[str, int] = {}
+        self._free_keys: set[str] = set()
         self._results: dict[str, Callable[[], Row]] = {}
         self._calls: list[Row] = []
+        self._place_by_key: dict[str, int] = {}
         self._events: list[Row] = []
         self._endings: dict[tuple[str, str, str, bool], dict[str, Row]] = defaultdict(dict)
         self._collected_unless: dict[str, str] = {}
         self.witness = ""
         """The id of an event that was flushed. It exists afterwards only if the transaction committed."""
-        if runs:
-            self._read(runs, lock)
-        self.now = datetime.now(UTC)
+        self._locks_rows = lock and locks.has_row_locks()
+        self._preamble = [locks.limit_waits(wait_seconds)] if wait_seconds and self._locks_rows else []
+        self._read(runs, hints)
+        if self.skipped and not skip_locked:
+            for organisation_id in sorted(self.skipped):
+                Revision.lock(organisation_id)
+            self._read(runs, hints)
+            self.skipped.clear()  # What is still missing has been deleted.
 
-    def _read(self, runs: Collection[RunFacts], lock: bool) -> None:
-        for_update = " FOR UPDATE" if lock and connection.features.has_select_for_update else ""
-        self._revisions = dict(_execute(_REVISIONS + for_update, (), {run.tenant.id for run in runs}))
-        # A statement of its own, so that it sees whatever committed while we waited for the lock.
-        conversations = {run.id: run.conversation_id for run in runs}
-        keys = list(self._free_keys)
-        sql = _KEYS_AND.format(", ".join(["%s"] * len(keys))) + _RUNS if keys else _RUNS
-        for run_id, is_open, read, pinned in _execute(sql, keys, conversations):
-            if read is None:
-                self._free_keys.discard(run_id)
-                continue
-            if is_open:
-                self._open_runs.add(run_id)
-            self._readings[conversations[run_id]] = _reading(read)
-            if pinned:
-                self._pinned.add(conversations[run_id])
+    def _read(self, runs: Collection[RunFacts], hints: Collection[Hints]) -> None:
+        self.now = datetime.now(UTC)
+        self.counts = Counts(self.now)
+        if not runs:
+            execute(*self._preamble)
+            return
+        by_id, organisations = {run.id: run for run in runs}, {run.tenant.id for run in runs}
+        asked = {
+            "revisions": _among(
+                _REVISIONS + (" FOR UPDATE SKIP LOCKED" if self._locks_rows else ""), (), organisations
+            ),
+            # Statements of their own, so that they see all that committed before the lock was ours.
+            "runs": _among(_RUNS, (), by_id),
+        }
+        if keys := {hint.idempotency for hint in hints if hint.idempotency}:
+            asked["keys"] = _among(_KEYS, (), keys)
+        if counters := {hint.hourly_counter for hint in hints if hint.hourly_counter}:
+            delegations = (it for run in by_id.values() for it in run.agent.delegations_for(run.person))
+            asked["counters"] = self.counts.asking(counters | {day_name(it.id, self.now) for it in delegations})
+        found = dict(zip(asked, execute(*self._preamble, *asked.values())[len(self._preamble) :], strict=True))
+        self._revisions = dict(found["revisions"])
+        self.skipped = organisations - self._revisions.keys() if self._locks_rows else set()
+        self._free_keys = keys - {key for (key,) in found.get("keys", ())}
+        self.counts.learn(found.get("counters", ()))
+        self._open_runs = {run_id for run_id, is_open, _, _ in found["runs"] if is_open}
+        self._readings = {by_id[run_id].conversation_id: _reading(read) for run_id, _, read, _ in found["runs"]}
+        self._pinned = {by_id[run_id].conversation_id for run_id, _, _, pinned in found["runs"] if pinned}
 
     def is_current(self, run: RunFacts) -> bool:
         return self._revisions.get(run.tenant.id) == run.tenant.revision
@@ -135,25 +158,16 @@ class CallBatch:
             read=self.read_by(run),
             pinned=self.is_pinned(run),
             calls_this_hour={
-                connector.id: self._sent("hour", run.hourly_counter(connector))
+                connector.id: self.counts.this_hour(run.hourly_counter(connector))
                 for connector in connectors
                 if connector.hourly_limit is not None
             },
             calls_today={
-                delegation.id: self._sent("day", delegation.id)
+                delegation.id: self.counts.today(delegation.id)
                 for delegation in run.agent.delegations_for(run.person)
                 if delegation.daily_budget is not None
             },
         )
-
-    def _sent(self, period: str, counter: str) -> int:
-        if (period, counter) not in self._counted:
-            midnight = self.now.replace(hour=0, minute=0, second=0, microsecond=0)
-            since = connection.ops.adapt_datetimefield_value(
-                midnight if period == "day" else self.now - timedelta(hours=1)
-            )
-            self._counted[period, counter] = _execute(_SENT[period], (counter, since))[0][0]
-        return self._counted[period, counter] + self._added[period, counter]
 
     def used_today(self, standing_id: str) -> int:
         """Under the lock, reading the count also stores one more, so that a lone call costs one statement.
@@ -163,8 +177,8 @@ class CallBatch:
         if standing_id not in self._used:
             today = connection.ops.adapt_datefield_value(self.now.date())
             if not self._locked:
-                return sum(used for (used,) in _execute(_USED, (today, standing_id)))
-            [(stored,)] = _execute(_USE_ONE, (today, today, today, standing_id))
+                return sum(used for (used,) in execute((_USED, (today, standing_id)))[0])
+            [[(stored,)]] = execute((_USE_ONE, (today, today, today, standing_id)))
             self._used_as_stored[standing_id], self._used[standing_id] = stored, stored - 1
         return self._used[standing_id]
 
@@ -176,24 +190,20 @@ class CallBatch:
     def has_call_with(self, idempotency: str) -> bool:
         if idempotency in self._free_keys:
             return False
-        return any(call["idempotency"] == idempotency for call in self._calls) or bool(
-            _execute(_HAS_KEY, (idempotency,))
-        )
+        return idempotency in self._place_by_key or any(execute(_among(_KEYS, (), [idempotency])))
 
     def join_pending(self, idempotency: str) -> Row | None:
         """The call with this key that is not yet flushed. It will keep its result."""
-        for index, call in enumerate(self._calls):
-            if call["idempotency"] == idempotency:
-                self._calls[index] = {**call, "joined_at": self.now}
-                return call
-        return None
+        if (place := self._place_by_key.get(idempotency)) is None:
+            return None
+        self._calls[place] = call = {**self._calls[place], "joined_at": self.now}
+        return call
 
     def add_call(self, call: Row) -> None:
+        if key := call["idempotency"]:
+            self._place_by_key[key] = len(self._calls)
+            self._free_keys.discard(key)
         self._calls.append(call)
-        self._free_keys.discard(call["idempotency"])
-        if call["sent_at"]:
-            self._added["hour", call["hourly_counter"]] += 1
-            self._added["day", call["delegation_id"]] += 1
 
     def add_event(self, event: Row) -> None:
         self._events.append(event)
@@ -216,37 +226,40 @@ class CallBatch:
             self._results[call_id] = result
 
     def flush(self) -> None:
-        insert_rows(Call, self._calls)
+        statements = [*inserts(Call, self._calls), *self.counts.storing()]
         by_reading = defaultdict(list)
         for conversation_id in self._read_more:
             by_reading[self._readings[conversation_id]].append(conversation_id)
         for reading, conversation_ids in by_reading.items():
-            _execute(_NOTE_READ, (json.dumps(reading.to_json()),), conversation_ids)
+            statements.append(_among(_NOTE_READ, (json.dumps(reading.to_json()),), conversation_ids))
         if self._pinning:
-            _execute(_PIN, (True,), self._pinning)
-            self._pinning.clear()
+            statements.append(_among(_PIN, (True,), self._pinning))
         for standing_id, used in self._used.items():
             if used != self._used_as_stored[standing_id]:
-                _execute(_SET_USED, (used, standing_id))
+                statements.append((_SET_USED, (used, standing_id)))
                 self._used_as_stored[standing_id] = used
-        self._end_calls()
-        writer.write(self._events)
+        if self._endings:
+            statements = self._end_calls(statements)
+        writer.write(self._events, after=statements)
         if self._events:
             self.witness = self._events[0]["id"]
-        for written in (self._calls, self._read_more, self._endings, self._events, self._counted, self._added):
+        for written in (self._calls, self._place_by_key, self._read_more, self._pinning, self._endings, self._events):
             written.clear()
 
-    def _end_calls(self) -> None:
-        results = []
+    def _end_calls(self, statements: list[Statement]) -> list[Statement]:
+        """Runs the statements on the way, and returns those that keep results."""
+        finishing = []
         for (*ending, collected), events in self._endings.items():
             sql, keys = _FINISH, []
             if collected:
                 sql = _FINISH_COLLECTED.format(keys=" ".join(["WHEN %s THEN %s"] * len(events)))
                 keys = [part for call_id in events for part in (call_id, self._collected_unless[call_id])]
-            for call_id, joined_at, key in _execute(sql, (*map(str, ending), *keys, Status.RUNNING.value), events):
+            finishing.append(_among(sql, (*ending, *keys, Status.RUNNING.value), events))
+        results, finished = [], execute(*statements, *finishing)[len(statements) :]
+        for ((*_, collected), events), rows in zip(self._endings.items(), finished, strict=True):
+            for call_id, joined_at, key in rows:
                 self._events.append(events[call_id])
                 # A collected result is wanted only by a repeat that joined, or a client that gave up and may return.
                 if (result := self._results.pop(call_id, None)) and (joined_at or key or not collected):
                     results.append(result())
-        if results:
-            insert_rows(Payload, results)
+        return inserts(Payload, results)

@@ -1,38 +1,58 @@
-"""Shared commits: one thread puts whatever is waiting into one transaction, so calls share the cost of the disk."""
+"""Shared commits: one thread puts whatever is waiting into one transaction, so calls share the cost of the disk.
+
+That thread never waits for one organisation. Each has a line of its own, and lines take turns. Work that finds its
+lock held waits for it on another thread.
+"""
 
 import asyncio
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from django.conf import settings
 from django.db import connection, transaction
 
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.runtime.db_threads import release_connection
-from connectors.broker.store.batch import CallBatch
+from connectors.broker.store.batch import CallBatch, Hints
 from connectors.broker.store.outages import OUTAGE, note_outage, outage_since, was_committed
+from people import locks
+from people.errors import Unavailable
 
 T = TypeVar("T")
 
-_LARGEST_BATCH = 256
+_LARGEST_BATCH = 64
+_LARGEST_SHARE = 32
+"""Of a batch, for one line. A call in another line waits for no more than that, however long this one is."""
 _IDLE_SECONDS = 1
 _LINGER_SECONDS = 0.003
-# Otherwise SQLite makes a temporary file in most commits, and copies its log back after every thirty or so.
-_SQLITE_TUNING = ("PRAGMA temp_store=MEMORY", "PRAGMA wal_autocheckpoint=4000")
+_BRIEF_WAIT_SECONDS = 0.005
+"""For a lock that cannot be skipped, such as that of a call's own row."""
+_RETRY_SECONDS = 0.05
+_NO_HINTS = Hints()
+
+
+class _Owner(NamedTuple):
+    """Outcomes need no lock of their organisation's, so they do not queue behind its intents."""
+
+    organisation_id: str
+    needs_lock: bool
 
 
 @dataclass(slots=True)
 class _Entry:
     write: Callable[[CallBatch], Any]
-    run: RunFacts | None
+    owner: _Owner
     done: "asyncio.Future[Any]"
-    key: str = ""
+    run: RunFacts | None = None
+    hints: Hints = _NO_HINTS
+    is_slow: bool = False
     queued_at: float = field(default_factory=time.monotonic)
     result: Any = None
     error: Exception | None = None
@@ -41,23 +61,28 @@ class _Entry:
 _lingering: deque[_Entry] = deque()
 
 
-async def commit(write: Callable[[CallBatch], T], run: RunFacts | None = None, key: str = "") -> T:
-    """Returns what `write` did, once that is durable. With `run`, its organisation is locked and its state read.
+async def commit(
+    write: Callable[[CallBatch], T], whose: RunFacts | str = "", hints: Hints = _NO_HINTS, *, is_slow: bool = False
+) -> T:
+    """Returns what `write` did, once that is durable. It is run again if its transaction fails, so it must touch
+    nothing but the database.
 
-    `write` is run again if its transaction fails, so it must touch nothing but the database. `key` is an
-    idempotency key that it will ask about.
+    `whose` is an organisation's id, or a run: then its organisation is locked and its state read.
     """
     done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
     _queue_lingering()
-    _queue().put(_Entry(write, run, done, key))
+    if isinstance(whose, str):
+        _queue().put(_Entry(write, _Owner(whose, False), done))
+    else:
+        _queue().put(_Entry(write, _Owner(whose.tenant.id, True), done, whose, hints, is_slow))
     return await done
 
 
-async def commit_with_next(write: Callable[[CallBatch], T]) -> T:
+async def commit_with_next(write: Callable[[CallBatch], T], organisation_id: str = "") -> T:
     """For what no caller waits for: it lingers a moment, in case there is another commit to share."""
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()
-    _lingering.append(_Entry(write, None, done))
+    _lingering.append(_Entry(write, _Owner(organisation_id, False), done))
     alone = loop.call_later(_LINGER_SECONDS, _queue_lingering)
     try:
         return await done
@@ -72,75 +97,176 @@ def _queue_lingering() -> None:
 
 
 @cache
-def _queue() -> "SimpleQueue[_Entry]":
-    queue: SimpleQueue[_Entry] = SimpleQueue()
-    threading.Thread(target=_commit_for_ever, args=(queue,), name="group-commit", daemon=True).start()
-    return queue
+def _queue() -> "SimpleQueue[_Entry | _Returned]":
+    lines = _Lines()
+    threading.Thread(target=lines.serve, name="group-commit", daemon=True).start()
+    return lines.queue
 
 
-def _commit_for_ever(queue: "SimpleQueue[_Entry]") -> None:
-    while True:
+@dataclass(slots=True)
+class _Line:
+    entries: deque[_Entry] = field(default_factory=deque)
+    ready_at: float = 0
+    held_at: float = 0
+    """When it last waited for a lock, which says nothing against the database."""
+
+
+class _Returned(NamedTuple):
+    """From a thread that waited for a line's lock, with what it still could not write."""
+
+    owner: _Owner
+    blocked: list[_Entry]
+
+
+class _Lines:
+    """Only the shared thread touches these. Others speak to it through the queue."""
+
+    def __init__(self) -> None:
+        self.queue: SimpleQueue[_Entry | _Returned] = SimpleQueue()
+        self._lines: dict[_Owner, _Line] = defaultdict(_Line)
+        self._apart: set[_Owner] = set()
+
+    def serve(self) -> None:
+        while True:
+            self._receive()
+            if entries := self._take_turns():
+                for owner, blocked in _by_owner(_settle(entries, patient=False)).items():
+                    if not self._send_apart(owner, blocked):
+                        self._put_back(owner, blocked, _RETRY_SECONDS)
+
+    def _receive(self) -> None:
+        due = [line.ready_at for owner, line in self._lines.items() if owner not in self._apart]
         try:
-            entries = [queue.get(timeout=_IDLE_SECONDS)]
+            self._file(self.queue.get(timeout=max(0, min(due) - time.monotonic()) if due else _IDLE_SECONDS))
         except Empty:
+            if not due:
+                release_connection()
+                self._file(self.queue.get())
+        while not self.queue.empty():
+            self._file(self.queue.get())
+
+    def _file(self, message: _Entry | _Returned) -> None:
+        if isinstance(message, _Entry):
+            self._lines[message.owner].entries.append(message)
+        else:
+            self._apart.remove(message.owner)
+            self._put_back(message.owner, message.blocked)
+
+    def _put_back(self, owner: _Owner, entries: list[_Entry], pause: float = 0) -> None:
+        line = self._lines[owner]
+        line.entries.extendleft(reversed(entries))
+        line.held_at = time.monotonic()
+        line.ready_at = line.held_at + pause
+
+    def _take_turns(self) -> list[_Entry]:
+        batch: list[_Entry] = []
+        now = time.monotonic()
+        for owner in [it for it, line in self._lines.items() if line.ready_at <= now and it not in self._apart]:
+            line = self._lines.pop(owner)
+            share = [line.entries.popleft() for _ in range(min(_LARGEST_SHARE, len(line.entries)))]
+            if line.entries:
+                self._lines[owner] = line
+            share = _still_wanted(share, line.held_at, now)
+            if not (any(entry.is_slow for entry in share) and self._send_apart(owner, share)):
+                batch += share
+            if len(batch) >= _LARGEST_BATCH:
+                break
+        return batch
+
+    def _send_apart(self, owner: _Owner, entries: list[_Entry]) -> bool:
+        def wait() -> None:
+            blocked = _settle(entries, patient=True)
             release_connection()
-            entries = [queue.get()]
-        while len(entries) < _LARGEST_BATCH and not queue.empty():
-            entries.append(queue.get())
-        for entry in entries:
-            entry.error = outage_since(entry.queued_at)
-        if hopeful := [entry for entry in entries if entry.error is None]:
-            _settle(hopeful)
-        for loop in {entry.done.get_loop() for entry in entries}:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(_announce, [entry for entry in entries if entry.done.get_loop() is loop])
+            self.queue.put(_Returned(owner, blocked))
+
+        if len(self._apart) >= _most_apart():
+            return False
+        self._apart.add(owner)
+        threading.Thread(target=wait, name="lock-wait", daemon=True).start()
+        return True
 
 
-def _settle(entries: list[_Entry]) -> None:
+def _most_apart() -> int:
+    """Each thread that waits holds one of the pool's connections. Further lines are tried again by the shared one."""
+    return int(connection.settings_dict["OPTIONS"].get("pool", {}).get("max_size", 0)) // 4
+
+
+def _by_owner(entries: list[_Entry]) -> dict[_Owner, list[_Entry]]:
+    found = defaultdict(list)
+    for entry in entries:
+        found[entry.owner].append(entry)
+    return found
+
+
+def _still_wanted(entries: list[_Entry], held_at: float, now: float) -> list[_Entry]:
+    """Tells the others why not. An intent whose caller has gone would only leave a call that nobody sends."""
+    for entry in entries:
+        entry.error = outage_since(max(entry.queued_at, held_at))
+        if held_at and entry.run and now - entry.queued_at > settings.CALL_TOTAL_SECONDS:
+            entry.error = Unavailable("A long change kept this call waiting, so it was not sent. Try again shortly.")
+    _announce([entry for entry in entries if entry.error])
+    return [entry for entry in entries if not (entry.error or (entry.run and entry.done.cancelled()))]
+
+
+def _settle(entries: list[_Entry], *, patient: bool) -> list[_Entry]:
+    """Tells each entry's caller how it went, but for those that a lock kept out. It returns those."""
     try:
-        _write(entries)
-    except OUTAGE as error:
-        # The fault is the database's and no one entry's.
-        release_connection(broken=True)
-        note_outage()
+        skipped = _write(entries, patient)
+    except Exception as error:
+        if locks.is_lock_wait(error):
+            lines = _by_owner(entries).values()
+            if len(lines) == 1 or not locks.has_row_locks():
+                return entries
+            return [entry for line in lines for entry in _settle(line, patient=patient)]
+        if isinstance(error, OUTAGE):
+            # The fault is the database's and no one entry's.
+            release_connection(broken=True)
+            note_outage()
+        elif len(entries) > 1:
+            return [blocked for entry in entries for blocked in _settle([entry], patient=patient)]
         for entry in entries:
             entry.error = error
-    except Exception as error:
-        if len(entries) == 1:
-            entries[0].error = error
-            return
-        for entry in entries:
-            _settle([entry])
+        skipped = ()
+    _announce([entry for entry in entries if not (entry.run and entry.owner.organisation_id in skipped)])
+    return [entry for entry in entries if entry.run and entry.owner.organisation_id in skipped]
 
 
-def _write(entries: list[_Entry], *, reconnected: bool = False) -> None:
+def _write(entries: list[_Entry], patient: bool, *, reconnected: bool = False) -> Collection[str]:
+    """Returns the organisations whose locks were held. Their intents were left out."""
     runs = [entry.run for entry in entries if entry.run]
     witness = ""
     try:
-        _connect()
+        if not locks.has_row_locks():
+            connection.go_first()  # type: ignore[attr-defined]
         with transaction.atomic():
-            batch = CallBatch(runs, keys=[entry.key for entry in entries if entry.key])
+            batch = CallBatch(
+                runs,
+                hints=[entry.hints for entry in entries],
+                skip_locked=not patient,
+                wait_seconds=locks.longest_wait() if patient else _BRIEF_WAIT_SECONDS,
+            )
             for entry in entries:
-                entry.result = entry.write(batch)
+                if not (entry.run and entry.owner.organisation_id in batch.skipped):
+                    entry.result = entry.write(batch)
             batch.flush()
             witness = batch.witness
-    except OUTAGE:
-        if reconnected:
+    except OUTAGE as error:
+        if reconnected or locks.is_lock_wait(error):
             raise
         # A new connection mends a restart. If only the commit's answer was lost, the results stand.
         release_connection(broken=True)
-        if not (witness and was_committed(witness, {run.tenant.id for run in runs})):
-            _write(entries, reconnected=True)
-
-
-def _connect() -> None:
-    if connection.vendor == "sqlite" and connection.connection is None:
-        with connection.cursor() as cursor:
-            for pragma in _SQLITE_TUNING:
-                cursor.execute(pragma)
+        if not (witness and was_committed(witness, {run.tenant.id for run in runs} - batch.skipped)):
+            return _write(entries, patient, reconnected=True)
+    return batch.skipped
 
 
 def _announce(entries: list[_Entry]) -> None:
+    for loop in {entry.done.get_loop() for entry in entries}:
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(_hand_over, [entry for entry in entries if entry.done.get_loop() is loop])
+
+
+def _hand_over(entries: list[_Entry]) -> None:
     for entry in entries:
         if entry.done.cancelled():
             continue

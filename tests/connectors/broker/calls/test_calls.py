@@ -164,7 +164,7 @@ def test_a_write_whose_answer_is_lost_is_never_resent(acme, fake, run):
 
 
 def test_nothing_is_sent_when_the_intent_cannot_be_recorded(fake, run, monkeypatch):
-    def broken(events):
+    def broken(events, after=()):
         raise OperationalError("disk full")
 
     monkeypatch.setattr(writer, "write", broken)
@@ -173,14 +173,14 @@ def test_nothing_is_sent_when_the_intent_cannot_be_recorded(fake, run, monkeypat
 
 
 def test_one_bad_entry_does_not_fail_its_neighbours(acme, run, monkeypatch):
-    insert = batch.insert_rows
+    inserts = batch.inserts
 
     def picky(model, rows):
         if any(row["about"]["tool"].endswith("poison") for row in rows):
             raise ValueError("bad row")
-        insert(model, rows)
+        return inserts(model, rows)
 
-    monkeypatch.setattr(batch, "insert_rows", picky)
+    monkeypatch.setattr(batch, "inserts", picky)
     with ThreadPoolExecutor(12) as pool:
         statuses = [reply.status_code for reply in pool.map(run.call, ["search", "search", "poison"] * 8)]
     assert statuses == [200, 200, 500] * 8
@@ -190,9 +190,9 @@ def test_one_bad_entry_does_not_fail_its_neighbours(acme, run, monkeypatch):
 def test_calls_go_through_while_the_organisation_keeps_changing(acme, run, monkeypatch):
     read = batch.CallBatch._read
 
-    def changed_meanwhile(self, runs, lock):
+    def changed_meanwhile(self, runs, hints):
         Revision.advance([acme.organisation.pk])
-        read(self, runs, lock)
+        read(self, runs, hints)
 
     monkeypatch.setattr(batch.CallBatch, "_read", changed_meanwhile)
     assert run.call("search").status_code == 200

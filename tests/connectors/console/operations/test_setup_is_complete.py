@@ -61,7 +61,7 @@ LEFT_OUT = {
         people.Organisation.sso_required assistant.Schedule.person registry.Tool.approvable_ahead""",
     "what has happened": """
         people.Notice registry.ToolChange registry.ConnectorStatus broker.Conversation broker.Run broker.Call
-        registry.KeyWait broker.Failure
+        registry.KeyWait broker.Failure broker.Counter
         broker.Repeat broker.Payload broker.Message broker.Approval broker.ApprovalMail sso.Identity
         people.Person.user people.Person.offboarded_at people.Person.cleared_at registry.Connector.paused_by
         registry.Connector.paused_at registry.Tool.state registry.Tool.pending registry.Tool.gone_at
