@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from audit import checkpoints, signatures
 from audit.chain import HASHED, chain_of, highest_removed_id, is_genuine, link_hash
@@ -57,6 +57,14 @@ def verify(organisation_id: str, outside: Sequence[Checkpoint] = ()) -> Verifica
     walk = _Walk(organisation_id, [kept for kept in outside if kept.organisation_id == organisation_id])
     walk.verdict.faults = list(islice(walk.faults(), MOST_FAULTS))
     return walk.verdict
+
+
+def _in_chunks(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    """Each row starts with its id, in order. A cursor would need a transaction that lasts as long as the walk."""
+    chunk = list(rows[:CHUNK])
+    while chunk:
+        yield from chunk
+        chunk = list(rows.filter(pk__gt=chunk[-1][0])[:CHUNK]) if len(chunk) == CHUNK else []
 
 
 class _Walk:
@@ -152,13 +160,13 @@ class _Walk:
             yield Fault(f"is missing: the audit log was cut, since a checkpoint reaches row {reached}", end + 1)
 
     def _unlinked(self) -> Iterator[Fault]:
-        # One statement, so that it sees each event either waiting or linked, never between the two.
+        # One statement asks both, so that it sees each event either waiting or linked, never between the two.
         queue = Unchained.objects.filter(organisation_id=self.organisation_id)
         queued = queue.filter(pk=OuterRef("pk"))
         unlinked = Event.objects.of(self.organisation_id).filter(~Exists(self.links.filter(pk=OuterRef("pk"))))
         rows = unlinked.annotate(queued=Exists(queued)).order_by("pk").values_list("pk", "type", "actor", "queued")
         removed = highest_removed_id(self.chain)
-        for id, type, actor, is_queued in rows.iterator(CHUNK):
+        for id, type, actor, is_queued in _in_chunks(rows):
             if not signatures.is_our_event(id, self.organisation_id, type, actor):
                 yield Fault("was inserted: Patchbay did not write it", event_id=id)
             elif id <= removed:

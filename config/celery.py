@@ -34,6 +34,7 @@ SWEEPS = {
     "people.tasks.note_heartbeat": 10,
     "people.tasks.finish_offboarding": 60,
     "people.tasks.forget_expired_sessions": 3600,
+    "people.tasks.forget_ended_credentials": 3600,
 }
 
 

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -30,6 +31,7 @@ def main() -> None:
     tuning.collect_less_often()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     arguments = sys.argv[1:] or ["--help"]
+    failed = 2 if arguments[0] == "audit" else 1  # There, 1 means that the log is not intact.
     try:
         if arguments[0] in STARTERS or arguments[0].startswith("-"):
             options = vars(_parser().parse_args(arguments))
@@ -39,7 +41,11 @@ def main() -> None:
         else:
             _manage(arguments)
     except (CannotStart, ImproperlyConfigured, Problem) as error:
-        sys.exit(f"patchbay: {error}")
+        sys.stderr.write(f"patchbay: {error}\n")
+        sys.exit(failed)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(failed)
     except KeyboardInterrupt:
         sys.exit(130)
 

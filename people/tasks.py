@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from people import mail
-from people.actions import offboarding
+from people.actions import offboarding, pruning
 from people.models import Heartbeat
 from people.scope import tenant_scope
 
@@ -81,6 +81,11 @@ def mail_reset_link(email: str) -> None:
 @shared_task
 def forget_expired_sessions() -> None:
     SessionStore.clear_expired()
+
+
+@shared_task
+def forget_ended_credentials() -> None:
+    pruning.forget_ended_credentials()
 
 
 @shared_task

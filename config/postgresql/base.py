@@ -80,6 +80,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         _borrowers[connection] = threading.current_thread(), self.pool
         return connection
 
+    def chunked_cursor(self) -> Any:
+        """Behind PgBouncer the next statement may go to another connection, so no cursor outlasts a transaction."""
+        begun = self.connection and self.connection.info.transaction_status == psycopg.pq.TransactionStatus.INTRANS
+        return super().chunked_cursor() if begun or self.in_atomic_block else self.cursor()
+
     def _close(self) -> None:
         _borrowers.pop(self.connection, None)
         super()._close()  # type: ignore[misc]

@@ -2,11 +2,12 @@ from django.db import models
 
 
 class Heartbeat(models.Model):
-    """When a worker last ran a job that does nothing else."""
+    """When a worker last ran a job that does nothing else, or a probe last wrote."""
 
     class Sender(models.TextChoices):
         BEAT = "beat"
         DOCTOR = "doctor"
+        PROBE = "probe"
 
     sender = models.CharField(primary_key=True, max_length=16, choices=Sender)
     at = models.DateTimeField()

@@ -227,5 +227,5 @@ def test_the_real_command_fails_when_a_whole_record_is_gone(acme, tmp_path, sett
     with Site(tmp_path, PATCHBAY_MASTER_KEY_FILE=str(settings.DATA_DIR / "master.key")) as empty:
         status, printed = empty.run("audit", "verify", "--checkpoints", file)
         without_file = empty.run("audit", "verify")
-    assert (without_file[0], "nothing was checked" in without_file[1]) == (1, True), without_file
+    assert (without_file[0], "nothing was checked" in without_file[1]) == (2, True), without_file
     assert (status, f"{acme.organisation.pk}: FAILED at row 1: is missing" in printed) == (1, True), printed

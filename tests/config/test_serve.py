@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import signal
 import socket
 from urllib.parse import urlsplit
@@ -26,9 +27,9 @@ def all_running(server, count=3):
     return wait_for(lambda: len(pids := server.children()) == count and pids, "web, worker and beat")
 
 
-def assert_one_line(result, words):
+def assert_one_line(result, words, failed=1):
     status, output = result
-    assert status == 1
+    assert status == failed
     assert output.startswith("patchbay: ")
     assert output.count("\n") == 1
     assert words in output
@@ -96,6 +97,18 @@ def test_the_same_master_key_fits_however_it_is_given(site, tmp_path):
     assert site.web(PATCHBAY_MASTER_KEY=f" {key}\r\n").stop() == 0
 
 
+def test_a_process_is_not_ready_while_its_database_cannot_write(tmp_path):
+    with Site(tmp_path, DATABASE_URL="") as site:
+        server = site.web()
+        probe = server.client()
+        assert probe.get("/readyz").status_code == 200
+        for pid in (server.pid, *server.children()):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+        refusal = wait_for(lambda: probe.get("/readyz").json().get("message"), "the probe to fail")
+        assert "disk is probably full" in refusal
+        assert probe.get("/healthz").status_code == 200
+
+
 def test_a_busy_port_is_one_line(site):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert_one_line(site.run("serve", "--port", taken.getsockname()[1]), "already in use")
@@ -131,4 +144,4 @@ def test_only_a_named_proxy_may_say_who_is_calling(site, proxies, caller):
 
 def test_a_command_that_finds_no_installation_says_where_it_looked(site, tmp_path):
     result = site.run("audit", "verify", DATABASE_URL=f"sqlite:///{tmp_path}/empty.sqlite3")
-    assert_one_line(result, "The database is empty")
+    assert_one_line(result, "The database is empty", failed=2)

@@ -11,6 +11,7 @@ import threading
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import redis
@@ -26,6 +27,42 @@ class Service:
 
     def __exit__(self, *_):
         self.close()
+
+
+class PgBouncer(Service):
+    """In transaction mode, in front of the suite's server. It wipes a session after each transaction, so that whatever
+    leans on one fails every time."""
+
+    def __init__(self):
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not (program and databases.SERVER):
+            pytest.skip("It needs PgBouncer and TEST_DATABASE_URL")
+        self._folder, self.port = Path(tempfile.mkdtemp(prefix="patchbay-pgbouncer-")), free_port()
+        self._folder.chmod(0o755)
+        server = urlsplit(databases.SERVER)
+        (self._folder / "users").write_text(f'"{server.username}" "{server.password or ""}"\n')
+        (self._folder / "ini").write_text(
+            f"[databases]\n* = host={server.hostname} port={server.port or 5432}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = {self._folder}/users\n"
+            "pool_mode = transaction\nserver_reset_query_always = 1\n"
+        )
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        self._process = subprocess.Popen([program, "--quiet", self._folder / "ini"], **user)
+        wait_for(self._listens, "PgBouncer")
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def in_front_of(self, url):
+        parts = urlsplit(url)
+        return parts._replace(netloc=f"{parts.username}@127.0.0.1:{self.port}").geturl()
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._folder)
 
 
 class Postgres(Service):

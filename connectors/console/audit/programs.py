@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import Q, Subquery
 
+from audit.ids import ID_LENGTH
 from audit.models import Event
 from audit.types import EventType
 from people.models import Token
@@ -28,4 +29,9 @@ def programs_behind(credentials: Collection[str], *, by: Principal) -> dict[str,
     if not by.reads_record:
         tokens = tokens.filter(Q(person=by.person) | Q(person=None))
     names = dict(tokens.values_list("pk", "name"))
+    if gone := {origin for origin in origins.values() if len(origin) == ID_LENGTH} - names.keys():
+        changes = events.filter(type=EventType.TOKEN_CHANGED, data__token__in=gone).order_by("id")
+        if not by.reads_record:
+            changes = changes.filter(person__in=["", by.person.email] if by.person else [""])
+        names |= {data["token"]: data["name"] for data in changes.values_list("data", flat=True)}
     return {credential: names[origin] for credential, origin in origins.items() if origin in names}

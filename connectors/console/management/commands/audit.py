@@ -16,6 +16,11 @@ from people.principal import Principal
 from people.scope import tenant_scope
 
 
+class CannotCheck(CommandError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=2)
+
+
 class Command(BaseCommand):
     help = "Verifies the audit log, prints signed checkpoints of it, or exports it."
     requires_system_checks = []
@@ -41,7 +46,7 @@ class Command(BaseCommand):
         if options["organisation"] is None:
             ids = sorted(known | verifier.organisations_on_record())
             if not ids:
-                raise CommandError("This database holds no organisation and no audit log, so nothing was checked.")
+                raise CannotCheck("This database holds no organisation and no audit log, so nothing was checked.")
         else:
             ids = [self._find(options["organisation"], known)]
         if options["action"] == "verify":
@@ -58,7 +63,7 @@ class Command(BaseCommand):
         text = printable(typed.strip().lower(), 100)
         id = next((id for id, slug in self.slugs.items() if slug == text), text)
         if id not in known and not Event.objects.of(id).exists():
-            raise CommandError(f"No organisation has the slug or id {text}.")
+            raise CannotCheck(f"No organisation has the slug or id {text}.")
         return id
 
     def _name(self, id: str) -> str:
@@ -94,7 +99,7 @@ class Command(BaseCommand):
             with tenant_scope(id):
                 chunks = export_events({name: options[name] for name in FILTERS}, options["format"], by=by)
         except Problem as problem:
-            raise CommandError(problem.message) from None
+            raise CannotCheck(problem.message) from None
         for chunk in chunks:
             self.stdout.write(chunk.decode(), ending="")
 
@@ -104,7 +109,7 @@ def _read_checkpoints(path: Path) -> list[Checkpoint]:
         with path.open(encoding="utf-8-sig") as lines:
             found = checkpoints.from_lines(lines)
     except (OSError, ValueError) as error:
-        raise CommandError(f"{path}: {error}") from None
+        raise CannotCheck(f"{path}: {error}") from None
     if not found:
-        raise CommandError(f"{path} holds no checkpoints.")
+        raise CannotCheck(f"{path} holds no checkpoints.")
     return found
