@@ -123,7 +123,7 @@ def runs(stage):
 
 
 def use_budget(delegation):
-    """Runs inside the demo's site."""
+    """Runs inside the demo's site. It makes the calls' own rows too, so that counting those would show."""
     from django.db import connection
 
     from connectors.broker.models import Call
@@ -136,6 +136,8 @@ def use_budget(delegation):
             " FROM numbers, (SELECT * FROM broker_call WHERE delegation_id = %s LIMIT 1) AS one",
             [delegation],
         )
+        cursor.execute("UPDATE broker_counter SET calls = calls + %s WHERE name LIKE %s", [USED, f"{delegation} %"])
+        assert cursor.rowcount == 1
 
 
 def budget(stage):
