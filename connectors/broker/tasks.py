@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from connectors.broker.approvals import mail, standing
+from connectors.broker.approvals import actions, mail, standing
 from connectors.broker.calls import expiry, failures
 from connectors.registry.health.checks import queue_due_checks
 from connectors.registry.waits import forget_ended_waits
@@ -19,6 +19,14 @@ def sweep_health() -> None:
     failures.raise_doubts()
     queue_due_checks()
     forget_ended_waits()
+    for organisation_id in actions.organisations_with_calls_to_send():
+        queue(send_after_wait, organisation_id)
+
+
+@tenant_task
+def send_after_wait(organisation_id: str) -> None:
+    if organisation := Organisation.objects.filter(pk=organisation_id).first():
+        actions.send_after_wait(by=Principal.of_system(organisation))
 
 
 @shared_task

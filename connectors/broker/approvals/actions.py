@@ -1,7 +1,8 @@
 """Approving and rejecting. The last approval runs the gate again and sends the call, at most once."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from django.utils import timezone
 
 from audit.types import Actor, EventType
 from connectors.broker.access import fix_url
-from connectors.broker.approvals.approvers import Seat, open_places
-from connectors.broker.approvals.queue import approval_for, approvals
+from connectors.broker.approvals.approvers import Seat, all_seats, open_places
+from connectors.broker.approvals.queue import approval_for, approvals, waiting
 from connectors.broker.approvals.standing import Terms, give_from_call
 from connectors.broker.calls import elicitation, events, payloads
 from connectors.broker.calls.dispatch import Dispatch, send
@@ -34,11 +35,17 @@ from people.changes import changing
 from people.errors import Conflict, NotFound, Problem
 from people.models import Person
 from people.principal import Principal
+from people.scope import all_tenants, tenant_scope
 
 MOST_AT_ONCE = 250
 
 _PATIENCE_SECONDS = 10
 """How long the approver is kept waiting for the outcome. The call goes on without them."""
+
+_TIME_TO_SEND = timedelta(minutes=10)
+"""How long after its server's wait an approved call may still be sent."""
+
+_Sending = asyncio.Task[Report | None]
 
 _VOID = Refusal(
     "approval_void",
@@ -83,23 +90,49 @@ def decide_many(approval_ids: Sequence[str], *, approving: bool, by: Principal, 
     return [Decided(it, decided.get(it), problems.get(it)) for it in ids]
 
 
-def _approve(
-    approval_id: str, person: Person, by: Principal, ahead: Terms | None = None
-) -> "asyncio.Task[Report | None] | None":
-    """Starts to send the call, if this was the last word that it waited for."""
+def _approve(approval_id: str, person: Person, by: Principal, ahead: Terms | None = None) -> _Sending | None:
+    def add_their_word() -> tuple[Approval, list[Seat]]:
+        approval, seats = _still_waiting(approval_id, person)
+        if person.pk not in approval.approved_by:
+            approval.approved_by.append(person.pk)
+            approval.save(update_fields=["approved_by"])
+            record_about(approval.call, EventType.APPROVAL_GIVEN, by.actor, approver=person.email)
+        if ahead:
+            _give_ahead(approval, ahead, by)
+        return approval, seats
+
+    return _send_if_approved(add_their_word, by)
+
+
+def organisations_with_calls_to_send() -> set[str]:
+    with all_tenants():
+        return set(Approval.objects.filter(send_at__lte=timezone.now()).values_list("organisation_id", flat=True))
+
+
+def send_after_wait(*, by: Principal) -> None:
+    """Sends the approved calls whose server's wait is over. Each is judged again, approvers and all."""
+
+    def take(approval_id: str) -> tuple[Approval, list[Seat]] | None:
+        approval = waiting().filter(pk=approval_id).first() if due.filter(pk=approval_id).update(send_at=None) else None
+        return (approval, all_seats([approval])[0]) if approval else None
+
+    with tenant_scope(by.organisation.pk):
+        due = Approval.objects.filter(send_at__lte=timezone.now())
+        ids = list(due.order_by("pk").values_list("pk", flat=True))
+    if under_way := [sending for it in ids if (sending := _send_if_approved(partial(take, it), by))]:
+        _linger(under_way)
+
+
+def _send_if_approved(find: Callable[[], tuple[Approval, list[Seat]] | None], by: Principal) -> _Sending | None:
+    """Starts to send the call, if it has every word that it waited for. `find` runs under the organisation's lock."""
     dispatch, witness = None, ""
     try:
         with changing(by):
-            approval, seats = _still_waiting(approval_id, person)
-            if person.pk not in approval.approved_by:
-                approval.approved_by.append(person.pk)
-                approval.save(update_fields=["approved_by"])
-                record_about(approval.call, EventType.APPROVAL_GIVEN, by.actor, approver=person.email)
-            if ahead:
-                _give_ahead(approval, ahead, by)
-            places = list(open_places(seats, approval))
-            if set(places) <= set(approval.covered):
-                dispatch, witness = _claim(approval, places)
+            if found := find():
+                approval, seats = found
+                places = list(open_places(seats, approval))
+                if set(places) <= set(approval.covered):
+                    dispatch, witness = _claim(approval, places)
     except OUTAGE:
         # If only the commit's answer was lost, the call is claimed and nobody else will send it.
         release_connection(broken=True)
@@ -184,6 +217,10 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
         approval.save(update_fields=["covered", "not_covered"])
         batch.flush()
         return None, ""
+    if seconds := prepared.seconds_to_wait(batch, decision):
+        _put_off(approval, seconds)
+        batch.flush()
+        return None, ""
     emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
     about = {
         **call.about,
@@ -197,10 +234,19 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
     return dispatch, batch.witness
 
 
-async def _start_sending(dispatch: Dispatch) -> "asyncio.Task[Report | None]":
+def _put_off(approval: Approval, seconds: int) -> None:
+    """The call goes on waiting, in our tables, so that neither a restart nor its own time limit loses it."""
+    approval.send_at = timezone.now() + timedelta(seconds=seconds)
+    approval.expires_at = until = max(approval.expires_at, approval.send_at + _TIME_TO_SEND)
+    approval.save(update_fields=["send_at", "expires_at"])
+    Call.objects.filter(pk=approval.call_id).update(deadline=until)
+    Payload.objects.filter(call_id=approval.call_id, expires_at__lt=until).update(expires_at=until)
+
+
+async def _start_sending(dispatch: Dispatch) -> _Sending:
     return background.start(send(dispatch))
 
 
-def _linger(under_way: "list[asyncio.Task[Report | None]]") -> None:
+def _linger(under_way: list[_Sending]) -> None:
     release_connection()
     loop.run(asyncio.wait(under_way, timeout=_PATIENCE_SECONDS))

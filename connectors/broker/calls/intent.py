@@ -37,6 +37,8 @@ from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
 from connectors.registry.sources import KINDS
 from connectors.registry.tools.outside import holds_an_address
+from connectors.registry.waits import Waits
+from connectors.upstream.errors import AskedToWait
 from people.errors import Conflict, Problem
 from people.scope import tenant_scope
 
@@ -165,6 +167,14 @@ class PreparedCall:
         ahead = {"standing_approval": True, "approved_ahead": givers} if givers else {}
         return {"approver": ", ".join(dict.fromkeys([*approvers, *givers.values()])), **ahead}
 
+    def seconds_to_wait(self, batch: CallBatch, decision: Decision) -> int:
+        """What is left of the server's `Retry-After`. A read of several accounts goes on while one of them may."""
+        if not (known := batch.waits_of(self.run)) or self.tool is None:
+            return 0
+        waits, target = Waits(self.run.tenant.id, self.tool.connector.slot, known), self.tool.target
+        keys = target.reached if target else [decision.key]
+        return min((waits.seconds_left(key.id if key else None) for key in keys), default=0)
+
     def start(self, batch: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
         """Records that the call is about to be sent. Returns what to send, and what its row must now say."""
         run, tool, arguments = self.run, self.tool, self.checked.arguments
@@ -180,7 +190,8 @@ class PreparedCall:
             payloads.keep(run, self.call_id, Payload.Part.FOR_AUDITORS, arguments, timedelta(days=days))
         keep = bool(self.idempotency) or self._has_waited
         modes, read = self.request.question_modes, batch.read_by(run)
-        dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, modes, read)
+        waits = batch.waits_of(run)
+        dispatch = Dispatch(self.call_id, run, tool, decision, arguments, about, details, keep, modes, read, waits)
         return dispatch, {
             "about": about,
             "status": Status.RUNNING.value,
@@ -207,6 +218,7 @@ class PreparedCall:
         details = details_of(run, tool, self.asked_for, decision)
         if refusal := repeat if isinstance(repeat, Refusal) else decision.refusal:
             return self._refuse(batch, refusal, about, details)
+        covered = None
         if tool and waits:
             if leak := possible_leak(tool, moment.read):
                 about["leak"] = leak.code
@@ -220,6 +232,10 @@ class PreparedCall:
                 covered = self.cover(batch, decision, moment)
             if not covered.is_whole:
                 return self._hold(batch, tool, decision, covered, about, details)
+        if seconds := self.seconds_to_wait(batch, decision):
+            report = self._refuse(batch, Refusal(AskedToWait.code, AskedToWait(seconds).message), about, details)
+            return replace(report, retry_after=seconds)
+        if covered is not None:
             about.update(self.use(batch, covered))
         dispatch, columns = self.start(batch, decision, about, details)
         batch.add_call({**self._row(batch, about, details), **columns})

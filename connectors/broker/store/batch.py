@@ -17,15 +17,18 @@ from audit import writer
 from audit.rows import Row, Statement, execute, inserts, slots
 from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
 from connectors.broker.gate.reading import NOTHING, Provenance, Reading
-from connectors.broker.models import Call, Payload, Status
+from connectors.broker.models import Call, Failure, Payload, Status
 from connectors.broker.store.counts import Counts, day_name
+from connectors.registry.waits import waits_in_force
 from people import locks
 from people.models import Revision
+from people.scope import tenant_scope
 
 _REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({})"
 _RUNS = (
-    "SELECT r.id, r.ended_at IS NULL, c.read, c.pinned FROM broker_run r"
-    " JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
+    "SELECT r.id, r.ended_at IS NULL, c.read, c.pinned,"
+    " EXISTS (SELECT 1 FROM registry_keywait w WHERE w.organisation_id = r.organisation_id)"
+    " FROM broker_run r JOIN broker_conversation c ON c.id = r.conversation_id WHERE r.id IN ({})"
 )
 _NOTE_READ = "UPDATE broker_conversation SET read = %s WHERE id IN ({})"
 _PIN = "UPDATE broker_conversation SET pinned = %s WHERE id IN ({})"
@@ -92,6 +95,9 @@ class CallBatch:
         self._readings: dict[str, Reading] = {}
         self._pinned: set[str] = set()
         self._pinning: set[str] = set()
+        self._have_waits: set[str] = set()
+        self._waits: dict[str, dict[tuple[str, str], datetime]] = {}
+        self._failures: dict[str, Row] = {}
         self._read_more: set[str] = set()
         self._locked = lock
         self._used: dict[str, int] = {}
@@ -138,9 +144,10 @@ class CallBatch:
         self.skipped = organisations - self._revisions.keys() if self._locks_rows else set()
         self._free_keys = keys - {key for (key,) in found.get("keys", ())}
         self.counts.learn(found.get("counters", ()))
-        self._open_runs = {run_id for run_id, is_open, _, _ in found["runs"] if is_open}
-        self._readings = {by_id[run_id].conversation_id: _reading(read) for run_id, _, read, _ in found["runs"]}
-        self._pinned = {by_id[run_id].conversation_id for run_id, _, _, pinned in found["runs"] if pinned}
+        self._open_runs = {run_id for run_id, is_open, *_ in found["runs"] if is_open}
+        self._readings = {by_id[run_id].conversation_id: _reading(read) for run_id, _, read, *_ in found["runs"]}
+        self._pinned = {by_id[run_id].conversation_id for run_id, _, _, pinned, _ in found["runs"] if pinned}
+        self._have_waits = {by_id[run_id].tenant.id for run_id, *_, has_waits in found["runs"] if has_waits}
 
     def is_current(self, run: RunFacts) -> bool:
         return self._revisions.get(run.tenant.id) == run.tenant.revision
@@ -150,6 +157,13 @@ class CallBatch:
 
     def is_pinned(self, run: RunFacts) -> bool:
         return run.conversation_id in self._pinned
+
+    def waits_of(self, run: RunFacts) -> dict[tuple[str, str], datetime]:
+        """Those that servers have asked of its organisation's keys. They are read only if there are any."""
+        if (id := run.tenant.id) in self._have_waits and id not in self._waits:
+            with tenant_scope(id):
+                self._waits[id] = waits_in_force()
+        return self._waits.get(id, {})
 
     def moment(self, run: RunFacts, connectors: Iterable[ConnectorFacts] = ()) -> Moment:
         return Moment(
@@ -225,6 +239,10 @@ class CallBatch:
         if result:
             self._results[call_id] = result
 
+    def keep_failure(self, failure: Row) -> None:
+        """Like the event, only if this batch ends its call."""
+        self._failures[failure["call_id"]] = failure
+
     def flush(self) -> None:
         statements = [*inserts(Call, self._calls), *self.counts.storing()]
         by_reading = defaultdict(list)
@@ -262,4 +280,5 @@ class CallBatch:
                 # A collected result is wanted only by a repeat that joined, or a client that gave up and may return.
                 if (result := self._results.pop(call_id, None)) and (joined_at or key or not collected):
                     results.append(result())
-        return inserts(Payload, results)
+        failures = [self._failures.pop(row[0]) for rows in finished for row in rows if row[0] in self._failures]
+        return [*inserts(Payload, results), *inserts(Failure, failures)]

@@ -25,6 +25,8 @@ _OUTCOMES: dict[str, tuple[str, str]] = {
 def outcome_of(approval: Approval, state: str) -> dict[str, str]:
     if approval.call.code == "outcome_unknown":
         return {"label": "Approved, outcome unknown", "tone": "warning"}
+    if state == Status.WAITING and approval.send_at:
+        return {"label": "Approved, waiting for the server", "tone": "info"}
     label, tone = _OUTCOMES.get(state, ("Lapsed", "neutral"))
     return {"label": label, "tone": tone}
 
