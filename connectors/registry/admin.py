@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -63,6 +64,10 @@ def _told(outcome: actions.ListingOutcome) -> str:
     return outcome.message
 
 
+def health(connector: models.Connector) -> str:
+    return connector.status.health.label
+
+
 @admin.register(models.Connector)
 class ConnectorAdmin(RowsAdmin):
     columns = ("name", "slug", "state", "key_mode", "connection")
@@ -81,6 +86,14 @@ class ConnectorAdmin(RowsAdmin):
     list_filter = ("state", "key_mode")
     actions = (pause, resume, test, refresh)
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).select_related("status")
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        columns = super().get_list_display(request)
+        columns.insert(self.columns.index("state") + 1, health)
+        return columns
+
 
 @admin.register(models.Connection)
 class ConnectionAdmin(RowsAdmin):
@@ -93,9 +106,18 @@ class ConnectionAdmin(RowsAdmin):
 @admin.register(models.ConnectorStatus)
 class ConnectorStatusAdmin(RowsAdmin):
     columns = ("id", "connector", "test_ok", "tested_at", "listing_failures")
-    details = ("test_message", "listed_at", "attempted_at", "listing_error", "left_out", "review_asked_at")
+    details = (
+        "health_since",
+        "health_why",
+        "test_message",
+        "listed_at",
+        "attempted_at",
+        "listing_error",
+        "left_out",
+        "review_asked_at",
+    )
     search_fields = ("connector__slug",)
-    list_filter = ("test_ok",)
+    list_filter = ("test_ok", "seen_health")
 
 
 @admin.register(models.KeyWait)
