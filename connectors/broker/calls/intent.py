@@ -225,11 +225,9 @@ class PreparedCall:
                 if self.request.unattended:
                     message = f"{leak.message} That needs approval, which this request cannot wait for."
                     return self._refuse(batch, Refusal("approval_required", message), about, details)
-            if isinstance(repeat, _Overtaken):
-                # It may be a client that only came back for the outcome, so a person must say.
-                covered = Cover({}, is_whole=False, misses=repeat.explain(tool))
-            else:
-                covered = self.cover(batch, decision, moment)
+            # An overtaken call may be from a client that only came back for the outcome, so a person must say.
+            again = repeat.explain(tool) if isinstance(repeat, _Overtaken) else ""
+            covered = Cover({}, is_whole=False, misses=again) if again else self.cover(batch, decision, moment)
             if not covered.is_whole:
                 return self._hold(batch, tool, decision, covered, about, details)
         if seconds := self.seconds_to_wait(batch, decision):
