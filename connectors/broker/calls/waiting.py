@@ -10,7 +10,7 @@ from connectors.broker.access import Access
 from connectors.broker.calls import outcome_queue
 from connectors.broker.calls.reports import Report
 from connectors.broker.calls.stored import NO_SUCH_CALL, Read, Wanted, read_calls
-from connectors.broker.gate.snapshot import cached_run
+from connectors.broker.gate.snapshot import cached_run, snapshot
 from connectors.broker.models import UNFINISHED, Call, Run, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.lanes import Lanes
@@ -67,6 +67,8 @@ def _look(organisation_id: str, questions: list[_Question]) -> list[_Look | Prob
     with tenant_scope(organisation_id):
         # Before the calls, so that whatever is revoked in between shows as a change.
         standing = _standing(runs) if (runs := [run_id for it in questions for run_id in it.runs]) else {}
+        if len(standing) > 1:
+            snapshot().load_runs(standing)
         found = read_calls([it.wanted for it in questions])
     return [read if isinstance(read, Problem) else _Look(read, standing) for read in found]
 

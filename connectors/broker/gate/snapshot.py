@@ -7,7 +7,7 @@ Whoever acts on them compares `run.tenant.revision` with the database's, under i
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,6 +40,7 @@ from vault.sealing import load_keyring
 
 _RUNS_KEPT = 2000
 """Per organisation."""
+_OF_A_RUN = ("opener_token__person", "opener_token__agent", "opener_token__organisation")
 
 _cached_runs: WeakValueDictionary[str, facts.RunFacts] = WeakValueDictionary()
 
@@ -127,12 +128,21 @@ class Snapshot:
     def run(self, run_id: str) -> facts.RunFacts:
         found = self._runs.get(run_id)
         if found is None:
-            related = ("opener_token__person", "opener_token__agent", "opener_token__organisation")
-            found = self._runs[run_id] = self.describe_run(Run.objects.including(*related).fetch(pk=run_id))
-            if len(self._runs) > _RUNS_KEPT:
-                with suppress(KeyError, RuntimeError):  # Another thread is making room too.
-                    del self._runs[next(iter(self._runs))]
+            found = self._keep(Run.objects.including(*_OF_A_RUN).fetch(pk=run_id))
         _cached_runs[run_id] = found
+        return found
+
+    def load_runs(self, run_ids: Collection[str]) -> None:
+        """In one query, for those that are about to be asked for."""
+        if missing := {run_id for run_id in run_ids if run_id not in self._runs}:
+            for run in Run.objects.including(*_OF_A_RUN).filter(pk__in=missing):
+                self._keep(run)
+
+    def _keep(self, run: Run) -> facts.RunFacts:
+        found = self._runs[run.pk] = self.describe_run(run)
+        if len(self._runs) > _RUNS_KEPT:
+            with suppress(KeyError, RuntimeError):  # Another thread is making room too.
+                del self._runs[next(iter(self._runs))]
         return found
 
     def describe_run(self, run: Run) -> facts.RunFacts:
