@@ -51,6 +51,8 @@ def describe(tool: ToolFacts, format: VendorFormat | None = None) -> dict[str, A
     if format:
         schema = json.loads(tool.portable_schema)
         return vendor_tool(format, name=tool.model_name, description=served["description"], input_schema=schema)
+    if tool.connector.redactor:
+        served["output_schema"] = None  # A mark fits no number, format or pattern.
     return {"name": tool.offered_name, **served, "kind": tool.kind}
 
 

@@ -14,6 +14,7 @@ from django.conf import settings
 from connectors.registry.google import options as google
 from connectors.registry.models import Connection, Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.options import clean_oauth_client
+from connectors.registry.redaction.options import clean_redact
 from connectors.registry.sources import KINDS, openapi
 from connectors.registry.validators import clean_name, trimmed
 from connectors.upstream.errors import UpstreamError
@@ -38,6 +39,7 @@ class Holds(Enum):
     LIST = auto()
     HEADERS = auto()
     OAUTH_CLIENT = auto()
+    REDACTION = auto()
     KEY = auto()
     DOCUMENT = auto()
     ROW = auto()
@@ -447,6 +449,7 @@ _TABLE = (
         card="Tools",
         api={"help_text": "What it returns stays on a local model."},
     ),
+    Setting("redact", Holds.REDACTION, "what is redacted", clean_redact),
     Setting("oauth_client", Holds.OAUTH_CLIENT, "the OAuth client", clean_oauth_client),
     Setting(
         "document",

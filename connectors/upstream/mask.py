@@ -12,9 +12,10 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote
 
 from connectors.upstream.secret_parts import is_ordinary, is_public_header
@@ -23,6 +24,7 @@ HIDDEN = "[hidden]"
 NOTE = f"The server repeated a secret of this connector. Patchbay has put {HIDDEN} in its place."
 SENTENCE_LENGTH = 400
 
+_BEYOND_A_CUT = 2000
 # A shorter key turns up inside ordinary words, so it is hidden only where it stands alone.
 _DISTINCTIVE_LENGTH = 8
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
@@ -34,6 +36,25 @@ _ESCAPED_IN_JSON = [{ord(c): f"\\u{ord(c):04x}" for c in extra} for extra in (""
 _BETWEEN = r"""(?:[\\"'\s\[:=,+>]|&quot;|%[0-9A-F]{2}|value){1,24}"""
 # A local server has its key in a variable, which the operator names.
 _VARIABLE = r"(?-i:_(?:KEY|TOKEN|SECRET|PASSWORD))"
+
+
+class Redacting(Protocol):
+    """Neither method raises."""
+
+    def short(self, text: str) -> str: ...
+
+    async def long(self, text: str) -> str: ...
+
+
+redacting: ContextVar[Redacting | None] = ContextVar("redacting", default=None)
+"""Set during a call to a connector that redacts. A source needs it only before a cut, which could halve a value."""
+
+
+def start_of(text: str, length: int) -> str:
+    if (redaction := redacting.get()) is None:
+        return text[:length]
+    redacted = redaction.short(text[: length + _BEYOND_A_CUT])
+    return (redacted if len(text) <= length + _BEYOND_A_CUT else redacted[: -_BEYOND_A_CUT // 10])[:length]
 
 
 class Mask:
@@ -73,6 +94,7 @@ class Mask:
         start = self.text(text).strip()[: 100 * SENTENCE_LENGTH]
         visible = "".join(c for c in " ".join(start.split()) if c.isprintable())
         clean = self.text(visible)  # Dropping invisible characters can join the halves of a key.
+        clean = start_of(clean, SENTENCE_LENGTH + 1)
         return clean if len(clean) <= SENTENCE_LENGTH else f"{clean[: SENTENCE_LENGTH - 1]}…"
 
     def _may_echo(self, text: str) -> bool:

@@ -19,6 +19,7 @@ BENCHMARKS = [
     "openapi",
     "pages",
     "record",
+    "redaction",
     "rules",
     "scale",
     "search",

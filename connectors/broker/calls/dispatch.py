@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
 from connectors.broker.calls.failures import Cause
+from connectors.broker.calls.redaction import CallRedaction, Withheld
 from connectors.broker.calls.refused_keys import check_refusal, forget_refusals, is_third_in_a_row
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
@@ -89,15 +90,17 @@ class Listener(NamedTuple):
     on_progress: Callable[[Json], None] | None = None
     on_log: Callable[[Json], Awaitable[None]] | None = None
     log_level: str | None = None
+    on_unredacted: Callable[[Json], None] | None = None
+    """For an admin who tries redaction out. The audit log says so."""
 
 
-_NOBODY = Listener()
+NOBODY = Listener()
 
 
 async def send(
     dispatch: Dispatch,
     *,
-    listener: Listener = _NOBODY,
+    listener: Listener = NOBODY,
     cancelled: "asyncio.Future[Any] | None" = None,
     answer_first: bool = False,
     collects: Callable[[], str | None] = lambda: None,
@@ -114,10 +117,14 @@ async def send(
     measures: dict[str, int | None] = {"bytes_sent": None, "bytes_received": None}
     lease, started = _Lease(dispatch), time.perf_counter()
     relay = Relay(dispatch.call_id, dispatch.run, tool, dispatch.decision, dispatch.read)
+    redaction = tool.connector.redactor and CallRedaction(tool.connector.redactor, listener.on_unredacted)
     cause = None
     try:
         async with _until(cancelled, relay.stopped):
-            reply = await _call_upstream(dispatch, listener, relay)
+            reply = await _call_upstream(dispatch, listener, relay, redaction)
+    except Withheld as withheld:
+        report.status = withheld.status
+        withheld.note_on(report)
     except UpstreamError as error:
         await _note_failure(dispatch, report, error)
         cause = await _cause_of(dispatch, report, error)
@@ -134,6 +141,9 @@ async def send(
     finally:
         lease.end()
         relay.end()
+    report.redacted = dict(redaction.counts) if redaction else None
+    if redaction:
+        dispatch = replace(dispatch, about={**dispatch.about, **redaction.for_event()})
     # After a question, the request that wants the result may be in another process.
     keep = dispatch.keep_result or relay.rounds > 0
     seconds = time.perf_counter() - started
@@ -168,7 +178,9 @@ async def _until(*signals: "asyncio.Future[Any] | None") -> AsyncIterator[None]:
         armed = False
 
 
-async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -> Reply:
+async def _call_upstream(
+    dispatch: Dispatch, listener: Listener, relay: Relay, redaction: CallRedaction | None
+) -> Reply:
     run, tool, decision, connector = dispatch.run, dispatch.tool, dispatch.decision, dispatch.tool.connector
     try:
         key = open_key(decision.key, connector.slot, run.tenant.keyring) if decision.key else None
@@ -190,6 +202,13 @@ async def _call_upstream(dispatch: Dispatch, listener: Listener, relay: Relay) -
         method=tool.method,
         route=tool.route,
     )
+    if redaction:
+        return await redaction.around(partial(_call_source, dispatch, caller), call)
+    return await _call_source(dispatch, caller, call)
+
+
+async def _call_source(dispatch: Dispatch, caller: Caller, call: ToolCall) -> Reply:
+    run, tool, decision, connector = dispatch.run, dispatch.tool, dispatch.decision, dispatch.tool.connector
     if connector.targets and tool.target:
         waits = Waits(run.tenant.id, connector.slot, dispatch.waits)
         reply, ended = await connector.targets.call(connector, run.tenant.id, tool.target, caller, call, waits)
@@ -274,6 +293,8 @@ async def _record_outcome(
     event = call_event(EventType.CALLED, dispatch.run.tenant.id, report.id, about, outcome=outcome, **measures)
     failure = cause and failures.sealed_row(dispatch.run, dispatch.tool, dispatch.decision, event, cause)
     kept = {"result": report.result, "message": report.message, "fix_url": report.fix_url}
+    if redactor := dispatch.tool.connector.redactor:
+        kept.update(redacted=report.redacted, redacted_by=redactor.version)
     if report.retry_after:
         kept["retry_at"] = (timezone.now() + timedelta(seconds=report.retry_after)).isoformat()
     # A small result shares the outcome's commit. A large one would hold up the event loop, and other calls.

@@ -10,7 +10,7 @@ from django.conf import settings
 from connectors.broker.access import Access
 from connectors.broker.approvals.mail_queue import mail_soon
 from connectors.broker.calls import events
-from connectors.broker.calls.dispatch import Dispatch, send
+from connectors.broker.calls.dispatch import NOBODY, Dispatch, Listener, send
 from connectors.broker.calls.intent import CallRequest, PreparedCall, Recorded, Verdict
 from connectors.broker.calls.reports import Report
 from connectors.broker.calls.waiting import wait_for_call
@@ -34,6 +34,7 @@ async def place_call(
     *,
     size: int = 0,
     answer_first: bool = False,
+    listener: Listener = NOBODY,
     wait: float = 0,
     hang_up: Callable[[], Awaitable[object]] | None = None,
 ) -> Report:
@@ -43,7 +44,7 @@ async def place_call(
     """
     verdict = await judge_call(cached_run(run_id), lambda: find_run(run_id), access, request, size)
     if isinstance(verdict, Dispatch):
-        return await send(verdict, answer_first=answer_first)
+        return await send(verdict, listener=listener, answer_first=answer_first)
     if isinstance(verdict, Recorded):
         if verdict.is_new:
             mail_soon(run_id, verdict.call_id)

@@ -7,11 +7,14 @@ from typing import Any
 from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Status
 
+REDACTION_FAILED = "redaction_failed"
+
 _ERRORS: dict[str, tuple[int, str]] = {
     "invalid_arguments": (422, "invalid"),
     "scope_missing": (403, "refused"),
     "rate_limited": (429, "refused"),
     "upstream_timeout": (504, "upstream"),
+    REDACTION_FAILED: (502, "upstream"),
     Status.FAILED: (502, "upstream"),
     Status.REFUSED: (403, "refused"),
     Status.REJECTED: (403, "refused"),
@@ -44,6 +47,8 @@ class Report:
     """Set for a repeat that collects a call which had already ended."""
     retry_after: int = 0
     """The seconds for which the server has asked not to be called with this key."""
+    redacted: dict[str, int] | None = None
+    """How many of each kind were taken out, where the connector redacts."""
 
     def body(self) -> dict[str, Any]:
         body = {
@@ -65,6 +70,8 @@ class Report:
             body["retry_after"] = self.retry_after
         if self.approval:
             body["approval"] = self.approval
+        if self.redacted is not None:
+            body["redacted"] = self.redacted
         if self.fields:
             body["fields"] = {name: [fault] for name, fault in self.fields.items()}
         return body

@@ -15,6 +15,7 @@ from connectors.broker.gate.model_facts import Routes
 from connectors.broker.gate.reading import NOTHING, Reading
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import Ruling
+from connectors.registry.redaction.redactor import Redactor
 from connectors.registry.schemas.portable import is_portable, portable
 from connectors.registry.targets import Accounts, Target, Targets
 from connectors.toolsets.rules import Exposure, Limit
@@ -45,6 +46,7 @@ class ConnectorFacts:
     """Its server is on the internet and takes no key, so its resources and prompts reach outside."""
     targets: Targets | None = None
     """Set where a call's arguments choose its accounts or its method."""
+    redactor: Redactor | None = None
 
 
 @dataclass(frozen=True, slots=True)

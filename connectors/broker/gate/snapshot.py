@@ -24,6 +24,7 @@ from connectors.broker.models import Covers, Run, StandingApproval
 from connectors.broker.policy.queries import load_rulebook
 from connectors.registry.endpoints import egress_policy, endpoint_of, text_cap_of
 from connectors.registry.models import Connector, Tool
+from connectors.registry.redaction.redactor import redactor_for
 from connectors.registry.sources import KINDS
 from connectors.registry.tools.outside import is_public_and_keyless
 from connectors.toolsets.models import Gift, ToolsetTool
@@ -256,6 +257,7 @@ class Snapshot:
                     connector.connection.address, connector.connection.key_format, self._egress.allowed
                 ),
                 targets=KINDS[connector.connection.kind].targets,
+                redactor=redactor_for(connector.redact),
             )
             for connector in Connector.objects.including("connection").filter(pk__in=ids)
         }

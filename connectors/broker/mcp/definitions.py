@@ -34,9 +34,9 @@ def definition_of(tool: ToolFacts, *, with_header_marks: bool = False) -> Json:
 def promises_structure(tool: ToolFacts) -> bool:
     """Once a tool lists an output schema, clients raise at any result that is no error and does not fit it.
 
-    So none is listed where a call may well be cut, still wait for approval, or be done with nothing to say.
+    So none is listed where a call may well be cut or redacted, still wait for approval, or be done with nothing to say.
     """
-    if tool.kind != Kind.READ or tool.outside or tool.connector.text_cap:
+    if tool.kind != Kind.READ or tool.outside or tool.connector.text_cap or tool.connector.redactor:
         return False
     return bool(json.loads(tool.served).get("output_schema"))
 

@@ -61,6 +61,7 @@ def about_call(report: Report) -> Json:
     about.update(code=report.code, fix_url=report.fix_url, approval=report.approval)
     about.update(review_mode=bool(report.read), conversation=report.read.summary())
     about["retry_after"] = report.retry_after or None
+    about["redacted"] = report.redacted
     about["pinned"] = report.pinned or None
     about["carried_out_at"] = report.carried_out_at and report.carried_out_at.isoformat()
     return {name: it for name, it in about.items() if it not in (None, "")}

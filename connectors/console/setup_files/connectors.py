@@ -26,6 +26,7 @@ from connectors.registry.connector_settings import SETTINGS, Holds, Setting, set
 from connectors.registry.hidden import missing_secrets
 from connectors.registry.models import ApiDocument, Connector, State
 from connectors.registry.oauth.options import ENDPOINTS
+from connectors.registry.redaction.options import PARTS
 from people import validators
 from people.errors import Conflict
 
@@ -40,6 +41,7 @@ _SHAPES: dict[Holds, Shape] = {
     Holds.LIST: Many(TEXT, may_be_unset=True),
     Holds.HEADERS: Named(TEXT_OR_NONE),
     Holds.OAUTH_CLIENT: Record({**dict.fromkeys(_OAUTH_TEXTS, TEXT), "scopes": Many(TEXT)}),
+    Holds.REDACTION: Record(dict.fromkeys(PARTS, Many(TEXT))),
     Holds.DOCUMENT: TEXT,
 }
 _STATES = (State.DRAFT, State.LIVE, State.PAUSED)
@@ -69,6 +71,7 @@ class Connectors(Section[Connector]):
             "state": State.LIVE if row.state == State.NEEDS_ATTENTION else row.state,
             "extra_headers": dict.fromkeys(sorted(row.extra_headers)),
             "oauth_client": dict(sorted(row.oauth_client.items())),
+            "redact": {part: row.redact[part] for part in PARTS if part in row.redact},
             "definitions": [tool.definition for tool in sorted(chosen_tools(row), key=lambda tool: tool.name)],
         }
         held |= {name: bool(value) for name, value in held.items() if self.fields.get(name) is FLAG}

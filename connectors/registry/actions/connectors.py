@@ -17,9 +17,10 @@ from connectors.registry.connector_settings import (
     with_consequences,
 )
 from connectors.registry.hidden import hide_settings
-from connectors.registry.models import Connection, Connector, KeyMode
+from connectors.registry.models import Connection, Connector, KeyMode, ToolChange
 from connectors.registry.oauth.clients import follow_client, take_client_secret
 from connectors.registry.permissions import ConnectorRole, why_not_set
+from connectors.registry.redaction.options import in_lines
 from connectors.registry.sources import KINDS
 from people.changes import changing, record
 from people.errors import Invalid
@@ -69,6 +70,7 @@ def create_connector(
         connector.save()
         _record(connector, "created", by, after=settings_of(connector))
         KINDS[endpoint.kind].follow_settings(connector, changed, by=by)
+        _note_redaction(connector, {}, by)
         _note_entered(connector, {*wanted, *(ENDPOINT_SETTINGS if connection else ())})
         follow_client(connector, {}, client_secret, by=by)
         if company_key:
@@ -114,6 +116,7 @@ def change_connector(
             connector.save()
             _record(connector, "changed", by, **writer.differences(before, settings_of(connector)))
             _follow_settings(connector, changed, by)
+            _note_redaction(connector, before["redact"], by)
         follow_client(connector, old_client, client_secret, by=by)
         _note_entered(connector, wanted.keys())
         if company_key:
@@ -215,6 +218,16 @@ def _follow_settings(connector: Connector, changed: Mapping[str, Any], by: Princ
         switch_off_destructive_tools(connector, by=by)
     if "raised_caps" in changed:
         recap_tools(connector)
+
+
+def _note_redaction(connector: Connector, before: Mapping[str, list[str]], by: Principal) -> None:
+    old, new = in_lines(before), in_lines(connector.redact)
+    if lines := [*(f"-{it}" for it in old if it not in new), *(f"+{it}" for it in new if it not in old)]:
+        sentence = f"Redaction was {'changed' if old and new else 'turned on' if new else 'turned off'}."
+        diff = [{"field": "redact", "label": "redacted", "lines": lines}]
+        ToolChange.objects.create(
+            connector=connector, tool="", code="redaction", sentence=sentence, diff=diff, actor=by.actor.name
+        )
 
 
 def _note_entered(connector: Connector, names: Set[str]) -> None:

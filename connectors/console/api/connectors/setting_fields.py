@@ -10,6 +10,7 @@ from connectors.console.api.connectors.documents import DocumentField
 from connectors.console.api.connectors.fields import KeyField, UnderstoodSerializer
 from connectors.registry.connector_settings import MAX_COUNT, SETTINGS, Holds, Setting
 from connectors.registry.oauth.options import GRANTS, NO_RESOURCE, REGISTRATIONS
+from connectors.registry.redaction.redactor import KINDS
 from people.api.serializers import Strict
 
 
@@ -43,6 +44,21 @@ def _list(*, allow_blank: bool = True, **options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(allow_blank=allow_blank), **options)
 
 
+class RedactSerializer(Strict):
+    """What is taken out of its results. A change replaces the whole of it, and null turns it off. Admins only."""
+
+    def get_fields(self) -> dict[str, Any]:
+        # Declared as an attribute, `fields` would hide the serializer's own.
+        return {
+            "kinds": _list(required=False, help_text=", ".join(KINDS)),
+            "fields": _list(required=False, help_text="Names, found at any depth whatever their case and separators."),
+            "patterns": _list(required=False, help_text="Regular expressions, in RE2's syntax."),
+        }
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return {part: instance.get(part, []) for part in self.fields}
+
+
 def _field(setting: Setting) -> Any:
     text = partial(serializers.CharField, allow_blank=not setting.required)
     fields: dict[Holds, Callable[..., Any]] = {
@@ -55,6 +71,7 @@ def _field(setting: Setting) -> Any:
         Holds.LIST: _list,
         Holds.HEADERS: partial(serializers.DictField, child=text(allow_null=True), allow_null=True),
         Holds.OAUTH_CLIENT: partial(OAuthClientSerializer, allow_null=True),
+        Holds.REDACTION: partial(RedactSerializer, allow_null=True),
         Holds.KEY: partial(KeyField, allow_blank=True, allow_null=True),
         Holds.DOCUMENT: partial(DocumentField, write_only=True),
     }

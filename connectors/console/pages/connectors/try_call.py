@@ -8,9 +8,10 @@ from django.http import QueryDict
 from audit.ids import new_id
 from connectors.broker import runs
 from connectors.broker.access import Access
+from connectors.broker.calls.dispatch import NOBODY, Listener
 from connectors.broker.calls.intent import CallRequest
 from connectors.broker.calls.pipeline import place_call
-from connectors.broker.calls.reports import Report
+from connectors.broker.calls.reports import REDACTION_FAILED, Report
 from connectors.broker.calls.stored import read_call
 from connectors.broker.models import UNFINISHED, Call
 from connectors.broker.names import full_name
@@ -66,19 +67,34 @@ class TriedCall:
     call_id: str = ""
     approval_url: str = ""
     parts: list[dict[str, str]] = field(default_factory=list)
+    withheld: bool = False
+    result: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, report: Report) -> "TriedCall":
         approval_url = page_urls.approval(report.approval["id"]) if report.approval else ""
         parts = result_parts(report.result or {})
-        return cls(report.status, report.message, report.fix_url, report.details, report.id, approval_url, parts)
+        withheld = report.held_back or report.code == REDACTION_FAILED
+        return cls(
+            report.status,
+            report.message,
+            report.fix_url,
+            report.details,
+            report.id,
+            approval_url,
+            parts,
+            withheld,
+            report.result,
+        )
 
     @property
     def waits(self) -> bool:
         return self.status in UNFINISHED
 
 
-def answer_to(trial: CallChoices, arguments: dict[str, Any], request: PageRequest) -> TriedCall:
+def answer_to(
+    trial: CallChoices, arguments: dict[str, Any], request: PageRequest, listener: Listener = NOBODY
+) -> TriedCall:
     tool, agent, picked, by = trial.tool, trial.agent, trial.picked, request.principal
     shown = (picked.get("tool"), picked.get("agent"), picked.get("digest"))
     # What was typed for one tool must never be sent to another.
@@ -91,7 +107,7 @@ def answer_to(trial: CallChoices, arguments: dict[str, Any], request: PageReques
     call = CallRequest(full_name(trial.connector.slug, tool.name), arguments, picked.get("attempt", "")[:100])
     release_connection()
     size = sum(len(str(value)) for value in picked.values())
-    answer = TriedCall.of(loop.run(place_call(run.pk, Access.of(by), call, size=size)))
+    answer = TriedCall.of(loop.run(place_call(run.pk, Access.of(by), call, size=size, listener=listener)))
     if not answer.waits:
         runs.end_run(run.pk, Access.of(by), by=by)
     return answer

@@ -8,13 +8,16 @@ from django.utils.http import urlencode
 
 from connectors.console.pages.connectors.agent_forms import GiftsForm, NewAgentForm
 from connectors.console.pages.connectors.base import ReviewView, SwitchesView
+from connectors.console.pages.connectors.redaction import kinds_field
 from connectors.console.pages.connectors.tool_switches import SwitchesForm
 from connectors.console.pages.connectors.toolset_forms import ToolsetForm
 from connectors.console.pages.connectors.wizard import WizardStep, step_url
+from connectors.registry.actions.connectors import change_connector
 from connectors.registry.actions.states import make_live, send_for_review
 from connectors.registry.kinds import ToolState
 from connectors.toolsets.access import why_not_change
 from connectors.toolsets.models import Toolset
+from connectors.toolsets.rules import Label
 from people.errors import Invalid
 
 
@@ -38,9 +41,26 @@ class ToolsStep(SwitchesView, WizardStep):
         return step_url(self.connector, "toolsets")
 
 
+class WizardToolsetForm(ToolsetForm):
+    """Offers redaction with a Personal label, to an admin whose connector has none."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if self.by.is_admin and (not self.connector.redact or "redact" in self.data):
+            self.fields["redact"] = kinds_field("Keep these from agents")
+
+    def save(self, understood: bool) -> Toolset:
+        kinds = self.cleaned_data.pop("redact", None)
+        toolset = super().save(understood)
+        if kinds and toolset.label == Label.PERSONAL:
+            present = self.connector.redact  # Another tab may have set some since.
+            change_connector(self.connector, by=self.by, redact={**present, "kinds": kinds + present.get("kinds", [])})
+        return toolset
+
+
 class ToolsetsStep(WizardStep):
     template_name = "console/connectors/wizard/toolsets.html"
-    form_class = ToolsetForm
+    form_class = WizardToolsetForm
     saves_under_lock = True
     step = 4
 

@@ -32,7 +32,7 @@ async def read_document(google: GoogleSession, arguments: Json) -> Json:
     if not texts:
         raise GoogleNotFound("The document has no tab with that id.")
     about = compact(title=document.get("title"), tabs=names if len(tabs) > 1 else None)
-    return _named(arguments["documentId"]) | about | page_of(google, "\n".join(texts), arguments)
+    return _named(arguments["documentId"]) | about | await page_of(google, "\n".join(texts), arguments)
 
 
 @shelf.tool("write", record({"title": TEXT, "text": TEXT}, "title"), safe=True)

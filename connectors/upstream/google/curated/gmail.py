@@ -55,7 +55,7 @@ async def read_message(google: GoogleSession, arguments: Json) -> Json:
     """Read a mail as text, and list its attachments. For more, pass nextOffset as offset."""
     message = await google.get(_message(arguments["messageId"]), format="full")
     about = mail_parts.summary(message) | compact(attachments=mail_parts.attachments(message)) | _link(google, message)
-    return about | page_of(google, await _body(google, message), arguments)
+    return about | await page_of(google, await _body(google, message), arguments)
 
 
 @shelf.tool("read", record({"threadId": TEXT, "offset": OFFSET}, "threadId"))
@@ -64,7 +64,7 @@ async def read_thread(google: GoogleSession, arguments: Json) -> Json:
     thread = await google.get(f"{API}/threads/{segment(arguments['threadId'].strip())}", format="full")
     texts = [f"{mail_parts.heading(message)}\n\n{await _body(google, message)}" for message in thread["messages"]]
     about = {"threadId": thread["id"], "messages": len(texts), **_link(google, thread)}
-    return about | page_of(google, "\n\n---\n".join(texts), arguments)
+    return about | await page_of(google, "\n\n---\n".join(texts), arguments)
 
 
 @shelf.tool("read", record({"messageId": TEXT, "partId": TEXT, "offset": OFFSET}, "messageId", "partId"))
@@ -77,7 +77,7 @@ async def read_attachment(google: GoogleSession, arguments: Json) -> Json:
     data, name, media_type = await _data(google, message, part), part.get("filename", ""), part["mimeType"].lower()
     if not is_text(media_type):
         return attach(google, name, media_type, data)
-    return {"name": name, "mimeType": media_type} | page_of(google, mail_parts.decoded(data, part), arguments)
+    return {"name": name, "mimeType": media_type} | await page_of(google, mail_parts.decoded(data, part), arguments)
 
 
 @shelf.tool("read", record({}))

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from connectors.upstream.google.session import GoogleSession
+from connectors.upstream.mask import redacting
 from connectors.upstream.source import Json
 
 PAGE_CHARACTERS = 20_000
@@ -17,9 +18,11 @@ def compact(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {}) and value is not False}
 
 
-def page_of(google: GoogleSession, text: str, arguments: Json) -> Json:
-    """Masked before it is cut, so that no token lies across two pages."""
+async def page_of(google: GoogleSession, text: str, arguments: Json) -> Json:
+    """Masked and redacted before it is cut, so that no token or value lies across two pages."""
     text, start = google.mask.text(text), int(arguments.get("offset", 0))
+    if redaction := redacting.get():
+        text = await redaction.long(text)
     end = start + PAGE_CHARACTERS
     return {"text": text[start:end], **({"nextOffset": end, "length": len(text)} if end < len(text) else {})}
 
