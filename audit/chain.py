@@ -3,10 +3,11 @@
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 
 from audit import signatures
 from audit.ids import new_id
@@ -24,6 +25,9 @@ AT = HASHED.index("at")
 _SIGNED = ("organisation_id", "number", "hash", "removed_number", "removed_hash", "retention_days")
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str, check_circular=False).encode
+
+events_linked = Signal()
+"""`organisation_id` and `events`, as tuples of `HASHED`. Sent once for each event, in the transaction that links it."""
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +93,8 @@ def extend(organisation_id: str) -> bool:
     ids = list(waiting.values_list("pk", flat=True)[:BATCH])
     if not ids:
         return False
-    links = _links_for(chain, ids)
+    events = {event[0]: event for event in Event.everywhere.filter(pk__in=ids).values_list(*HASHED)}
+    links = _links_for(chain, ids, events)
     end = {"number": links[-1]["number"], "hash": links[-1]["hash"]} if links else {}
     try:
         with transaction.atomic():
@@ -97,6 +102,8 @@ def extend(organisation_id: str) -> bool:
                 return True
             insert_rows(Link, links)
             Unchained.objects.filter(pk__in=ids).delete()
+            linked = [events[link["event_id"]] for link in links if link["event_id"] in events]
+            events_linked.send_robust(None, organisation_id=organisation_id, events=linked)
     except IntegrityError:
         raise BrokenChain(
             f"The chain of organisation {organisation_id} has links that Patchbay did not expect."
@@ -104,8 +111,7 @@ def extend(organisation_id: str) -> bool:
     return len(ids) == BATCH
 
 
-def _links_for(chain: Chain, ids: list[str]) -> list[dict[str, Any]]:
-    events = {event[0]: event for event in Event.everywhere.filter(pk__in=ids).values_list(*HASHED)}
+def _links_for(chain: Chain, ids: list[str], events: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     links, number, hash = [], chain.number, chain.hash
     removed = highest_removed_id(chain)
     for id in ids:

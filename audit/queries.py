@@ -65,6 +65,9 @@ class Selection:
         found = {row["id"]: row for way in ways for row in self._events(before, **way)[:limit]}
         return [found[id] for id in sorted(found, reverse=True)[:limit]]
 
+    def among(self, ids: list[str]) -> set[str]:
+        return set(self._events("").filter(pk__in=ids).order_by().values_list("id", flat=True))
+
     def chunks(self) -> Iterator[list[Row]]:
         """Each chunk is a query of its own, so nothing is held open between them."""
         before = ""

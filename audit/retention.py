@@ -24,15 +24,18 @@ def set_retention(organisation_id: str, days: int | None) -> int | None:
             return chain.retention_days
 
 
-def apply_retention(organisation_id: str, now: datetime) -> int:
-    """Returns how many events it removed. It goes by whole days, so that it adds about one event a day."""
+def apply_retention(organisation_id: str, now: datetime, *, up_to: int | None = None) -> int:
+    """Returns how many events it removed. It goes by whole days, so that it adds about one event a day.
+
+    Links with a number above `up_to` stay, however old.
+    """
     removed = 0
     # An event that still waited would be refused once a later one is removed.
     catch_up(organisation_id)
     while days := (chain := genuine_chain(organisation_id)).retention_days:
         _check_on_record(organisation_id, days)
         cutoff = datetime.combine(now.astimezone(UTC).date() - timedelta(days), time(), UTC)
-        ids, hash = _expired(chain, cutoff)
+        ids, hash = _expired(chain, cutoff, chain.number if up_to is None else min(up_to, chain.number))
         start = {"removed_number": chain.removed_number + len(ids), "removed_hash": hash}
         with transaction.atomic():
             # Even with nothing to remove this fails if another worker got there first, and the batch is read again.
@@ -93,11 +96,11 @@ def _check_on_record(organisation_id: str, days: int) -> None:
         raise BrokenChain(f"The retention of organisation {organisation_id} is not the one in its audit log.")
 
 
-def _expired(chain: Chain, cutoff: datetime) -> tuple[list[str], str]:
+def _expired(chain: Chain, cutoff: datetime, last: int) -> tuple[list[str], str]:
     """The next events to go, and the hash of the last. A row that was tampered with stays, as evidence."""
     ids: list[str] = []
     previous, start = chain.removed_hash, chain.removed_number
-    for number, hash, *event in linked_events(chain.pk, start, min(start + BATCH, chain.number)):
+    for number, hash, *event in linked_events(chain.pk, start, min(start + BATCH, last)):
         if number != start + len(ids) + 1 or link_hash(previous, number, event) != hash:
             if not ids and genuine_chain(chain.pk).removed_number == start:
                 raise BrokenChain(f"Retention stops at row {start + 1} of organisation {chain.pk}, which is bad.")

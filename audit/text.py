@@ -1,7 +1,17 @@
-"""Makes outsider text safe to store, log and print."""
+"""Makes outsider text safe to store, log, print and post."""
+
+import re
+
+# Where an address, a host's name, a mention, a tag or one of Teams' {{DATE()}} functions would be recognised.
+_ACTIVE = re.compile(r"(?<=[^\W\d]:)(?=\S)|(?<=\S[.\u3002])(?=[^\W\d]{2}|\d+\.\d)|(?<=[@<])(?=\S)|(?<=\{)(?=\{)")
 
 
 def printable(text: str, limit: int) -> str:
     """One line of at most `limit` characters, with control and invisible characters replaced."""
     text = text[:limit]
     return text if text.isprintable() else "".join(char if char.isprintable() else "\ufffd" for char in text)
+
+
+def inert(text: str, limit: int) -> str:
+    """One line for a chat or a mail. Those make links of what looks like one, so a zero-width space breaks each."""
+    return _ACTIVE.sub("\u200b", printable(" ".join(text.split()), limit))

@@ -40,6 +40,8 @@ class EventType(models.TextChoices):
     SHARED_KEY_ACKNOWLEDGED = "shared_key_acknowledged"
     RULE_CHANGED = "rule_changed"
     NETWORK_CHANGED = "network_changed"
+    DESTINATION_CHANGED = "destination_changed"
+    DESTINATION_TESTED = "destination_tested"
 
     ORGANISATION_CHANGED = "organisation_changed"
     ORGANISATION_PURGED = "organisation_purged"

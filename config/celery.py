@@ -22,6 +22,8 @@ SWEEPS = {
     "connectors.broker.tasks.sweep_standing_approvals": 300,
     "connectors.broker.webhooks.tasks.sweep_deliveries": 60,
     "connectors.clients.tasks.sweep_clients": 3600,
+    "connectors.console.destinations.tasks.sweep_destinations": 5,
+    "connectors.console.destinations.tasks.forget_old_alerts": 3600,
     "connectors.console.tasks.chain_events": 10,
     "connectors.console.tasks.make_checkpoints": 3600,
     "connectors.console.tasks.apply_retention": 3600,

@@ -71,6 +71,7 @@ RUN_SECONDS = env.int("PATCHBAY_RUN_SECONDS", 24 * 3600)
 MAX_WEBHOOK_BYTES = env.int("PATCHBAY_MAX_WEBHOOK_BYTES", 1024 * 1024)
 MAX_WEBHOOK_BACKLOG = env.int("PATCHBAY_MAX_WEBHOOK_BACKLOG", 1000)
 MAX_WEBHOOKS_PER_MINUTE = env.int("PATCHBAY_MAX_WEBHOOKS_PER_MINUTE", 600)
+DESTINATION_SECONDS = env.float("PATCHBAY_DESTINATION_SECONDS", 15)
 MAX_LOCAL_PROCESSES = env.int("PATCHBAY_MAX_LOCAL_PROCESSES", 50)
 ASK_STEPS = env.int("PATCHBAY_ASK_STEPS", 25)
 ASK_RESULT_CHARACTERS = env.int("PATCHBAY_ASK_RESULT_CHARACTERS", 40_000)
@@ -131,6 +132,7 @@ INSTALLED_APPS = [
     "connectors.broker.webhooks",
     "connectors.assistant",
     "connectors.console",
+    "connectors.console.destinations",
     "connectors.console.sso",
     "connectors.console.usage",
     "connectors.demo",

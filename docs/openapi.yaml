@@ -354,6 +354,12 @@ paths:
           type: string
         description: 'Who did it: an email, an agent or a front end.'
       - in: query
+        name: after
+        schema:
+          type: string
+        description: Oldest first, in chain order, each with its `chain` link. Give
+          0 to start. For admins and auditors.
+      - in: query
         name: agent
         schema:
           type: string
@@ -495,6 +501,9 @@ paths:
                     type: string
                     format: uri
                     nullable: true
+                  cursor:
+                    type: string
+                    description: 'With `after`: what to give as `after` next time.'
           description: ''
         default:
           $ref: '#/components/responses/Error'
@@ -1730,6 +1739,156 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Work'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+  /api/destinations:
+    get:
+      operationId: destinations_list
+      description: For admins. Every change takes a session.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      tags:
+      - destinations
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDestinationList'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+    post:
+      operationId: destinations_create
+      description: For admins. Every change takes a session.
+      tags:
+      - destinations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DestinationRequest'
+        required: true
+      security:
+      - token: []
+      - session: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DestinationWithKey'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+  /api/destinations/{id}:
+    get:
+      operationId: destinations_retrieve
+      description: For admins. Every change takes a session.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - destinations
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Destination'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+    patch:
+      operationId: destinations_partial_update
+      description: For admins. Every change takes a session.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - destinations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedDestinationSettingsRequest'
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DestinationWithKey'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
+    delete:
+      operationId: destinations_destroy
+      description: For admins. Every change takes a session.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - destinations
+      security:
+      - token: []
+      - session: []
+      responses:
+        '204':
+          description: No response body
+        default:
+          $ref: '#/components/responses/Error'
+  /api/destinations/{id}/test:
+    post:
+      operationId: destinations_test_create
+      description: For admins. Every change takes a session.
+      summary: Send a test to a destination
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - destinations
+      security:
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DestinationTest'
           description: ''
         default:
           $ref: '#/components/responses/Error'
@@ -4469,6 +4628,9 @@ components:
           type: string
           format: uri
           nullable: true
+        retry_after:
+          type: integer
+          description: Seconds that the server asks this key to wait.
         approval:
           $ref: '#/components/schemas/AwaitedApproval'
       required:
@@ -4580,7 +4742,7 @@ components:
     Connector:
       type: object
       description: Someone who does not manage the connector gets only `slug`, `name`,
-        `state` and `key_mode`.
+        `state`, `health` and `key_mode`.
       properties:
         kind:
           type: string
@@ -4717,6 +4879,22 @@ components:
             * `paused` - Paused
             * `needs_attention` - Needs attention
           x-spec-enum-id: c1cf65dd7b9573f1
+        health:
+          enum:
+          - working
+          - failing
+          - unknown
+          type: string
+          x-spec-enum-id: 806e837e2871e360
+          description: |-
+            From real calls and listings.
+
+            * `working` - Working
+            * `failing` - Failing
+            * `unknown` - Unknown
+        health_message:
+          type: string
+          description: Why it is failing.
         connection:
           type: string
         has_company_key:
@@ -4778,6 +4956,7 @@ components:
           type: string
           format: date-time
       required:
+      - health
       - name
       - slug
       - state
@@ -5011,6 +5190,186 @@ components:
       - size
       - state
       - webhook
+    Destination:
+      type: object
+      properties:
+        name:
+          type: string
+        sends:
+          type: array
+          items:
+            enum:
+            - alerts
+            - events
+            type: string
+            description: |-
+              * `alerts` - alerts
+              * `events` - events
+            x-spec-enum-id: 26b9fc8d5d4cb9dd
+          maxItems: 10
+        id:
+          type: string
+          readOnly: true
+        kind:
+          enum:
+          - slack
+          - teams
+          - webhook
+          - splunk
+          - otlp
+          type: string
+          description: |-
+            * `slack` - Slack
+            * `teams` - Microsoft Teams
+            * `webhook` - Signed webhook
+            * `splunk` - Splunk
+            * `otlp` - OpenTelemetry logs
+          x-spec-enum-id: 414faf6bb5401964
+        has_key:
+          type: boolean
+          readOnly: true
+        feeds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Feed'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - feeds
+      - has_key
+      - id
+      - kind
+      - name
+      - sends
+    DestinationRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        address:
+          type: string
+          writeOnly: true
+          nullable: true
+          description: Never read back. A new one destroys the stored key. Slack with
+            only a bot token needs none.
+        key:
+          type: string
+          writeOnly: true
+          nullable: true
+          description: A signing secret, a Splunk or OTLP token, or a Slack bot token.
+            Null removes it.
+        sends:
+          type: array
+          items:
+            enum:
+            - alerts
+            - events
+            type: string
+            description: |-
+              * `alerts` - alerts
+              * `events` - events
+            x-spec-enum-id: 26b9fc8d5d4cb9dd
+          maxItems: 10
+        history:
+          type: boolean
+          writeOnly: true
+          description: False starts events from now, instead of from the oldest.
+        kind:
+          enum:
+          - slack
+          - teams
+          - webhook
+          - splunk
+          - otlp
+          type: string
+          description: |-
+            * `slack` - Slack
+            * `teams` - Microsoft Teams
+            * `webhook` - Signed webhook
+            * `splunk` - Splunk
+            * `otlp` - OpenTelemetry logs
+          x-spec-enum-id: 414faf6bb5401964
+      required:
+      - kind
+      - name
+      - sends
+      additionalProperties: false
+    DestinationTest:
+      type: object
+      properties:
+        ok:
+          type: boolean
+        message:
+          type: string
+      required:
+      - message
+      - ok
+    DestinationWithKey:
+      type: object
+      properties:
+        name:
+          type: string
+        key:
+          type: string
+          nullable: true
+          readOnly: true
+          description: A signing secret that Patchbay made. Shown once.
+        sends:
+          type: array
+          items:
+            enum:
+            - alerts
+            - events
+            type: string
+            description: |-
+              * `alerts` - alerts
+              * `events` - events
+            x-spec-enum-id: 26b9fc8d5d4cb9dd
+          maxItems: 10
+        id:
+          type: string
+          readOnly: true
+        kind:
+          enum:
+          - slack
+          - teams
+          - webhook
+          - splunk
+          - otlp
+          type: string
+          description: |-
+            * `slack` - Slack
+            * `teams` - Microsoft Teams
+            * `webhook` - Signed webhook
+            * `splunk` - Splunk
+            * `otlp` - OpenTelemetry logs
+          x-spec-enum-id: 414faf6bb5401964
+        has_key:
+          type: boolean
+          readOnly: true
+        feeds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Feed'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - feeds
+      - has_key
+      - id
+      - key
+      - kind
+      - name
+      - sends
     Diagnosis:
       type: object
       properties:
@@ -5164,6 +5523,38 @@ components:
       - tool
       - undecided_rules
       - verdict
+    Feed:
+      type: object
+      properties:
+        subject:
+          type: string
+          description: alerts, events or approvals.
+        state:
+          type: string
+          description: working, slow, failing or unknown.
+        behind:
+          type: integer
+          nullable: true
+          description: How many it has yet to take.
+        oldest_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the oldest of those happened.
+        delivered_at:
+          type: string
+          format: date-time
+          nullable: true
+        error:
+          type: string
+          description: Why the latest try failed.
+      required:
+      - behind
+      - delivered_at
+      - error
+      - oldest_at
+      - state
+      - subject
     Finding:
       type: object
       properties:
@@ -6619,6 +7010,20 @@ components:
           type: string
           format: uri
           nullable: true
+    PaginatedDestinationList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Destination'
+        next:
+          type: string
+          format: uri
+          nullable: true
     PaginatedDiagnosisList:
       type: object
       required:
@@ -7182,6 +7587,41 @@ components:
           writeOnly: true
           description: An admin's answer to the shared-key warning.
       additionalProperties: false
+    PatchedDestinationSettingsRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        address:
+          type: string
+          writeOnly: true
+          nullable: true
+          description: Never read back. A new one destroys the stored key. Slack with
+            only a bot token needs none.
+        key:
+          type: string
+          writeOnly: true
+          nullable: true
+          description: A signing secret, a Splunk or OTLP token, or a Slack bot token.
+            Null removes it.
+        sends:
+          type: array
+          items:
+            enum:
+            - alerts
+            - events
+            type: string
+            description: |-
+              * `alerts` - alerts
+              * `events` - events
+            x-spec-enum-id: 26b9fc8d5d4cb9dd
+          maxItems: 10
+        history:
+          type: boolean
+          writeOnly: true
+          description: False starts events from now, instead of from the oldest.
+      additionalProperties: false
     PatchedEndpointRequest:
       type: object
       properties:
@@ -7510,6 +7950,17 @@ components:
             minLength: 1
           description: 'By path argument of a REST tool, how a slash is sent: `encoded`,
             `plain` or `refused`.'
+        alias:
+          type: string
+          description: The name that agents see. Empty for none.
+        own_description:
+          type: string
+          description: What agents are told in place of the server's description.
+        fixed_arguments:
+          type: object
+          additionalProperties: {}
+          description: All that are fixed, by name. `$person.email` is the email of
+            the run's person.
         confirm:
           type: string
           description: LOWER, to lower a destructive tool's risk.
@@ -8437,6 +8888,15 @@ components:
           additionalProperties:
             type: string
           description: Only what an admin has set.
+        alias:
+          type: string
+          description: An admin's name for it, which agents see.
+        own_description:
+          type: string
+        fixed_arguments:
+          type: object
+          additionalProperties: {}
+          description: They are left out of `input_schema`.
         input_schema: {}
         output_schema:
           nullable: true
@@ -8451,10 +8911,12 @@ components:
           - $ref: '#/components/schemas/PendingChange'
           nullable: true
       required:
+      - alias
       - annotations
       - approvable_ahead
       - cuts
       - description
+      - fixed_arguments
       - hintless
       - input_schema
       - kind
@@ -8464,6 +8926,7 @@ components:
       - 'on'
       - output_schema
       - outside
+      - own_description
       - pending
       - risk
       - sensitive

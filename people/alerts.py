@@ -21,7 +21,9 @@ Kind = Literal[
 ]
 
 
-def raise_alert(kind: Kind, topic: str, title: str, *, body: str = "", link: str = "", once: bool = False) -> bool:
+def raise_alert(
+    kind: Kind, topic: str, title: str, *, body: str = "", link: str = "", once: bool = False, times: int = 1
+) -> bool:
     """Call it in the organisation's scope, in the transaction of what it reports if there is one. It takes no lock.
 
     The words leave Patchbay, so they hold names and Patchbay's own sentences: no argument, result or server's message.
@@ -31,10 +33,10 @@ def raise_alert(kind: Kind, topic: str, title: str, *, body: str = "", link: str
         return False
     words = {"title": title[:300], "body": body, "link": link, "at": timezone.now()}
     held = Alert.objects.filter(topic=topic, kind=kind, number=None)
-    while once or not held.update(count=F("count") + 1, **words):
+    while once or not held.update(count=F("count") + times, **words):
         try:
             with transaction.atomic():
-                Alert.objects.create(kind=kind, topic=topic, **words)
+                Alert.objects.create(kind=kind, topic=topic, count=times, **words)
             break
         except IntegrityError:
             if once:

@@ -60,6 +60,10 @@ def rule(rule_id: str) -> str:
     return f"/rules/{rule_id}"
 
 
+def audit_log(**filters: str) -> str:
+    return f"/audit?{urlencode(filters)}"
+
+
 def tokens() -> str:
     return "/tokens"
 

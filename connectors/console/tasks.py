@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audit import chain, checkpoints, retention
 from audit.models import Chain
+from connectors.console.destinations.feeds import taken_by_all
 
 # Shorter than the time between sweeps, so that a backlog never has more than one at work on it.
 CHAINING_SECONDS = 9
@@ -40,7 +41,7 @@ def make_checkpoints() -> None:
 @shared_task
 def apply_retention() -> None:
     for id in list(Chain.objects.filter(retention_days__isnull=False).values_list("pk", flat=True)):
-        _unless_broken(lambda id: retention.apply_retention(id, timezone.now()), id)
+        _unless_broken(lambda id: retention.apply_retention(id, timezone.now(), up_to=taken_by_all(id)), id)
 
 
 def _unless_broken(work: Callable[[str], T], organisation_id: str) -> T | None:

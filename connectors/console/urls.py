@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("connectors.console.pages.audit.urls")),
     path("", include("connectors.console.pages.clients.urls")),
     path("", include("connectors.console.pages.connectors.urls")),
+    path("", include("connectors.console.pages.destinations.urls")),
     path("", include("connectors.console.pages.people.urls")),
     path("", include("connectors.console.pages.webhooks.urls")),
     path("", include("connectors.console.pages.sso.urls")),

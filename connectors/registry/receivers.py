@@ -12,7 +12,7 @@ from connectors.registry.listing.automatic import next_listing
 from connectors.registry.models import Connector, ConnectorStatus, NetworkAllowance
 from connectors.registry.tasks import revoke_grant
 from people.changes import changing
-from people.models import Notice, Organisation, Person
+from people.models import Alert, Notice, Organisation, Person
 from people.principal import Principal
 from people.signals import owners_leaving, person_offboarded
 from people.tasks import queue
@@ -57,3 +57,4 @@ def clear_up_after_connector(instance: Connector, **_: Any) -> None:
     with changing(by):
         destroy_keys(instance, by=by)
         Notice.objects.filter(topic__startswith=instance.topic("")).delete()
+        Alert.objects.filter(topic__startswith=instance.topic(""), number=None).delete()

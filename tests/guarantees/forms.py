@@ -49,6 +49,8 @@ FORMS = [
     Form("ask/{chat}/rename", {"title": "Typed"}, {"title": "Theirs"}),
     Form("agents/{agent}/settings", {"approval_seconds": "300"}, {"approve_from_risk": "low"}),
     Form("agents/{agent}/settings", {"instructions": "Typed"}, {"active": []}),
+    Form("destinations/new?kind=splunk", {**NAMED, "address": "typed-key", "key": "typed-key"}),
+    Form("destinations/{destination}/settings", {"name": "Renamed"}, {"sends": "events"}),
     Form("rules/new", {**NAMED, "when": "false"}),
     Form("rules/{rule}", {"name": "Renamed"}, {"enabled": "on", "effect": "approve"}),
     Form("models/new", NAMED),

@@ -98,7 +98,7 @@ def walk_all(tenant, forms, names):
 
 
 def test_the_table_knows_every_form():
-    known = {form.pattern for form in FORMS + DRAFT_FORMS} | set(NOT_WALKED)
+    known = {form.pattern.partition("?")[0] for form in FORMS + DRAFT_FORMS} | set(NOT_WALKED)
     assert {route.pattern for route in posted_to(buttons=False)} == known, "See tests/guarantees/forms.py."
     adding = {model._meta.label for model, pages in admin.site._registry.items() if isinstance(pages, AddingAdmin)}
     assert adding == set(ADMIN_FORMS)

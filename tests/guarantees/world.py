@@ -11,6 +11,7 @@ from connectors.assistant.chats import actions as chats
 from connectors.assistant.triggers import schedules
 from connectors.broker.models import Conversation, Rule, StandingApproval
 from connectors.clients.models import Consent
+from connectors.console.destinations.models import Destination
 from connectors.registry.actions.network import allow_network
 from people import notices
 from people.actions import invitations
@@ -63,6 +64,8 @@ def furnish(acme, url):
     client = OAuthClient(acme)
     client.sign_in(acme.ada)
     door_for(acme, acme.ada).call(f"{connector.slug}__lookup")
+    destination = {"name": f"Logs {unique}", "kind": "otlp", "address": f"{url}/logs", "sends": ["alerts"]}
+    ada.post("/api/destinations", json=destination).raise_for_status()
     sender = Sender(acme, ada)
     sender.send().raise_for_status()
     delivery = collect(acme.token_client("agent", agent=acme.agent))["delivery"]
@@ -79,6 +82,7 @@ def furnish(acme, url):
             "connector_id": connector,
             "consent": Consent.objects.get(),
             "delegation": acme.delegation,
+            "destination": Destination.objects.get(),
             "event": acme.events("connector_called")[0],
             "front_end": make_token("vouch", agents=[acme.agent])[0],
             "grant": Grant.objects.get(),

@@ -62,3 +62,11 @@ def unfilled(seats: list[Seat], approval: Approval) -> list[Seat]:
 
 def open_seats(approvals: Sequence[Approval]) -> list[list[Seat]]:
     return [unfilled(seats, approval) for approval, seats in zip(approvals, all_seats(approvals), strict=True)]
+
+
+def awaited_by_person(approvals: Sequence[Approval]) -> dict[Person, list[Approval]]:
+    awaited = defaultdict(list)
+    for approval, seats in zip(approvals, open_seats(approvals), strict=True):
+        for person in dict.fromkeys(person for seat in seats for person in seat):
+            awaited[person].append(approval)
+    return awaited

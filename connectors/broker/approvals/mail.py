@@ -1,7 +1,6 @@
 """Tells each awaited approver, once, by mail. A mail holds links and names, never arguments."""
 
 import logging
-from collections import defaultdict
 from datetime import timedelta
 
 from django.core.mail import EmailMessage, get_connection
@@ -9,8 +8,9 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit.text import inert
 from connectors.broker.approvals import queue
-from connectors.broker.approvals.approvers import open_seats
+from connectors.broker.approvals.approvers import awaited_by_person
 from connectors.broker.models import Approval, ApprovalMail, Call, Status
 from connectors.broker.runtime.db_threads import release_connection
 from people import page_urls
@@ -29,6 +29,7 @@ LEASE = timedelta(minutes=3)
 """A mail that was claimed this long ago and is still unsent has failed, or its worker has died."""
 
 _LISTED = 10
+_LONGEST_LINE = 600
 _TIMEOUT_SECONDS = 15
 
 log = logging.getLogger(__name__)
@@ -46,11 +47,7 @@ def mail_approvers(call_id: str = "") -> None:
     if organisation is None or not can_send():
         return
     waiting = list(queue.waiting().filter(call_id=call_id) if call_id else queue.waiting())
-    awaited: dict[Person, list[Approval]] = defaultdict(list)
-    for approval, seats in zip(waiting, open_seats(waiting), strict=True):
-        for person in dict.fromkeys(person for seat in seats for person in seat):
-            awaited[person].append(approval)
-    for person, theirs in awaited.items():
+    for person, theirs in awaited_by_person(waiting).items():
         # Asked first without the organisation's lock, which calls need too.
         if not _is_time(person, _unmailed(person, theirs)):
             continue
@@ -92,7 +89,7 @@ def _compose(organisation: Organisation, person: Person, due: list[Approval]) ->
     facts = {
         "organisation": organisation,
         "listed": [
-            (group, page_urls.absolute(page_urls.approval(group[0].pk), organisation.slug))
+            (group, _summary(group), page_urls.absolute(page_urls.approval(group[0].pk), organisation.slug))
             for group in groups[:_LISTED]
         ],
         "more": sum(map(len, groups[_LISTED:])),
@@ -100,7 +97,13 @@ def _compose(organisation: Organisation, person: Person, due: list[Approval]) ->
     }
     body = render_to_string("console/approvals/mail.txt", facts)
     headers = {"Auto-Submitted": "auto-generated"}
-    return EmailMessage(" ".join(f"Patchbay: {subject}".split()), body, to=[person.email], headers=headers)
+    return EmailMessage(f"Patchbay: {inert(subject, _LONGEST_LINE)}", body, to=[person.email], headers=headers)
+
+
+def _summary(group: list[Approval]) -> str:
+    first = group[0]
+    many = f"{len(group)} calls of {first.call.about['tool']} in {first.connector_name}"
+    return inert(f"{first.run.agent}: {many if len(group) > 1 else first.call.details}", _LONGEST_LINE)
 
 
 def _send(mail: EmailMessage) -> bool:

@@ -16,7 +16,7 @@ from audit.export import CONTENT_TYPES
 from audit.ids import ID_LENGTH
 from audit.queries import COLUMNS, flatten
 from connectors.broker.calls import outcome_queue
-from connectors.console.audit import retention
+from connectors.console.audit import cursors, retention
 from connectors.console.audit.exports import download
 from connectors.console.audit.filters import FILTERS, given_filters, select
 from people.api.pagination import Pages
@@ -33,6 +33,9 @@ _EVENT = {
     "properties": {name: {"type": "string", "nullable": name not in _ALWAYS_SET} for name in COLUMNS},
     "additionalProperties": True,
 }
+_PAGE = Pages().get_paginated_response_schema({"type": "array", "items": _EVENT})
+_PAGE["properties"]["cursor"] = {"type": "string", "description": "With `after`: what to give as `after` next time."}
+_AFTER = "Oldest first, in chain order, each with its `chain` link. Give 0 to start. For admins and auditors."
 
 
 class Events(ApiView):
@@ -40,8 +43,13 @@ class Events(ApiView):
 
     @extend_schema(
         operation_id="audit_events_list",
-        parameters=[*_FILTERS, OpenApiParameter("cursor"), OpenApiParameter("limit", int)],
-        responses={200: Pages().get_paginated_response_schema({"type": "array", "items": _EVENT})},
+        parameters=[
+            *_FILTERS,
+            OpenApiParameter("after", description=_AFTER),
+            OpenApiParameter("cursor"),
+            OpenApiParameter("limit", int),
+        ],
+        responses={200: _PAGE},
     )
     def get(self, request: Request) -> Response:
         cursor = request.query_params.get("cursor", "")
@@ -50,10 +58,20 @@ class Events(ApiView):
         size = Pages().get_page_size(request) or Pages.page_size
         if not cursor:
             outcome_queue.wait_for_other_processes()
+        if "after" in request.query_params:
+            return self._forwards(request, size)
         rows = select(given_filters(request.query_params.dict()), by=self.by).newest(size + 1, cursor)
         more = len(rows) > size
         following = replace_query_param(request.build_absolute_uri(), "cursor", rows[size - 1]["id"]) if more else None
         return Response({"results": [flatten(row) for row in rows[:size]], "next": following})
+
+    def _forwards(self, request: Request, size: int) -> Response:
+        query = request.query_params.dict()
+        if query.get("cursor"):
+            raise Invalid.field("cursor", "Give after, which goes forwards, or cursor, which goes back. Not both.")
+        pulled = cursors.pull(query["after"], size, given_filters(query), by=self.by)
+        following = replace_query_param(request.build_absolute_uri(), "after", pulled.cursor) if pulled.more else None
+        return Response({"results": pulled.events, "next": following, "cursor": pulled.cursor})
 
 
 class Export(ApiView):

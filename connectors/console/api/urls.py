@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from connectors.broker.webhooks import api
-from connectors.console.api import audit, webhooks
+from connectors.console.api import audit, destinations, webhooks
 
 urlpatterns = [
     path("", include("connectors.console.api.people.urls")),
@@ -11,6 +11,9 @@ urlpatterns = [
     path("audit/export", audit.Export.as_view()),
     path("audit/chain", audit.OwnChain.as_view()),
     path("audit/calls/<str:id>/arguments", audit.KeptArguments.as_view()),
+    path("destinations", destinations.Destinations.as_view()),
+    path("destinations/<str:id>", destinations.OneDestination.as_view()),
+    path("destinations/<str:id>/test", destinations.SendTest.as_view()),
     path("hooks/<str:id>", api.Hook.as_view()),
     path("deliveries/collect", api.Collect.as_view()),
     path("deliveries/<str:id>/done", api.Done.as_view()),

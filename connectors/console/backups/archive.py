@@ -24,6 +24,7 @@ _MORE_THAN_A_KEY = {
     "people.LanguageModel",
     "sso.Provider",
     "webhooks.Webhook",
+    "destinations.Destination",
     "registry.Connection",
     "registry.Connector",
     "registry.ApiDocument",

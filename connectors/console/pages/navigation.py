@@ -56,6 +56,7 @@ PLACES = {
         Place("Tokens", "/tokens", "key", _admins),
         Place("Usage", "/usage", "activity", lambda by: by.reads_record),
         Place("Audit log", "/audit", "list-details", lambda by: by.reads_record),
+        Place("Destinations", "/destinations", "bell", _admins),
         Place("Organisation", "/organisation", "settings", _admins),
     ],
     "You": [

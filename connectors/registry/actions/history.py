@@ -13,6 +13,7 @@ from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, Tool, ToolChange
 from connectors.registry.tools.drift import Change
 from people import page_urls
+from people.alerts import raise_alert, withdraw_alert
 from people.models import Notice
 from people.notices import notify, withdraw
 from people.principal import Principal
@@ -67,6 +68,8 @@ def settle(connector: Connector, overtaken: Sequence[str] = ()) -> None:
             Notice.objects.filter(topic=_topic(connector, day)).update(**words)
         else:
             withdraw(_topic(connector, day))
+    if days and not overtaken and not connector.history.filter(waits=True).exists():
+        withdraw_alert(connector.topic("tools"))
 
 
 def _announce(connector: Connector, day: date) -> None:
@@ -80,6 +83,8 @@ def _announce(connector: Connector, day: date) -> None:
     others = [person for person in told if person.pk not in have_it]
     link = page_urls.connector(connector.slug, "history")
     notify(others, "tools_changed", words["title"], body=words["body"], link=link, topic=topic)
+    advice = "Its History shows what the server changed. New and paused tools stay off until an admin decides."
+    raise_alert("tools_changed", connector.topic("tools"), words["title"], body=advice, link=link)
 
 
 def _words(connector: Connector, day: date) -> dict[str, str]:

@@ -10,6 +10,7 @@ from connectors.registry.models import Connector, KeyMode, State
 from connectors.registry.validators import clean_key
 from connectors.upstream.scopes import clean_scopes
 from people import page_urls
+from people.alerts import raise_alert, withdraw_alert
 from people.changes import changing, record
 from people.errors import Forbidden, Invalid
 from people.models import Notice, Person
@@ -79,8 +80,10 @@ def set_state(connector: Connector, state: State, *, by: Principal) -> None:
         body = "The company's key is missing or was refused, so its tools are stopped. An admin can enter a new one."
         title, link = f"{connector.name} needs attention", page_urls.company_key(connector.slug)
         notify(keepers(connector), "needs_attention", title, body=body, link=link, topic=topic)
+        raise_alert("key_refused", topic, title, body=body, link=link)
     elif state == State.LIVE:
         withdraw(topic)
+        withdraw_alert(topic)
 
 
 def store_company_key(connector: Connector, pasted: Secret, *, by: Principal) -> None:

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error as DatabaseError
 
 from audit.text import printable
-from connectors.console.doctor import configuration, connectors, local_servers, services
+from connectors.console.doctor import configuration, connectors, destinations, local_servers, services
 from connectors.console.doctor.findings import Finding, Level, warning
 
 LONGEST_LINE = 2000
@@ -53,5 +53,6 @@ def _examine(organisation: str, patience: int) -> Iterator[Finding]:
         yield from local_servers.check(organisation)
         if master_key.level != Level.FAULT:
             yield from connectors.check(organisation)
+            yield from destinations.check(organisation)
     except DatabaseError as error:
         yield services.database_fault(error)

@@ -55,7 +55,7 @@ LEFT_OUT = {
         people.Invitation people.InvitationTeam clients.Credential scim.ScimToken people.LanguageModel.sealed_key
         sso.Provider.sealed_secret webhooks.Webhook.sealed_secret webhooks.Webhook.sealed_old_secret
         webhooks.Webhook.old_secret_until people.LanguageModel.sealed_values registry.Connection.sealed_values
-        registry.Connector.sealed_values registry.ApiDocument.sealed_values""",
+        registry.Connector.sealed_values registry.ApiDocument.sealed_values destinations.Destination""",
     "somebody's own word, to be given again": """
         people.FrontEndConsent clients.Consent broker.StandingApproval toolsets.Gift.acknowledged
         people.Organisation.sso_required assistant.Schedule.person registry.Tool.approvable_ahead""",
@@ -67,7 +67,8 @@ LEFT_OUT = {
         registry.Connector.paused_at registry.Tool.state registry.Tool.pending registry.Tool.gone_at
         registry.ApiDocument.given_by registry.ApiDocument.read_at sso.Provider.connected_at webhooks.Delivery
         webhooks.Webhook.refused_at webhooks.Webhook.refusal assistant.Chat assistant.Turn
-        people.Alert usage.Tally usage.Bookmark""",
+        people.Alert destinations.Feed destinations.DirectMessage
+        usage.Tally usage.Bookmark""",
     "the directory's, which sends it again": "scim.ScimUser scim.ScimGroup scim.KeptMembership",
     "worked out from the rest": """
         registry.GoogleApi registry.Tool.digest registry.Tool.served registry.ApiDocument.digest broker.Rule.steps
