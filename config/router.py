@@ -13,6 +13,7 @@ from django.db import Error as DatabaseError
 from django.http.request import split_domain_port, validate_host
 
 from config.errors import problem_for
+from config.request_shares import RequestShare
 from connectors.assistant import endpoint
 from connectors.broker.api import fast_path
 from connectors.broker.calls import outcome_queue
@@ -25,10 +26,11 @@ from connectors.upstream import loop
 from connectors.upstream.sources import close_all
 from people.api.asgi import RawRequest, Receive, Scope, Send, send_json
 from people.credentials import require_credential
-from people.errors import Forbidden, Invalid, Problem, TooLarge, TooSlow
+from people.errors import Forbidden, Invalid, Problem, TooLarge, TooSlow, Unavailable
 
 log = logging.getLogger(__name__)
 
+_PIECE_BYTES = 1024 * 1024
 _TAKES_A_DOCUMENT = re.compile(r"POST (/api/connectors|/connectors/(new|[^/]+/document))|PATCH /api/connectors/[^/]+")
 
 
@@ -46,6 +48,7 @@ class Router:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, headers = scope["path"], dict(scope["headers"])
+        share = RequestShare(headers)
         refuse = transport.refuse if transport.serves(path) else endpoint.refuse if endpoint.serves(path) else _refuse
         try:
             _check_address(scope, headers)
@@ -69,19 +72,37 @@ class Router:
             await send_json(send, *reply)
         else:
             await outcome_queue.flush_outcomes()
-            await self._pass_to_django(request, scope, receive, send)
+            await self._pass_to_django(request, share, scope, receive, send)
 
-    async def _pass_to_django(self, request: RawRequest, scope: Scope, receive: Receive, send: Send) -> None:
-        unread = [{"type": "http.request", "body": request.body}]
+    async def _pass_to_django(
+        self, request: RawRequest, share: RequestShare, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        # In pieces, since Django copies the first to a file on the event loop.
+        unread = list(range(0, len(request.body) or 1, _PIECE_BYTES))
 
         async def replay() -> dict[str, Any]:
-            return unread.pop() if unread else await receive()
+            if not unread:
+                return await receive()
+            start = unread.pop(0)
+            piece = request.body[start : start + _PIECE_BYTES]
+            return {"type": "http.request", "body": piece, "more_body": bool(unread)}
+
+        async def answer_with(message: dict[str, Any]) -> None:
+            share.leave()  # The view has returned. A stream, or a slow reader, needs no place.
+            await later.send(message)
 
         # Django takes a body with no Content-Length, such as a chunked one, to be empty.
         headers = [header for header in scope["headers"] if header[0] != b"content-length"]
         headers.append((b"content-length", b"%d" % len(request.body)))
         later = deferred.Deferred(send)
-        await self.django({**scope, "headers": headers, deferred.KEY: later}, replay, later.send)
+        try:
+            if not request.path.startswith(settings.STATIC_URL):
+                await share.enter()
+            await self.django({**scope, "headers": headers, deferred.KEY: later}, replay, answer_with)
+        except Unavailable as busy:
+            await _refuse(send, busy)
+        finally:
+            share.leave()
         if answer := later.owed:
             try:
                 reply = await answer(receive)
@@ -155,21 +176,23 @@ def _check_address(scope: Scope, headers: dict[bytes, bytes]) -> None:
 async def _read_body(scope: Scope, headers: dict[bytes, bytes], receive: Receive) -> bytes:
     limit, beside = settings.MAX_BODY_BYTES, ""
     declared = int(headers.get(b"content-length", 0))
-    body, more = bytearray(), True
+    pieces: list[bytes] = []
+    size, more = 0, True
     while True:
-        if max(declared, len(body)) > limit:
+        if max(declared, size) > limit:
             if beside or not _TAKES_A_DOCUMENT.fullmatch(f"{scope['method']} {scope['path']}"):
                 raise TooLarge(f"The request body is larger than the limit of {limit:,} bytes{beside}.")
             await _check_uploader(scope)
             limit += settings.MAX_DOCUMENT_BYTES
             beside = f", of which {settings.MAX_DOCUMENT_BYTES:,} are for an OpenAPI document"
         elif not more:
-            return bytes(body)
+            return b"".join(pieces)
         else:
             message = await receive()
             if message["type"] != "http.request":
                 raise ConnectionAbortedError
-            body += message.get("body", b"")
+            pieces.append(message.get("body", b""))
+            size += len(pieces[-1])
             more = message.get("more_body", False)
 
 

@@ -4,14 +4,43 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from people.scope import tenant_if_any
 
 T = TypeVar("T")
 
 working_for: ContextVar[str] = ContextVar("working_for", default="")
-"""The organisation whose share the running code uses. It grants nothing. Work for nobody known has a share too."""
+"""The organisation whose share the running code uses. It grants nothing."""
+
+
+class Visitor(Protocol):
+    """A web request, whose organisation may not be known yet."""
+
+    owner: str
+
+    def learn(self, organisation_id: str) -> None: ...
+
+    def waiting(self) -> AbstractContextManager[None]: ...
+
+
+visitor: ContextVar[Visitor | None] = ContextVar("visitor", default=None)
+
+
+def present_owner() -> str:
+    """Work for nobody known has a share too."""
+    return working_for.get() or tenant_if_any() or (request.owner if (request := visitor.get()) else "")
+
+
+def wait_for(future: Future[T]) -> T:
+    """From synchronous code. A request gives up its place meanwhile."""
+    if (request := visitor.get()) is None:
+        return future.result()
+    with request.waiting():
+        return future.result()
 
 
 class Shares(Generic[T]):
@@ -26,12 +55,14 @@ class Shares(Generic[T]):
     def add(self, owner: str, item: T) -> None:
         self._waiting.setdefault(owner, deque()).append(item)
 
-    def take(self) -> T | None:
+    def take(self) -> tuple[str, T] | None:
         """The oldest item of the owner with the least running. Among equals, they take turns."""
         if not self._waiting or self._total >= self._size:
             return None
         owner = min(self._waiting, key=self._running.__getitem__)
-        if self._running[owner] >= self._share:
+        running = self._running[owner]
+        # Beside others, an owner leaves as many places as it takes. So several that are stuck still leave some.
+        if running >= self._share or (running < self._total and self._size - self._total <= running):
             return None
         queue = self._waiting.pop(owner)
         item = queue.popleft()
@@ -39,7 +70,7 @@ class Shares(Generic[T]):
             self._waiting[owner] = queue
         self._running[owner] += 1
         self._total += 1
-        return item
+        return owner, item
 
     def done(self, owner: str) -> None:
         self._total -= 1
@@ -72,13 +103,16 @@ class FairThreads:
         self._lock = threading.Lock()
 
     def submit(self, work: Callable[[], T], owner: str | None = None) -> Future[T]:
-        job = _Job(working_for.get() if owner is None else owner, work, Future())
+        job = _Job(present_owner() if owner is None else owner, work, Future())
         with self._lock:
             self._shares.add(job.owner, job)
-            if ready := self._shares.take():
-                # The one that worked last, so that the others can end.
-                (self._idle.pop() if self._idle else self._start()).put(ready)
+            self._hand_out()
         return job.future
+
+    def _hand_out(self) -> None:
+        while taken := self._shares.take():
+            # The one that worked last, so that the others can end.
+            (self._idle.pop() if self._idle else self._start()).put(taken[1])
 
     def _start(self) -> SimpleQueue[_Job]:
         inbox: SimpleQueue[_Job] = SimpleQueue()
@@ -107,10 +141,8 @@ class FairThreads:
         # Free before the caller hears, or its next job would start another thread.
         with self._lock:
             self._shares.done(job.owner)
-            if following := self._shares.take():
-                inbox.put(following)
-            else:
-                self._idle.append(inbox)
+            self._idle.append(inbox)
+            self._hand_out()
         if error is not None:
             job.future.set_exception(error)
         elif wanted:

@@ -1,12 +1,14 @@
 """The active organisation. Tenant models refuse to be read or written without one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 _EVERY_TENANT = "*"
 
 _active: ContextVar[str] = ContextVar("tenant", default="")
+on_entering: ContextVar[Callable[[str], None] | None] = ContextVar("on_entering", default=None)
+"""Hears of each organisation whose scope a request enters, so that the request can be counted in its share."""
 
 
 class ScopeError(RuntimeError):
@@ -17,6 +19,8 @@ class ScopeError(RuntimeError):
 def tenant_scope(organisation_id: str) -> Iterator[None]:
     if not organisation_id or not isinstance(organisation_id, str):
         raise ScopeError("A tenant scope needs an organisation's id.")
+    if organisation_id != _EVERY_TENANT and (hear := on_entering.get()):
+        hear(organisation_id)
     previous = _active.set(organisation_id)
     try:
         yield
@@ -29,6 +33,10 @@ def all_tenants() -> Iterator[None]:
     """For the few jobs that cross organisations: finding a credential, sweeps and the operator's tools."""
     with tenant_scope(_EVERY_TENANT):
         yield
+
+
+def tenant_if_any() -> str:
+    return "" if (active := _active.get()) == _EVERY_TENANT else active
 
 
 def tenant_filter() -> str | None:

@@ -37,15 +37,25 @@ def rebuild(failure: Failure) -> Exception:
     return error
 
 
+def _pickled(answer: Any) -> bytes:
+    """Whatever could be parsed can be sent, though pickle takes more frames for each level."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(4 * usual)
+    try:
+        return pickle.dumps(answer, pickle.HIGHEST_PROTOCOL)
+    finally:
+        sys.setrecursionlimit(usual)
+
+
 def _serve_one(jobs: IO[bytes], answers: IO[bytes]) -> None:
     work, args, seconds = pickle.load(jobs)  # noqa: S301 - written by the process that started this one
     # The signal ends the process, even in the middle of a call into C.
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
-        answer = pickle.dumps((work(*args), None), pickle.HIGHEST_PROTOCOL)
+        answer = _pickled((work(*args), None))
     except Exception as error:
         frames = "".join(traceback.format_tb(error.__traceback__))
-        answer = pickle.dumps((None, (type(error), error.args, vars(error), frames)))
+        answer = _pickled((None, (type(error), error.args, vars(error), frames)))
     signal.setitimer(signal.ITIMER_PROF, 0)
     answers.write(answer)
     answers.flush()

@@ -10,6 +10,8 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from people import fair
+
 T = TypeVar("T")
 
 _lock = threading.Lock()
@@ -22,13 +24,15 @@ def adopt_running_loop() -> None:
 
 
 def spawn(work: Coroutine[Any, Any, T]) -> Future[T]:
-    """Start `work` from any thread. It inherits nothing from the caller, not even the tenant scope."""
-    return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _shared_loop())
+    """Start `work` from any thread. It uses the caller's share, and inherits nothing else: not the tenant scope."""
+    context = contextvars.Context()
+    context.run(fair.working_for.set, fair.present_owner())
+    return context.run(asyncio.run_coroutine_threadsafe, work, _shared_loop())
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` from synchronous code and wait for it."""
-    return spawn(work).result()
+    return fair.wait_for(spawn(work))
 
 
 def _shared_loop() -> asyncio.AbstractEventLoop:

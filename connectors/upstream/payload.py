@@ -2,9 +2,13 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from connectors.upstream.errors import ReplyTooLarge, UpstreamError
+from people import packed
+from people.offload import Unfinished
 
 
 def _finite(text: str) -> float | None:
@@ -17,9 +21,9 @@ _decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=
 _encoder = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
-def encode(value: Any) -> bytes:
+def encode(value: Any, *, is_packed: bool = False) -> bytes:
     try:
-        return _encoder.encode(value).encode()
+        return packed.dump(value) if is_packed else _encoder.encode(value).encode()
     except (ValueError, TypeError, RecursionError):
         raise UpstreamError("The arguments hold a value that JSON cannot carry, such as NaN.") from None
 
@@ -32,6 +36,15 @@ def decode(data: bytes) -> Any:
         return None
     except RecursionError:
         raise ReplyTooLarge("The server's reply is nested too deeply to read.") from None
+
+
+@contextmanager
+def side_process_errors() -> Iterator[None]:
+    """A source raises only its own errors."""
+    try:
+        yield
+    except Unfinished as error:
+        raise ReplyTooLarge(error.message) from None
 
 
 def deeper_than(value: Any, limit: int) -> bool:

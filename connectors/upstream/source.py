@@ -98,7 +98,7 @@ class ToolCall:
 @dataclass(frozen=True, slots=True)
 class Reply:
     result: Json
-    """An MCP tool result, with any echo of the key masked."""
+    """An MCP tool result, with any echo of the key masked. A large one is packed."""
     bytes_sent: int
     bytes_received: int
     failure: UpstreamError | None = None

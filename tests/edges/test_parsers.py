@@ -1,5 +1,6 @@
 """Seeded trials of the readers that have none beside their feature. Each gives a value or its own refusal."""
 
+import asyncio
 import copy
 import hmac
 import json
@@ -128,7 +129,7 @@ def test_a_servers_message_with_any_part_out_of_place_is_read_or_passed_over():
             batch = copy.deepcopy(FROM_A_SERVER)
             node, key = list(slots(batch))[place]
             node[key] = oddity
-            for message in messages_in(json.dumps(batch).encode()):
+            for message in asyncio.run(messages_in(json.dumps(batch).encode(), {})):
                 question = question_in(message, ("form", "url", SAMPLING))
                 progress = progress_in(message)
                 assert api_json.dump([question, progress])

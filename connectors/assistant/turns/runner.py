@@ -12,6 +12,7 @@ from connectors.assistant.turns.titles import title_for
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.outages import OUTAGE
 from people.errors import Problem, Unavailable
+from people.fair import working_for
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ _ENDED = "The run ended before it was done: its time was up, its person signed o
 
 async def take_up(organisation_id: str, turn_id: str) -> None:
     """Does nothing unless the turn is due. If the database fails, the lease lapses and the turn is taken up again."""
+    working_for.set(organisation_id)
     lease = await in_db_thread(TurnLease.take, organisation_id, turn_id)
     if lease is None:
         return

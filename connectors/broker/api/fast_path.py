@@ -17,6 +17,7 @@ from connectors.broker.runtime.db_threads import in_db_thread
 from people.api.asgi import RawRequest, Receive
 from people.credentials import bearer_token
 from people.errors import Invalid, NotFound, Unauthenticated
+from people.fair import working_for
 
 _PLACE = re.compile(r"/api/runs/(\w+)/calls")
 _READ = re.compile(r"/api/calls/(\w+)")
@@ -46,9 +47,11 @@ class _NotOurs(Exception):
 
 async def _place(run_id: str, access: Access, request: RawRequest, receive: Receive) -> tuple[int, dict[str, Any]]:
     try:
-        access.actor_in(cached_run(run_id) or await in_db_thread(find_run, run_id))
+        run = cached_run(run_id) or await in_db_thread(find_run, run_id)
+        access.actor_in(run)
     except (NotFound, Unauthenticated):
         raise _NotOurs from None
+    working_for.set(run.tenant.id)
     call = call_request(request.body, request.header(b"idempotency-key"))
     size, wait = len(request.body), wait_in(request.query) or 0
     return (await place_call(run_id, access, call, size=size, answer_first=True, wait=wait, hang_up=receive)).reply()

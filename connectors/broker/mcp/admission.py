@@ -10,6 +10,7 @@ from connectors.broker.gate.snapshot import cached_run, find_run
 from connectors.broker.mcp.auth import Address, authenticate
 from connectors.broker.runs import renewal_time, resume_run
 from connectors.broker.runtime.db_threads import in_db_thread
+from people.fair import working_for
 from people.models import Revision
 from people.models.token import hash_token
 from people.principal import Principal
@@ -50,6 +51,7 @@ class Admission:
             self.by, self.run = known.by, run
         else:
             await in_db_thread(self.renew)
+        working_for.set(self.run.tenant.id)
 
     async def confirm(self) -> None:
         if not self.confirmed:

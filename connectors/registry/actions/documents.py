@@ -14,8 +14,8 @@ from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.http.address import normalise_address
 from connectors.upstream.openapi.download import fetch_document
-from connectors.upstream.openapi.importer import outline_document
-from connectors.upstream.openapi.source import readers
+from connectors.upstream.openapi.importer import outline_document, start_reading
+from people import fair
 from people.changes import changing
 from people.errors import Invalid, TooLarge
 from people.principal import Principal
@@ -36,7 +36,7 @@ def read_document(*, by: Principal, content: bytes = b"", url: str = "") -> ApiD
             url, policy = normalise_address(url), egress_policy(by.organisation)
             connection.close()
             content = loop.run(fetch_document(url, policy, max_bytes=limit, seconds=seconds))
-        outline = readers.submit(outline_document, content, url, limit, seconds).result()
+        outline = fair.wait_for(start_reading(outline_document, content, url, limit, seconds, seconds=seconds))
     except UpstreamError as error:
         raise Invalid.field("document_url" if url else "document", error.message, code="invalid_document") from None
     packed = b"" if url else zlib.compress(content)

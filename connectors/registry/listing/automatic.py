@@ -3,9 +3,10 @@
 import asyncio
 import hashlib
 import logging
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import connection
@@ -30,6 +31,7 @@ from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.source import Listing
 from people.changes import changing
+from people.fair import FairThreads
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import current_tenant, tenant_scope
@@ -53,7 +55,7 @@ def next_listing(connector_id: str, now: datetime, failures: int = 0) -> datetim
 
 logger = logging.getLogger(__name__)
 
-_finishers = ThreadPoolExecutor(4, thread_name_prefix="listing")
+_finishers = FairThreads("listing", size=4, share=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,7 @@ async def _carry_out(attempt: _Attempt) -> ListingOutcome | None:
             answer = await attempt.probe.ask()
         except UpstreamError as error:
             answer = error
-    return await asyncio.get_running_loop().run_in_executor(_finishers, _finish, attempt, answer)
+    return await asyncio.wrap_future(_finishers.submit(partial(_finish, attempt, answer)))
 
 
 def _finish(attempt: _Attempt, answer: Listing | UpstreamError) -> ListingOutcome | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Any, Self
 
 from connectors.registry.actions.history import note_changes
@@ -9,11 +10,16 @@ from connectors.registry.models import Connector, Tool
 from connectors.registry.sources import KINDS
 from connectors.registry.tools import drift
 from connectors.registry.tools import rows as tools_rows
-from connectors.registry.tools.definitions import Definition, LeftOut, read_listing
+from connectors.registry.tools.definitions import Definition, LeftOut
+from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, read_and_serve
+from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import Listing
+from people import fair, offload
 from people.principal import Principal
 
 _LEFT_OUT_KEPT = 200
+_FEW = 30
+"""More tools than this are read in a side process."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +38,11 @@ class CheckedListing:
     def of(cls, listing: Listing, connector: Connector) -> Self:
         stored = list(connector.tools.values_list("name", "on", "digest"))
         in_use = {name for name, on, _ in stored if on}
-        definitions, left_out = read_listing(listing.tools, in_use=in_use, routes=listing.routes)
-        digests = {digest for _, _, digest in stored}
-        served = {
-            (definition.digest, connector.raised_caps): tools_rows.served_text(definition, connector)
-            for definition in definitions
-            if definition.digest not in digests
-        }
+        caps = RAISED_CAPS if connector.raised_caps else STANDARD_CAPS
+        read = partial(read_and_serve, listing.tools, listing.routes, in_use, {digest for _, _, digest in stored}, caps)
+        with side_process_errors():
+            definitions, left_out, texts = read() if len(listing.tools) <= _FEW else fair.wait_for(offload.submit(read))
+        served = {(digest, connector.raised_caps): text for digest, text in texts.items()}
         left_out += [LeftOut(*entry) for entry in listing.left_out]
         return cls(
             definitions, left_out, served, listing.note, listing.findings, listing.key_untested, listing.answered

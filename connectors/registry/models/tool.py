@@ -13,6 +13,8 @@ from people.models import TenantModel
 class Tool(TenantModel):
     """Definitions are JSON text, because PostgreSQL's jsonb would reorder a schema's properties."""
 
+    revision_column = "connector_id"
+
     connector = models.ForeignKey(Connector, models.CASCADE, related_name="tools")
     name = models.CharField(max_length=128)
     definition = models.TextField(help_text="The definition in force, uncut.")

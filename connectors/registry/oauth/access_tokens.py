@@ -5,7 +5,6 @@ import contextvars
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeVar
@@ -16,6 +15,7 @@ from django.db import connection, transaction
 from connectors.upstream.errors import AccessDenied, TimedOut, Unreachable, UpstreamError
 from connectors.upstream.oauth.errors import GrantEnded
 from connectors.upstream.source import EgressPolicy
+from people.fair import FairThreads
 from people.models import Organisation, Revision
 from people.scope import current_tenant, tenant_scope
 from vault import grants
@@ -35,7 +35,7 @@ LEASE_SECONDS = 40
 _POLL_SECONDS = 0.1
 _REMEMBERED = 2000
 
-_threads = ThreadPoolExecutor(4, thread_name_prefix="grants")
+_threads = FairThreads("grants", size=4, share=2)
 _remembered: OrderedDict[str, Held] = OrderedDict()
 _fetching: dict[tuple[asyncio.AbstractEventLoop, str, int], "asyncio.Task[Held]"] = {}
 
@@ -100,7 +100,7 @@ async def _renew(
     grant: GrantRef, row: OAuthGrant, held: Held, secret: Secret | None, lease: str, *, usable: bool
 ) -> Held | None:
     """None when another process got there first, and its tokens are the ones to use."""
-    steps = await asyncio.get_running_loop().run_in_executor(_threads, import_module, "connectors.upstream.oauth.steps")
+    steps = await asyncio.to_thread(import_module, "connectors.upstream.oauth.steps")
     try:
         tokens = await steps.refresh(held.tokens, secret, grant.egress)
     except UpstreamError as error:
@@ -159,4 +159,4 @@ async def _in_database(grant: GrantRef, work: Callable[..., T], *args: Any) -> T
         finally:
             connection.close()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, run)
+    return await asyncio.wrap_future(_threads.submit(run, grant.organisation_id))

@@ -1,7 +1,10 @@
 """What agents are shown of a tool: its definition, cut to the connector's caps."""
 
+import json
+from collections.abc import Mapping, Set
 from copy import deepcopy
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import jsonschema_rs
 
@@ -12,7 +15,7 @@ from connectors.registry.schemas.header_marks import without_marks
 from connectors.registry.schemas.invisible import hides_text, visible
 from connectors.registry.schemas.references import check_references
 from connectors.registry.schemas.tree import Json, shorten, walk
-from connectors.registry.tools.definitions import Definition
+from connectors.registry.tools.definitions import Definition, LeftOut, read_listing
 
 TITLE_LENGTH = 200
 
@@ -41,6 +44,15 @@ class Served:
 
     def to_json(self) -> Json:
         return asdict(self)
+
+
+def read_and_serve(
+    listed: list[Any], routes: Mapping[str, Json], in_use: Set[str], known: Set[str], caps: Caps
+) -> tuple[list[Definition], list[LeftOut], dict[str, str]]:
+    """Reads a listing, and gives by digest the JSON to serve for each definition that is not `known` by its own."""
+    definitions, left_out = read_listing(listed, in_use=in_use, routes=routes)
+    new = [definition for definition in definitions if definition.digest not in known]
+    return definitions, left_out, {it.digest: json.dumps(serve(it, caps).to_json()) for it in new}
 
 
 def serve(definition: Definition, caps: Caps) -> Served:

@@ -19,6 +19,7 @@ from connectors.upstream.http.pool import Pool
 from connectors.upstream.http.transport import send
 from connectors.upstream.mask import Mask
 from connectors.upstream.source import Caller, Endpoint, Json
+from people.offload import offload_if_large
 from vault.secret import Secret
 
 AT_ONCE = 5
@@ -61,16 +62,14 @@ class GoogleSession:
 
     async def json(self, verb: str, url: str, query: Json | None = None, body: Any = None, **options: Any) -> Json:
         content = await self.send(verb, url, query, body, **options)
-        document = self.decode(content.data) if content.data else {}
+        document = await self.decode(content.data) if content.data else {}
         if not isinstance(document, dict):
             raise UpstreamError("Google's reply is not the JSON that was expected.")
         return document
 
-    def decode(self, data: bytes) -> Any:
-        document, depth = payload.decode(data), self._endpoint.limits.json_depth
-        if payload.deeper_than(document, depth):
-            raise ReplyTooLarge(f"The result is nested deeper than the limit of {depth} levels.")
-        return document
+    async def decode(self, data: bytes) -> Any:
+        with payload.side_process_errors():
+            return await offload_if_large(len(data), _decode, data, self._endpoint.limits.json_depth)
 
     async def send(
         self,
@@ -124,6 +123,13 @@ class GoogleSession:
         address = locate(self._endpoint, url)
         endpoint = replace(self._endpoint, address=address, header="Authorization", key_format="bearer")
         return Client(self._pool, endpoint, Caller(self._owner, token))
+
+
+def _decode(data: bytes, depth: int) -> Any:
+    document = payload.decode(data)
+    if payload.deeper_than(document, depth):
+        raise ReplyTooLarge(f"The result is nested deeper than the limit of {depth} levels.")
+    return document
 
 
 def segment(value: object) -> str:

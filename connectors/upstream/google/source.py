@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,7 +24,9 @@ from connectors.upstream.google.workspace import Workspace, workspace_of
 from connectors.upstream.http.client import RequestFate
 from connectors.upstream.http.fetch import fetch
 from connectors.upstream.http.pool import Pool
+from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
+from people.offload import offload_if_large
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +82,7 @@ class GoogleSource(PooledSource):
             work = partial(_run, judged.tool, judged.arguments)
             outcomes = await few_at_once(_attempt(endpoint, session, work) for session in sessions)
         several = judged.kind == "read" and asks_for_several(call.arguments)
-        return _reply(sessions, outcomes, caller, several=several)
+        return await _reply(sessions, outcomes, caller, several=several)
 
     async def diagnose(self, endpoint: Endpoint, caller: Caller) -> list[diagnosis.ProbeResult]:
         """One small read for each account and each service or added API."""
@@ -128,7 +130,8 @@ async def _attempt(
     try:
         async with asyncio.timeout(seconds):
             data = await work(session)
-        return dict(session.mask.value(data))
+        with side_process_errors():
+            return dict(await offload_if_large(session.bytes_received, session.mask.value, data))
     except TimeoutError:
         failure = TimedOut.silent(seconds)
     except UpstreamError as error:
@@ -142,7 +145,9 @@ async def _attempt(
     return failure.for_request(may_have_run=session.may_have_written)
 
 
-def _reply(sessions: list[GoogleSession], outcomes: list[Outcome], caller: Caller, *, several: bool) -> GoogleReply:
+async def _reply(
+    sessions: list[GoogleSession], outcomes: list[Outcome], caller: Caller, *, several: bool
+) -> GoogleReply:
     by_alias = {session.account.alias: outcome for session, outcome in zip(sessions, outcomes, strict=True)}
     failures = {alias: outcome for alias, outcome in by_alias.items() if isinstance(outcome, UpstreamError)}
     results = [{"account": alias, **outcome} for alias, outcome in by_alias.items() if isinstance(outcome, dict)]
@@ -156,9 +161,10 @@ def _reply(sessions: list[GoogleSession], outcomes: list[Outcome], caller: Calle
         if error.may_have_run or not isinstance(error, GoogleError):
             raise error
         data = {"account": alias, "error": _told(error, caller)}
-    result = _result(data, failed=not results)
-    result["content"] += [block for session in sessions for block in session.blocks]
     sent, received = sum(it.bytes_sent for it in sessions), sum(it.bytes_received for it in sessions)
+    finish = partial(_result, failed=not results, blocks=[block for session in sessions for block in session.blocks])
+    with side_process_errors():
+        result = await offload_if_large(received, finish, data)
     reached = tuple(it.account.alias for it in sessions if it.reached)
     return GoogleReply(result, sent, received, None if results else next(iter(failures.values())), reached, failures)
 
@@ -172,6 +178,6 @@ def _told(error: UpstreamError, caller: Caller) -> Json:
     return told
 
 
-def _result(data: Json, *, failed: bool = False) -> Json:
+def _result(data: Json, *, failed: bool = False, blocks: Sequence[Json] = ()) -> Json:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return {"content": [{"type": "text", "text": text}], "structuredContent": data, "isError": failed}
+    return {"content": [{"type": "text", "text": text}, *blocks], "structuredContent": data, "isError": failed}

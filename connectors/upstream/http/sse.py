@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from connectors.upstream.errors import ReplyTooLarge
 
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
 
 class ServerEvent(NamedTuple):
     name: bytes
@@ -20,7 +22,8 @@ class EventParser:
     def restart(self) -> None:
         """Drop a half-read event, and keep the place to resume from."""
         self._line = bytearray()
-        self._data = bytearray()
+        self._data: list[bytearray] = []
+        self._data_bytes = 0
         self._name = b""
         self._id = self.last_id
         self._first_line = True
@@ -35,33 +38,36 @@ class EventParser:
         events = []
         for piece in chunk.splitlines(keepends=True):
             self._line += piece
-            if len(self._line) + len(self._data) > self._limit:
+            if len(self._line) + self._data_bytes > self._limit:
                 raise ReplyTooLarge.reply(self._limit)
             if piece.endswith((b"\n", b"\r")) and (event := self._end_line()):
                 events.append(event)
         return events
 
     def _end_line(self) -> ServerEvent | None:
-        line = bytes(self._line).rstrip(b"\r\n")
-        self._line.clear()
-        if self._first_line:
-            line, self._first_line = line.removeprefix(b"\xef\xbb\xbf"), False
+        """It trims in place, since a line can hold megabytes."""
+        line, self._line = self._line, bytearray()
+        del line[-2 if line.endswith(b"\r\n") else -1 :]
+        if self._first_line and line.startswith(_BYTE_ORDER_MARK):
+            del line[: len(_BYTE_ORDER_MARK)]
+        self._first_line = False
         if not line:
             return self._end_event()
-        field, _, value = line.partition(b":")
-        value = value.removeprefix(b" ")
+        field = line[:colon] if (colon := line.find(b":")) >= 0 else line[:]
+        del line[: len(field) + (2 if line.startswith(b": ", len(field)) else 1)]
         if field == b"data":
-            self._data += value + b"\n"
+            self._data.append(line)
+            self._data_bytes += len(line) + 1
         elif field == b"event":
-            self._name = value
-        elif field == b"id" and b"\0" not in value:
-            self._id = value
-        elif field == b"retry" and value.isdigit() and len(value) < 10:
-            self.retry_seconds = int(value) / 1000
+            self._name = bytes(line)
+        elif field == b"id" and b"\0" not in line:
+            self._id = bytes(line)
+        elif field == b"retry" and line.isdigit() and len(line) < 10:
+            self.retry_seconds = int(line) / 1000
         return None
 
     def _end_event(self) -> ServerEvent | None:
-        event = ServerEvent(self._name or b"message", bytes(self._data[:-1])) if self._data else None
+        event = ServerEvent(self._name or b"message", b"\n".join(self._data)) if self._data else None
         self.last_id, self._name = self._id, b""
-        self._data.clear()
+        self._data, self._data_bytes = [], 0
         return event

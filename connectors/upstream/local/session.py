@@ -77,7 +77,7 @@ class LocalSession(Session):
 
     async def _take_in(self, client: Client, line: bytes) -> None:
         """Many servers print a banner or a log here too. What is not JSON is passed over."""
-        for message in messages_in(line):
+        for message in await messages_in(line, {id: request for id, (request, _) in self._waiting.items()}):
             if progress := progress_in(message):
                 request, answer = self._waiting.get(progress[0], (None, None))
                 if request and request.on_progress and answer and not answer.done():

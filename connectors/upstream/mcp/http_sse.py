@@ -66,7 +66,8 @@ class HttpSseSession(Session):
                     answer.set_result(failure)
 
     async def _take_in(self, client: Client, event: ServerEvent) -> None:
-        for message in messages_in(event.data) if event.name == b"message" else ():
+        waiting = {id: request for id, (request, _) in self._waiting.items()}
+        for message in await messages_in(event.data, waiting) if event.name == b"message" else ():
             if progress := progress_in(message):
                 request, answer = self._waiting.get(progress[0], (None, None))
                 if request and request.on_progress and answer and not answer.done():

@@ -3,10 +3,10 @@
 import asyncio
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, TypeGuard
 
 from connectors.upstream import payload
 from connectors.upstream.background import Background
@@ -16,11 +16,28 @@ from connectors.upstream.http.cookies import SessionCookies
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import METHOD_NOT_FOUND, NotMcp, rpc_failure
 from connectors.upstream.source import Json
+from people.offload import offload
+from people.packed import LARGE_BYTES, is_packed, pack
 
 LEGACY_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 COURTESY_SECONDS = 5
 """How long a cancellation or a goodbye may take."""
 _NOT_SAMPLED: Json = {"error": {"code": -1, "message": "The client did not lend its model."}}
+
+
+class Misshapen(Exception):
+    """Says how a result breaks the protocol."""
+
+
+class Finisher(NamedTuple):
+    """What is done to a complete result. For a large one it is done in the side process that parses it."""
+
+    work: Callable[[Json], Json]
+    packs: bool
+
+
+class _Finished(NamedTuple):
+    outcome: Json | Exception
 
 
 @dataclass(slots=True)
@@ -32,6 +49,9 @@ class RpcRequest(RequestFate):
     on_questions: Callable[[dict[str, Json]], Awaitable[dict[str, Json]]] | None = None
     on_log: Callable[[Json], Awaitable[None]] | None = None
     log_level: str | None = None
+    finisher: Finisher | None = None
+    on_reading: Callable[[bool], None] = lambda _: None
+    """Hears when the reading of a large message starts and ends. The server is not idle meanwhile."""
     bytes_sent: int = 0
     bytes_received: int = 0
 
@@ -85,7 +105,8 @@ class Session(ABC):
         if request.on_progress:
             meta["progressToken"] = request_id
         params = {**request.params, "_meta": meta} if meta else request.params
-        body = payload.encode({"jsonrpc": "2.0", "id": request_id, "method": request.method, "params": params})
+        message = {"jsonrpc": "2.0", "id": request_id, "method": request.method, "params": params}
+        body = payload.encode(message, is_packed=is_packed(params.get("arguments")))
         request.bytes_sent += len(body)
         try:
             answer = await self._exchange(client, request, request_id, body)
@@ -102,6 +123,10 @@ class Session(ABC):
             request.in_doubt = False
             raise rpc_failure(answer["error"], client.mask)
         result = answer.get("result")
+        if request.finisher and _is_complete(result):
+            result = _finish(result, request.finisher.work)
+        if isinstance(result, _Finished) and isinstance(result := result.outcome, Exception):
+            raise self.unreadable(str(result)) if isinstance(result, Misshapen) else result
         if not isinstance(result, dict):
             raise self.unreadable("its answer holds no result.")
         # Only the stateless revision says that an empty cursor leads on. Older servers end their lists with one.
@@ -143,7 +168,44 @@ class Session(ABC):
         """End the session, without waiting for the server."""
 
 
-def messages_in(data: bytes) -> list[Json]:
+async def messages_in(data: bytes, waiting: Mapping[int, RpcRequest]) -> list[Json]:
+    """`waiting` are the requests that they may answer, by id."""
+    if len(data) <= LARGE_BYTES:
+        return _messages(data)
+    requests = list(waiting.values())
+    finishers = {str(id): request.finisher for id, request in waiting.items() if request.finisher}
+    for request in requests:
+        request.on_reading(True)
+    try:
+        with payload.side_process_errors():
+            return await offload(_finished_messages, data, finishers)
+    finally:
+        for request in requests:
+            request.on_reading(False)
+
+
+def _finished_messages(data: bytes, finishers: Mapping[str, Finisher]) -> list[Json]:
+    messages = _messages(data)
+    for message in messages:
+        finisher = type(message.get("id")) in (int, str) and finishers.get(str(message["id"]))
+        if finisher and _is_complete(message.get("result")):
+            outcome = _finish(message["result"], finisher.work).outcome
+            message["result"] = _Finished(pack(outcome) if finisher.packs and isinstance(outcome, dict) else outcome)
+    return messages
+
+
+def _is_complete(result: Any) -> TypeGuard[Json]:
+    return isinstance(result, dict) and result.get("resultType", "complete") == "complete"
+
+
+def _finish(result: Json, work: Callable[[Json], Json]) -> _Finished:
+    try:
+        return _Finished(work(result))
+    except (Misshapen, UpstreamError) as error:
+        return _Finished(error)
+
+
+def _messages(data: bytes) -> list[Json]:
     document = payload.decode(data)
     return [item for item in (document if isinstance(document, list) else [document]) if isinstance(item, dict)]
 

@@ -73,7 +73,7 @@ class SideStream:
             parser = EventParser(client.limits.reply_bytes)
             while self.offered and (chunk := await response.chunk()):
                 for event in parser.feed(chunk):
-                    for message in messages_in(event.data) if event.name == b"message" else ():
+                    for message in await messages_in(event.data, {}) if event.name == b"message" else ():
                         if "method" in message and "id" in message:
                             await self._take_in(client, message)
         finally:

@@ -1,16 +1,18 @@
 """The MCP source: lists every page of a server's tools, and calls one."""
 
 import asyncio
-from contextlib import closing
-from typing import Any
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any, NamedTuple
 
 from connectors.upstream import payload
 from connectors.upstream.connector_pool import ConnectorPool, PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, ReplyTooLarge, TimedOut, UpstreamError
 from connectors.upstream.http.client import Client, RequestFate
+from connectors.upstream.mask import Mask
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import SessionLost
-from connectors.upstream.mcp.session import RpcRequest, Session
+from connectors.upstream.mcp.session import Finisher, Misshapen, RpcRequest, Session
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
 
 _REPLIES_WORTH = 4
@@ -18,24 +20,38 @@ _REPLIES_WORTH = 4
 
 
 async def read_listing(session: Session, client: Client) -> Listing:
-    tools, left_out = [], []
-    for entry in await _read_pages(session, client):
-        if reason := _why_unusable(entry, session, client):
+    entries = await _read_pages(session, client)
+    tools = [entry for entry in entries if not isinstance(entry, _LeftOut)]
+    left_out = tuple((entry.name, entry.reason) for entry in entries if isinstance(entry, _LeftOut))
+    return Listing(tools, session.server_name, session.version, left_out)
+
+
+class _LeftOut(NamedTuple):
+    name: str
+    reason: str
+
+
+def _finish_page(mask: Mask, depth: int, is_modern: bool, page: Json) -> Json:
+    def finished(entry: Any) -> Any:
+        if reason := _why_unusable(entry, depth, is_modern):
             name = entry.get("name") if isinstance(entry, dict) else None
-            left_out.append((client.mask.sentence(name) if isinstance(name, str) else "", reason))
-        else:
-            tools.append(client.mask.value(entry))
-    return Listing(tools, session.server_name, session.version, tuple(left_out))
+            return _LeftOut(mask.sentence(name) if isinstance(name, str) else "", reason)
+        return mask.value(entry)
+
+    if not isinstance(page.get("tools"), list):
+        raise Misshapen("its answer holds no list of tools.")
+    return {"tools": list(map(finished, page["tools"])), "nextCursor": page.get("nextCursor")}
 
 
 async def _read_pages(session: Session, client: Client) -> list[Any]:
     limits = client.limits
     entries: list[Any] = []
     cursors: set[str | int] = set()
-    request = RpcRequest(method="tools/list")
+    finish = partial(_finish_page, client.mask, limits.json_depth, session.version == modern.VERSION)
+    request = RpcRequest(method="tools/list", finisher=Finisher(finish, packs=False))
     for _ in range(limits.listing_pages):
         page = await session.ask(client, request)
-        if not isinstance(page.get("tools"), list):
+        if "resultType" in page:
             raise session.unreadable("its answer holds no list of tools.")
         entries += page["tools"]
         if len(entries) > limits.listing_tools:
@@ -54,10 +70,9 @@ async def _read_pages(session: Session, client: Client) -> list[Any]:
     raise ReplyTooLarge(f"The server's list of tools runs past the limit of {limits.listing_pages:,} pages.")
 
 
-def _why_unusable(entry: Any, session: Session, client: Client) -> str:
-    if payload.deeper_than(entry, client.limits.json_depth):
-        return f"Its definition is nested deeper than the limit of {client.limits.json_depth} levels."
-    is_modern = session.version == modern.VERSION
+def _why_unusable(entry: Any, depth: int, is_modern: bool) -> str:
+    if payload.deeper_than(entry, depth):
+        return f"Its definition is nested deeper than the limit of {depth} levels."
     if is_modern and isinstance(entry, dict) and modern.has_invalid_marks(entry.get("inputSchema")):
         return "Its schema marks arguments as headers (x-mcp-header) in a way that MCP forbids."
     match entry:
@@ -132,9 +147,15 @@ class McpSource(PooledSource):
             wait_until(now() + limits.idle_seconds)
             return answers
 
+        def on_reading(reading: bool) -> None:
+            with suppress(RuntimeError):  # The call has ended, and another's stream was being read.
+                wait_until(last_moment if reading else now() + limits.idle_seconds)
+
         request.on_progress, request.on_log, request.on_questions = on_progress, on_log, on_questions
+        request.on_reading = on_reading
         with self.in_flight(endpoint, request) as holdings:
             client = holdings.client(endpoint, caller)
+            request.finisher = Finisher(partial(_finish_result, client.mask, limits.json_depth), packs=False)
             try:
                 async with deadline:
                     result = await _call(holdings, client, endpoint, caller, request)
@@ -142,9 +163,7 @@ class McpSource(PooledSource):
                 if deadline.when() != last_moment:
                     raise TimedOut.silent(limits.idle_seconds) from None
                 raise TimedOut(f"The call timed out at the total limit of {limits.total_seconds:g} seconds.") from None
-            if payload.deeper_than(result, limits.json_depth):
-                raise ReplyTooLarge(f"The result is nested deeper than the limit of {limits.json_depth} levels.")
-            return Reply(client.mask.result(result), request.bytes_sent, request.bytes_received)
+            return Reply(result, request.bytes_sent, request.bytes_received)
 
 
 async def _list(holdings: ConnectorPool, client: Client, endpoint: Endpoint) -> Listing:
@@ -188,7 +207,7 @@ async def _complete(session: Session, client: Client, request: RpcRequest) -> Js
         result = await session.ask(client, request)
         kind = result.pop("resultType", "complete")
         if kind == "complete":
-            return _checked(result, session)
+            return result
         if kind != "input_required":
             raise session.unreadable("it answered with a kind of result that was not asked for.")
         request.in_doubt = False
@@ -212,11 +231,14 @@ async def _wanted_back(result: Json, client: Client, request: RpcRequest) -> Jso
     return {**wanted, "inputResponses": answers}
 
 
-def _checked(result: Json, session: Session) -> Json:
-    """Just enough shape for others to rely on. The blocks themselves pass as they are."""
+def _finish_result(mask: Mask, depth: int, result: Json) -> Json:
+    """It checks just enough shape for others to rely on. The blocks themselves pass as they are."""
+    result.pop("resultType", None)
     content = result.get("content")
     if content is not None and not (isinstance(content, list) and all(isinstance(block, dict) for block in content)):
-        raise session.unreadable("the result's content is not a list of blocks.")
+        raise Misshapen("the result's content is not a list of blocks.")
     if not isinstance(result.get("isError"), bool | None):
-        raise session.unreadable("the result's isError is neither true nor false.")
-    return result
+        raise Misshapen("the result's isError is neither true nor false.")
+    if payload.deeper_than(result, depth):
+        raise ReplyTooLarge(f"The result is nested deeper than the limit of {depth} levels.")
+    return mask.result(result)

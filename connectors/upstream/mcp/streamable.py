@@ -84,7 +84,7 @@ class StreamableSession(Session):
             return await self._follow(client, request, request_id, response)
         data = await response.read(client.limits.reply_bytes)
         request.bytes_received += len(data)
-        for message in messages_in(data):
+        for message in await messages_in(data, {request_id: request}):
             if _answers(message, request_id):
                 return message
         raise self.unreadable(f"its reply (HTTP {response.status}) is not a JSON-RPC answer to the request.")
@@ -112,7 +112,7 @@ class StreamableSession(Session):
         self, client: Client, request: RpcRequest, request_id: int, parser: EventParser, chunk: bytes
     ) -> Json | None:
         for event in parser.feed(chunk):
-            for message in messages_in(event.data) if event.name == b"message" else ():
+            for message in await messages_in(event.data, {request_id: request}) if event.name == b"message" else ():
                 if _answers(message, request_id):
                     return message
                 if progress := progress_in(message):

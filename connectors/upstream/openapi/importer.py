@@ -1,10 +1,13 @@
-"""Reads a whole document. This takes a while, so it never runs on the event loop."""
+"""Reads a whole document. This takes a while, so a side process does it."""
 
 import hashlib
 import json
 import re
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from connectors.upstream.openapi.configuration import MAX_TOOLS, DocumentOutline, Importing, choices_for, taken_by
 from connectors.upstream.openapi.document import Document, UnusableError, line, mapping, prose
@@ -13,12 +16,21 @@ from connectors.upstream.openapi.parser import DocumentError
 from connectors.upstream.openapi.security import requirements, sign_ins
 from connectors.upstream.openapi.servers import servers_of
 from connectors.upstream.openapi.tools import ToolMaker
+from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import Endpoint, Json
+from people import offload
+from people.fair import FairThreads
+
+T = TypeVar("T")
+
+# A parsed document takes many times its size in memory, so few are read at once.
+_readers = FairThreads("openapi", size=2, share=1, idle_seconds=30)
 
 # Not every GET is harmless: some log out, or revoke the key. Only these are called unasked.
 _ABOUT_THE_CALLER = re.compile(r".*/(me|myself|whoami|user|account|profile|auth\.test)(\.json)?/?", re.I)
 _LISTS = re.compile(r"(list|returns? a list|get all)(?![a-z])", re.I)
 _TRIALS_CONSIDERED = 20
+_GRACE_SECONDS = 30
 
 
 @dataclass(slots=True)
@@ -31,6 +43,16 @@ class Imported:
     """The route of a read that takes no arguments, with which to try the key."""
     trial_is_open: bool = False
     """The document says that this read takes no key."""
+
+
+def start_reading(read: Callable[..., T], *args: Any, seconds: float) -> Future[T]:
+    """`read` is one of the two functions below, and `seconds` the limit that it keeps by itself."""
+
+    def wait() -> T:
+        with side_process_errors():
+            return offload.submit(read, *args, seconds=seconds + _GRACE_SECONDS).result()
+
+    return _readers.submit(wait)
 
 
 def outline_document(content: bytes, url: str, max_bytes: int, seconds: float) -> DocumentOutline:

@@ -19,6 +19,7 @@ from connectors.upstream.mask import Mask
 from connectors.upstream.openapi.bodies import TEXTUAL
 from connectors.upstream.openapi.styles import as_json
 from connectors.upstream.source import Json
+from people.packed import LARGE_BYTES
 
 _DETAIL_LENGTH = 4000
 _SENTENCE_FIELDS = ("error_description", "message", "errorMessage", "detail", "error", "errors", "title", "msg")
@@ -66,6 +67,14 @@ class ApiAnswer:
 
     def text(self, errors: str = "replace") -> str:
         return self.body.decode(self.charset, errors).removeprefix("\ufeff")
+
+    def alone(self) -> "ApiAnswer":
+        """Without the request, and without a second copy of the body, for a side process."""
+        if len(self.body) <= LARGE_BYTES:
+            return self
+        bare = httpx.Response(self.response.status_code)
+        bare.headers = self.response.headers
+        return ApiAnswer(bare, self.body, self.mask)
 
     def failure(self) -> UpstreamError:
         error = UpstreamError(f"The API answered {self.status}.{self.said()}")

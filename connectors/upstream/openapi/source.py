@@ -2,8 +2,10 @@
 
 import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
@@ -11,15 +13,14 @@ from connectors.upstream.http.client import MAX_REDIRECTS, Client, RequestFate
 from connectors.upstream.http.transport import read_start, send
 from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
 from connectors.upstream.openapi.download import fetch_document
-from connectors.upstream.openapi.importer import Imported, import_document
+from connectors.upstream.openapi.importer import Imported, import_document, start_reading
 from connectors.upstream.openapi.request_body import ArgumentError
 from connectors.upstream.openapi.requests import ApiRequest, build_request
 from connectors.upstream.openapi.results import ApiAnswer, read_result, tool_error
+from connectors.upstream.payload import side_process_errors
 from connectors.upstream.reasons import Reason
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
-
-# A parsed document takes many times its size in memory, so few are read at once.
-readers = ThreadPoolExecutor(2, thread_name_prefix="openapi")
+from people.offload import offload_if_large
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _IS_DOWN = (502, 503, 504)
@@ -45,7 +46,9 @@ class OpenApiSource(PooledSource):
                         seconds=seconds,
                         signed_in=(endpoint, caller),
                     )
-                    imported = await asyncio.wrap_future(readers.submit(import_document, content, endpoint))
+                    keyless = replace(endpoint, header_values={}, configuration=replace(wanted, content=b""))
+                    reading = start_reading(import_document, content, keyless, seconds=seconds)
+                    imported = await asyncio.wrap_future(reading)
                     client = holdings.client(endpoint, caller)
                     answer = await _try_read(client, endpoint, imported.trial)
                     verdict = _try_key(answer, client, endpoint, imported)
@@ -103,16 +106,22 @@ class OpenApiSource(PooledSource):
                 raise TimedOut.silent(seconds) from None
             if answer.response.status_code == 401 and client.credentials.has_key:
                 raise _denied(answer, client)
-            result = read_result(
-                answer,
+            read = partial(
+                read_result,
                 method=request.method,
                 read_only=call.read_only,
                 text_cap=known.text_cap,
                 max_depth=limits.json_depth,
                 declared=call.route.get("answer_headers", ()),
             )
-            failure = answer.failure() if result.get("isError") else None
+            with side_process_errors():
+                result, failure = await offload_if_large(len(answer.body), _read, answer.alone(), read)
             return Reply(result, len(request.target) + len(request.body), len(answer.body), failure)
+
+
+def _read(answer: ApiAnswer, read: Callable[[ApiAnswer], Json]) -> tuple[Json, UpstreamError | None]:
+    result = read(answer)
+    return result, answer.failure() if result.get("isError") else None
 
 
 async def _exchange(client: Client, request: ApiRequest, delivery: RequestFate) -> ApiAnswer:

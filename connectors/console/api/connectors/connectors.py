@@ -9,7 +9,7 @@ from connectors.console.api.connectors.connector_shapes import (
     NewConnectorSerializer,
     show_connectors,
 )
-from connectors.console.api.connectors.documents import check_size, with_document
+from connectors.console.api.connectors.documents import UploadParser, check_size, with_document
 from connectors.console.api.connectors.fields import UnderstoodSerializer
 from connectors.registry.access import managed_connector, visible_connectors
 from connectors.registry.actions import states
@@ -33,6 +33,8 @@ class ConnectorApiView(ApiView):
 
 @extend_schema(tags=["connectors"])
 class ConnectorsView(ConnectorApiView):
+    parser_classes = [UploadParser]
+
     @extend_schema(operation_id="list_connectors", responses=ConnectorSerializer(many=True))
     def get(self, request: Request) -> Response:
         page = self.paginate_queryset(visible_connectors()) or []
@@ -51,6 +53,8 @@ class ConnectorsView(ConnectorApiView):
 
 @extend_schema(tags=["connectors"])
 class OneConnectorView(ConnectorApiView):
+    parser_classes = [UploadParser]
+
     @extend_schema(operation_id="get_connector", responses=ConnectorSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return self.show_connector(visible_connectors().fetch(slug=slug))

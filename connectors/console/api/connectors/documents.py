@@ -1,6 +1,5 @@
 """OpenAPI documents as the API takes them, and their operations as it shows them."""
 
-import json
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +11,9 @@ from rest_framework.response import Response
 from connectors.registry import documents
 from connectors.registry.access import managed_connector
 from connectors.registry.actions.documents import read_document
-from connectors.upstream.openapi.parser import TOO_MANY_PARTS, has_too_many_parts, make_room
+from connectors.upstream.openapi.parser import make_room
+from connectors.upstream.openapi.upload import as_file, parse_upload
+from people.api.json import JsonParser
 from people.api.views import ApiView
 from people.errors import Invalid, TooLarge
 from people.principal import Principal
@@ -21,9 +22,13 @@ from people.principal import Principal
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object", "additionalProperties": {}}]})
 class DocumentField(serializers.Field[bytes, Any, None, Any]):
     def to_internal_value(self, data: Any) -> bytes:
-        if not isinstance(data, str | dict):
+        if not isinstance(data, str | dict | bytes):
             raise serializers.ValidationError("Give the document as its JSON or YAML text, or as an object.")
-        return (data if isinstance(data, str) else json.dumps(data, ensure_ascii=False, separators=(",", ":"))).encode()
+        return data if isinstance(data, bytes) else as_file(data)
+
+
+class UploadParser(JsonParser):
+    parse_large = staticmethod(parse_upload)
 
 
 def check_size(request: Request) -> None:
@@ -32,8 +37,6 @@ def check_size(request: Request) -> None:
     if len(request.body) <= limit:
         return
     make_room(request.body)
-    if has_too_many_parts(request.body):
-        raise TooLarge(TOO_MANY_PARTS)
     if not (b'"document"' in request.body and isinstance(request.data, dict) and request.data.get("document")):
         raise TooLarge(f"The request body is larger than the limit of {limit:,} bytes.")
 

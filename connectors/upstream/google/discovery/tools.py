@@ -55,7 +55,10 @@ async def _call(method: Method, google: GoogleSession, arguments: Json) -> Json:
     content = await google.send(method.verb, url, query, body, read=method.kind == "read")
     if not content.data:
         return {"result": {}} if method.kind == "read" else {"result": {}, "done": True}
-    if content.media_type.startswith("application/json") and (document := google.decode(content.data)) is not None:
+    if (
+        content.media_type.startswith("application/json")
+        and (document := await google.decode(content.data)) is not None
+    ):
         return {"result": document}
     if content.media_type.startswith("text/"):
         return {"text": content.data.decode("utf-8-sig", "replace")}

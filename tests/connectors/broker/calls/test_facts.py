@@ -21,6 +21,7 @@ CHANGES = {
     "person": (lambda it: it.add_person("New", teams=[it.sales]), set()),
     "invitation": (lambda it: it.session(it.ada).post("/api/people", json={"email": it.email_of("new")}), set()),
     "own key": (lambda it: it.session(it.alice).put("/api/me/connector-keys/desk", json={"key": "key-alice"}), set()),
+    "tool": (lambda it: it.api(it.ada).patch("/api/connectors/desk/tools/search", json={"on": False}), {"desk"}),
     "connector": (lambda it: it.api(it.ada).post("/api/connectors/desk/pause"), {"desk"}),
 }
 
