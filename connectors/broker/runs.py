@@ -1,6 +1,8 @@
 """Opening, handing on and ending runs."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from django.conf import settings
@@ -8,6 +10,8 @@ from django.contrib.sessions.backends.base import SessionBase
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit import writer
+from audit.rows import Row
 from audit.types import EventType
 from audit.writer import digest
 from connectors.broker.access import RUN_TOKEN_PREFIX, Access, refuse_if
@@ -16,11 +20,11 @@ from connectors.broker.gate.checks import acts_for_asker, run_is_open, stays_loc
 from connectors.broker.gate.facts import Moment, RunFacts
 from connectors.broker.gate.model_routing import can_be_pinned
 from connectors.broker.gate.reading import NOTHING, WEBHOOK
-from connectors.broker.gate.snapshot import snapshot
+from connectors.broker.gate.snapshot import Snapshot, snapshot
 from connectors.broker.models import TRIGGERS, Call, Conversation, Origin, Reader, Run
 from connectors.broker.store.batch import CallBatch
 from people.changes import changing, record
-from people.errors import Forbidden, Invalid
+from people.errors import Forbidden, Invalid, Problem
 from people.models import Agent, HandOff, Person, Revision, Scope, Token, TokenAgent, TokenKind
 from people.models.token import hash_token, new_token
 from people.principal import Principal
@@ -32,39 +36,79 @@ class Opened(NamedTuple):
     token: str
 
 
-def open_run(
-    agent_slug: str,
-    *,
-    by: Principal,
-    origin: str = "",
-    conversation: str = "",
-    person_email: str = "",
-    session: SessionBase | None = None,
-    reader: Reader = Reader.PROGRAM,
-) -> Opened:
+class RunRequest(NamedTuple):
+    agent_slug: str
+    origin: str = ""
+    conversation: str = ""
+    person_email: str = ""
+    reader: str = Reader.PROGRAM
+
+
+def open_run(agent_slug: str, *, by: Principal, session: SessionBase | None = None, **asked: str) -> Opened:
     """`session` is the browser session of a signed-in opener, with which the run will end."""
+    [opened] = open_runs([RunRequest(agent_slug, **asked)], by=by, session=session)
+    if isinstance(opened, Problem):
+        raise opened
+    return opened
+
+
+def open_runs(
+    requests: Sequence[RunRequest], *, by: Principal, session: SessionBase | None = None
+) -> list[Opened | Problem]:
+    """Each is judged by itself, and all are stored in the same few queries."""
+
+    @cache
+    def parties(slug: str, email: str) -> tuple[Agent, Person | None]:
+        agent = _agent(slug)
+        _require_reach(by.token, agent)
+        return agent, _asker(by, email)
+
+    answers: list[Opened | Problem] = []
+    events = []
+    keys = {it.conversation: digest(by.organisation.pk, it.conversation) for it in requests if it.conversation}
+    with changing(by):
+        facts, now = snapshot(), timezone.now()
+        conversations = {it.key: it for it in Conversation.objects.filter(key__in=keys.values(), key__gt="")}
+        for request in requests:
+            try:
+                origin = _origin(request.origin, by)
+                agent, asker = parties(request.agent_slug, request.person_email)
+                key = keys.get(request.conversation, "")
+                conversation = conversations.get(key) or Conversation(key=key)
+                run = Run(
+                    organisation_id=by.organisation.pk,
+                    agent=agent,
+                    person_id=asker.pk if asker else facts.agent(agent.pk).sole_subject(now),
+                    origin=origin,
+                    reader=request.reader,
+                    conversation=conversation,
+                    opener_token=by.token,
+                    expires_at=now + timedelta(seconds=settings.RUN_SECONDS),
+                )
+                if by.token is None:
+                    _tie_to_session(run, by, session)
+                opened, event = _admit(run, by, facts, pinned=conversation.pinned)
+            except Problem as problem:
+                answers.append(problem)
+            else:
+                conversations[key or conversation.pk] = conversation
+                answers.append(opened)
+                events.append(event)
+        if events:
+            Conversation.objects.bulk_create(it for it in conversations.values() if it._state.adding)
+            Run.objects.bulk_create(it.run for it in answers if isinstance(it, Opened))
+            writer.write(events)
+    return answers
+
+
+def _origin(origin: str, by: Principal) -> str:
     is_trigger = by.token is not None and by.token.kind == TokenKind.AGENT
     origin = origin or (Origin.SCHEDULE if is_trigger else Origin.ASK)
     if is_trigger and origin not in TRIGGERS:
         raise Forbidden("An agent's token opens only schedule, webhook and data_change runs.", code="trigger_only")
     if origin in TRIGGERS and not is_trigger:
         raise Forbidden(f"Only an agent's own token opens a {origin} run.", code="agent_token_required")
-    with changing(by):
-        agent = _agent(agent_slug)
-        _require_reach(by.token, agent)
-        asker = _asker(by, person_email)
-        run = Run(
-            agent=agent,
-            person_id=asker.pk if asker else snapshot().agent(agent.pk).sole_subject(timezone.now()),
-            origin=origin,
-            reader=reader,
-            conversation=_conversation(conversation, by),
-            opener_token=by.token,
-            expires_at=timezone.now() + timedelta(seconds=settings.RUN_SECONDS),
-        )
-        if by.token is None:
-            _tie_to_session(run, by, session)
-        return _start(run, by, pinned=run.conversation.pinned)
+    return origin
 
 
 def resume_run(agent_slug: str, *, by: Principal) -> str:
@@ -240,12 +284,6 @@ def _asker(by: Principal, email: str) -> Person | None:
     return person
 
 
-def _conversation(key: str, by: Principal) -> Conversation:
-    if not key:
-        return Conversation.objects.create()
-    return Conversation.objects.get_or_create(key=digest(by.organisation.pk, key))[0]
-
-
 def _tie_to_session(run: Run, by: Principal, session: SessionBase | None) -> None:
     person = by.require_session("open a run without a token")
     if session is None or not session.session_key:
@@ -256,14 +294,22 @@ def _tie_to_session(run: Run, by: Principal, session: SessionBase | None) -> Non
 
 
 def _start(run: Run, by: Principal, *, pinned: bool) -> Opened:
+    opened, event = _admit(run, by, snapshot(), pinned=pinned)
+    run.save(force_insert=True)
+    writer.write([event])
+    return opened
+
+
+def _admit(run: Run, by: Principal, present: Snapshot, *, pinned: bool) -> tuple[Opened, Row]:
+    """Gives a run that may be opened its token, and its event. It stores neither."""
     token = new_token(RUN_TOKEN_PREFIX)
     run.token_hash = hash_token(token)
-    facts, moment = snapshot().describe_run(run), Moment(timezone.now(), pinned=pinned)
+    facts, moment = present.describe_run(run), Moment(timezone.now(), pinned=pinned)
     refuse_if(run_is_open(facts, moment) or acts_for_asker(facts) or stays_local(facts, moment), facts)
-    run.save(force_insert=True)
-    record(
+    return Opened(run, token), writer.event(
         EventType.RUN_OPENED,
-        by,
+        by.organisation.pk,
+        by.actor,
         run=run.pk,
         agent=facts.agent.slug,
         person=facts.person.email if facts.person else "",
@@ -272,4 +318,3 @@ def _start(run: Run, by: Principal, *, pinned: bool) -> Opened:
         front_end=facts.opener.name if facts.by_front_end else None,
         handed_on_from=run.handed_on_from or None,
     )
-    return Opened(run, token)

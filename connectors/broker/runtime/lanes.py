@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.outages import OUTAGE
 from people.fair import working_for
+from people.locks import is_lock_wait
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -52,7 +53,7 @@ class Lanes(Generic[Q, A]):
             answers = await in_db_thread(self._work, lane, [question for question, _ in asked])
         except OUTAGE as outage:
             # Those behind share it. If each turn waited out its own, the last would wait for minutes.
-            asked = [*asked, *self._queues[lane]]
+            asked = asked if is_lock_wait(outage) else [*asked, *self._queues[lane]]
             answers = [outage] * len(asked)
         except Exception as error:
             if len(asked) > 1:

@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from connectors.broker import runs
 from connectors.broker.api import opening
 from connectors.broker.calls import waiting as waits
-from connectors.broker.models import Call, Run
+from connectors.broker.models import Call, Conversation, Run
 from connectors.broker.runtime import wakeups
 from people.models import Token
 from tests.fakes.server import wait_until
@@ -102,21 +103,27 @@ def test_the_clock_ends_the_wait(acme, run, what, code):
 
 
 def test_runs_that_wait_to_be_opened_take_one_thread_and_delay_no_other_tenant(acme, globex, monkeypatch):
-    entered, go_on, open_as_sent = [], threading.Event(), opening.open_as_sent
+    entered, go_on, open_runs = [], threading.Event(), runs.open_runs
 
-    def slowly(sent, by):
+    def slowly(requests, *, by):
         if by.organisation == acme.organisation:
-            entered.append(sent)
+            entered.append(len(requests))
             go_on.wait(60)
-        return open_as_sent(sent, by)
+        return open_runs(requests, by=by)
 
-    monkeypatch.setattr(opening, "open_as_sent", slowly)
-    alice = acme.api(acme.alice)
-    crowd = [Held(alice, "POST", "/api/runs", json={"agent": "sales-assistant"}) for _ in range(12)]
+    monkeypatch.setattr(runs, "open_runs", slowly)
+    alice, agent = acme.api(acme.alice), {"agent": "sales-assistant"}
+    bodies = [agent, {**agent, "conversation": "a"}, {"agent": "nobody", "conversation": "b"}, {"agnet": ""}] * 6
+    crowd = [Held(alice, "POST", "/api/runs", json=agent)]
     try:
-        wait_until(lambda: len(opening._opening._queues.get(acme.organisation.pk, ())) == len(crowd) - 1 and entered)
+        wait_until(lambda: entered)
+        crowd += [Held(alice, "POST", "/api/runs", json=body) for body in bodies]
+        wait_until(lambda: len(opening._opening._queues[acme.organisation.pk]) == len(bodies))
         open_run(globex.api(globex.gus), "assistant")
-        assert len(entered) == 1
+        assert entered == [1]
     finally:
         go_on.set()
-    assert len({held.json()["id"] for held in crowd}) == len(acme.events("run_opened")) == len(crowd)
+    assert [held.reply()[0] for held in crowd] == [201] + [201, 201, 404, 400] * 6
+    with acme.scope():
+        assert (Run.objects.count(), len(acme.events("run_opened")), Conversation.objects.count()) == (13, 13, 8)
+    assert len(entered) == 4
