@@ -33,6 +33,7 @@ FORMS = [
     Form("connectors/{connector}/toolsets/{toolset}", {"name": "Renamed"}, {"tools": "lookup", "teams": "{team}"}),
     Form("connectors/{connector}/settings", {"hourly_limit": "7"}, {"text_cap": "900", "hold_changes": "on"}),
     Form("connectors/{connector}/settings", {"text_cap": "800", "company_key": "typed-key"}),
+    Form("connectors/{connector}/redaction", {"redact-names": "salary"}, {"redact-kinds": "emails"}),
     Form("profile/connections", {"key": "typed-key"}),
     Form("agents/new", {**NAMED, "instructions": "Be brief."}),
     Form("agents/{agent}/copy", {"name": "Copied"}),

@@ -17,6 +17,7 @@ from connectors.upstream.errors import UpstreamError
 from connectors.upstream.mask import redacting
 from connectors.upstream.source import Json, Reply, ToolCall
 from people import offload, side_process
+from people.fair import wait_for
 from people.packed import LARGE_BYTES, dump, is_packed, unpack
 
 log = logging.getLogger(__name__)
@@ -106,7 +107,7 @@ class CallRedaction:
         except Exception as error:
             raise Withheld(error) from None
         self.counts.update(counts)
-        return redacted
+        return redacted if is_packed(value) else unpack(redacted)
 
     def _progress(self, tell: Callable[[Json], None], progress: Json) -> None:
         """It is told in order and at once, so one that is too long to redact in place loses its words."""
@@ -117,7 +118,7 @@ class CallRedaction:
 
     async def _log(self, tell: Callable[[Json], Awaitable[None]], entry: Json) -> None:
         try:
-            redacted = unpack(await self._run(redact_message, entry, len(dump(entry))))
+            redacted = await self._run(redact_message, entry, len(dump(entry)))
         except Withheld:
             redacted = {"level": entry.get("level"), "data": _WITHHELD}
         await tell(redacted)
@@ -141,7 +142,8 @@ def redact_kept(report: Report, redactor: Redactor, method: str) -> None:
         counts.update(found)
         if (result := report.result) is not None:
             if is_packed(result) or len(dump(result)) > LARGE_BYTES:
-                report.result, found = offload.submit(side_process.on_whole, counted, result, redactor, work).result()
+                redacted, found = wait_for(offload.submit(side_process.on_whole, counted, result, redactor, work))
+                report.result = redacted if is_packed(result) else unpack(redacted)
             else:
                 report.result, found = counted(result, redactor, work)
             counts.pop("unchecked", None)

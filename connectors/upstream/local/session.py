@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 import time
+from contextvars import Context, copy_context
 
 from audit.text import printable
 from connectors.upstream import payload
@@ -13,6 +14,7 @@ from connectors.upstream.http.client import Client
 from connectors.upstream.local.declarations import Server
 from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.process import Process
+from connectors.upstream.mask import redacting
 from connectors.upstream.mcp import modern
 from connectors.upstream.mcp.failures import quoted
 from connectors.upstream.mcp.session import RpcRequest, Session, messages_in, progress_in
@@ -30,6 +32,8 @@ class LocalSession(Session):
         self.gone = asyncio.Event()
         """Set once no process is left."""
         self._process: Process | None = None
+        self._redacting = Context()
+        """That of the latest call that redacts, since what the server writes to stderr may quote any call."""
         self._listener: asyncio.Task[None] | None = None
         self._waiting: dict[int, tuple[RpcRequest, asyncio.Future[Json | UpstreamError]]] = {}
         self._failure: UpstreamError = Dropped(f"Patchbay stopped the local server {server.name}.")
@@ -67,7 +71,7 @@ class LocalSession(Session):
                 await self._take_in(client, line)
                 await asyncio.sleep(0)  # A flood of lines must not keep the loop from other calls.
             await process.wait()
-            self._failure = self._stopped(client, process)
+            self._failure = self._redacting.run(self._stopped, client, process)
         except ValueError:
             self._failure = ReplyTooLarge.reply(client.limits.reply_bytes)
         except UpstreamError as error:
@@ -105,6 +109,8 @@ class LocalSession(Session):
     async def _exchange(self, client: Client, request: RpcRequest, request_id: int, body: bytes) -> Json:
         answer = asyncio.get_running_loop().create_future()
         self._waiting[request_id] = (request, answer)
+        if redacting.get():
+            self._redacting = copy_context()
         sent_at = time.monotonic()
         try:
             await self._deliver(client, body)

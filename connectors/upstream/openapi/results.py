@@ -15,7 +15,7 @@ import httpx
 from connectors.upstream import payload
 from connectors.upstream.errors import SAID, UpstreamError
 from connectors.upstream.http.headers import MAX_VALUE_LENGTH, charset_of
-from connectors.upstream.mask import Mask
+from connectors.upstream.mask import Mask, start_of
 from connectors.upstream.openapi.bodies import TEXTUAL
 from connectors.upstream.openapi.styles import as_json
 from connectors.upstream.source import Json
@@ -129,7 +129,7 @@ def _failure(answer: ApiAnswer, *, may_have_run: bool) -> Json:
     # Which field was wrong is usually in the rest of the body, and an agent needs that to try again.
     document = payload.decode(answer.body) if len(answer.body) <= 16 * _DETAIL_LENGTH else None
     if document and not payload.deeper_than(document, 16) and isinstance(document, dict | list):
-        lines.append(as_json(answer.mask.value(document))[:_DETAIL_LENGTH])
+        lines.append(start_of(as_json(answer.mask.value(document)), _DETAIL_LENGTH))
     return tool_error("\n".join(lines))
 
 

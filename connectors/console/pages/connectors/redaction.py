@@ -22,6 +22,7 @@ from connectors.registry.redaction.trial import Trial, try_on
 from connectors.upstream.source import Json
 from people import offload
 from people.errors import Invalid
+from people.fair import wait_for
 from people.presses import repeatable
 
 _EXAMPLES = {
@@ -140,6 +141,6 @@ class RedactionTab(ConnectorView, FormPage):
 
 def _tried(setting: dict[str, list[str]], subject: str | Json) -> Trial | dict[str, str]:
     try:
-        return offload.submit(try_on, subject, Redactor(setting), seconds=30).result()
+        return wait_for(offload.submit(try_on, subject, Redactor(setting), seconds=30))
     except (CannotRedact, offload.Unfinished) as error:
         return {"failure": str(error)}

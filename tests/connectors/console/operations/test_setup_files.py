@@ -84,6 +84,9 @@ rules:
 """
 
 
+REDACT = {"kinds": ["cards"], "fields": ["no", "date of birth"], "patterns": [r"EMP-\d{6}: #"]}
+
+
 def export(tenant):
     status, text = patchbay("export", tenant.organisation.slug)
     assert status == 0, text
@@ -110,6 +113,7 @@ def furnished(patchbay, tmp_path_factory):
         headers = {"X-Tenant": "marker-in-a-header"}
         add_connector(acme, crm.url, key="marker-key", label="personal", extra_headers=headers, hourly_limit=5)
         ada = acme.session(acme.ada)
+        ada.patch("/api/connectors/acme-crm", json={"redact": REDACT}).raise_for_status()
         ada.patch("/api/connectors/acme-crm/tools/mystery", json={"kind": "read"}).raise_for_status()
         ada.patch("/api/connectors/acme-crm/tools/lookup", json=SHAPED).raise_for_status()
         sso.set_up(acme, acme.ada, provider).raise_for_status()
@@ -134,6 +138,7 @@ def test_the_manuals_example_applies_to_a_new_organisation(globex, apply):
 
 def test_an_export_says_what_was_written_by_hand_and_holds_no_secret(furnished):
     found = yaml.safe_load(furnished.file)
+    assert [it["redact"] for it in found["connectors"] if it["redact"]] == [REDACT]
     triage = next(agent for agent in found["agents"] if agent["slug"] == "triage")
     assert triage.items() >= {"name": "First line", "team": "No", "model": "Local", "hands_on_to": ["closed"]}.items()
     assert triage["instructions"] == "Be brief: always.\n# Not a comment"

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 from django.utils import timezone
 
+from connectors.demo.fakes.google.drive import add_file
 from connectors.demo.fakes.google.samples import ALICE, ALICE_HOME, BEN
 from tests.connectors.registry.oauth.signing_in import ok
 from tests.connectors.upstream.google.office import CONNECTOR, OWN, Office
@@ -218,6 +219,13 @@ def test_a_long_result_is_cut_and_not_repeated_whole(office):
     result = ok(office.call("search_files", account="work"))["result"]
     assert "structuredContent" not in result
     assert result["content"][-1]["text"].startswith("[Cut")
+
+
+def test_no_offset_reads_the_end_of_a_redacted_value(office, fake):
+    add_file(fake.accounts[ALICE], "Notes", "text/plain", id="notes", _bytes=b"Card 4111111111111111.")
+    office.change(redact={"kinds": ["cards"]})
+    reply = ok(office.call("read_file_content", fileId="notes", offset=6, account="work"))
+    assert (reply["result"]["structuredContent"]["text"], reply["redacted"]) == ("redacted card].", {"cards": 1})
 
 
 def test_no_token_shows_in_a_reply_a_page_or_the_record(office, fake, acme):

@@ -239,6 +239,16 @@ def test_a_null_is_left_out_of_a_new_thing_and_refused_in_a_change(acme, rest):
     assert (refusal(refused), "cannot clear" in refused.text) == ((422, "invalid_arguments"), True)
 
 
+def test_an_apis_error_is_redacted_before_it_is_cut(acme, rest):
+    _, run = connect(acme, rest.url, ["search"], document=shop(), redact={"kinds": ["emails"]})
+    rest.answers["/orders/search"] = lambda seen: (
+        422,
+        {"message": "No marker@x.example", "to": "marker@x.example " * 400},
+    )
+    said = json.dumps(approved(acme, run, "search", words="tea")["result"])
+    assert ("It said: No [redacted email]" in said, "marker" in said) == (True, False)
+
+
 def test_a_better_reading_of_the_same_document_pauses_nothing(acme, rest):
     ada, run = connect(acme, rest.url, ["search"], document=shop(), hold_changes=True)
     acme.session(acme.ada).patch(f"{SHOP}/tools/search", json={"kind": "read"}).raise_for_status()
