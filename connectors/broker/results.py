@@ -1,9 +1,10 @@
 """The last touches to a tool's result before an agent sees it. A side process does them for a large one."""
 
 import copy
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+from connectors.broker.uncut import META_KEY, READ_TOOL, Uncut
 from connectors.registry.schemas.tree import Json
 from people.packed import dump
 
@@ -13,8 +14,36 @@ FAILED_SILENTLY = "The tool reported an error and gave no reason."
 _NOT_DATA = ("content", "isError", "_meta")
 
 
-def finish_result(result: Json, *, text_cap: int | None, wrote: bool = False) -> Json:
+class Finishing(NamedTuple):
+    text_cap: int | None
+    call_id: str = ""
+    by_route: bool = False
+    """Its reader is a program, which reads on over REST and not with the built-in tool."""
+    is_material: bool = False
+    wrote: bool = False
+    overruled: Sequence[str] = ()
+    """The fixed arguments for which the agent sent another value."""
+
+
+class Finished(NamedTuple):
+    result: Json
+    uncut: bytes = b""
+    """To be kept, if the result was cut."""
+
+
+def finish(result: Json, how: Finishing) -> Finished:
     """The result whole, except that an empty one says so and what passes the cap is cut. The input is not changed."""
+    if how.is_material:
+        return _material_capped(result, how.text_cap, how) if how.text_cap else Finished(result)
+    result = _never_blank(result, how.wrote)
+    result, uncut = _capped(result, how.text_cap, how) if how.text_cap else (result, b"")
+    if how.overruled:
+        note = f"[An admin has fixed {', '.join(how.overruled)}, so what you sent for that was not used.]"
+        result = {**result, "content": [*result["content"], _text_block(note)]}
+    return Finished(result, uncut)
+
+
+def _never_blank(result: Json, wrote: bool) -> Json:
     content = result.get("content")
     if not isinstance(content, list):
         content = [] if content is None else [_text_block(str(content))]
@@ -23,37 +52,47 @@ def finish_result(result: Json, *, text_cap: int | None, wrote: bool = False) ->
     if (structured is None or (wrote and structured == {})) and all(_is_blank(block) for block in content):
         words = FAILED_SILENTLY if result.get("isError") else DONE if wrote else NOTHING_FOUND
         return {**result, "content": [_text_block(words)]}
-    return result if text_cap is None else _capped(result, text_cap)
+    return result
 
 
-def _capped(result: Json, text_cap: int) -> Json:
+def _capped(result: Json, text_cap: int, how: Finishing) -> Finished:
     """Text and structured content each have the whole cap, since servers are asked to repeat one in the other."""
     content = result["content"]
-    total = sum(len(_text(block)) for block in content)
-    for field in [name for name, value in result.items() if name not in _NOT_DATA and value is not None]:
-        if len(as_text := dump(result[field]).decode()) > text_cap:
-            # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
-            result = {name: value for name, value in result.items() if name != field}
-            if total <= text_cap:
-                content, total = [*content, _text_block(as_text)], total + len(as_text)
-    if total <= text_cap:
-        return result
-    return {**result, "content": [*_within(content, text_cap), _text_block(_cut_mark(text_cap, total))]}
+    fields = {name: value for name, value in result.items() if name not in _NOT_DATA and value is not None}
+    too_long = {name: value for name, value in fields.items() if len(dump(value).decode()) > text_cap}
+    if not too_long and sum(len(_text(block)) for block in content) <= text_cap:
+        return Finished(result)
+    shown, texts, offset = _within(content, text_cap)
+    in_blocks = len(texts)
+    uncut = Uncut.of(texts, text_cap, too_long)
+    if offset == sum(map(len, texts[:in_blocks])):
+        # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
+        more, _, taken = _within([_text_block(text) for text in uncut.texts[in_blocks:]], text_cap - offset)
+        shown, offset = [*shown, *more], offset + taken
+    rest = {name: value for name, value in result.items() if name not in too_long}
+    if offset == uncut.size:
+        return Finished({**rest, "content": shown})  # What was left out only repeated the text.
+    return _marked({**rest, "content": [*shown, _text_block(_cut_mark(uncut, offset, how))]}, uncut, offset, how)
 
 
-def finish_material(result: Json, *, text_cap: int | None) -> Json:
-    """A resource or a prompt whole, except that text past the cap is cut. The input is not changed."""
-    if text_cap is None:
-        return result
-    cut = copy.deepcopy(result)
-    holders = list(_text_holders(cut))
-    total, room = sum(len(holder["text"]) for holder in holders), text_cap
-    for holder in holders:
+def _material_capped(result: Json, text_cap: int, how: Finishing) -> Finished:
+    texts = [holder["text"] for holder in _text_holders(result)]
+    if sum(map(len, texts)) <= text_cap:
+        return Finished(result)
+    cut, uncut, room = copy.deepcopy(result), Uncut.of(texts, text_cap), text_cap
+    mark = _cut_mark(uncut, text_cap, how)
+    for holder in _text_holders(cut):
         text = holder["text"]
         if len(text) > room:
-            holder["text"] = f"{text[:room]}\n{_cut_mark(text_cap, total)}".lstrip("\n")
+            holder["text"], mark = f"{text[:room]}\n{mark}".lstrip("\n"), "[Cut]"
         room = max(room - len(text), 0)
-    return cut
+    return _marked(cut, uncut, text_cap, how)
+
+
+def _marked(result: Json, uncut: Uncut, offset: int, how: Finishing) -> Finished:
+    meta = result["_meta"] if isinstance(result.get("_meta"), dict) else {}
+    about = {"call_id": how.call_id, "characters": uncut.size, "next_offset": offset}
+    return Finished({**result, "_meta": {**meta, META_KEY: about}}, uncut.to_bytes())
 
 
 def _text_holders(value: Any) -> Iterator[Json]:
@@ -68,22 +107,30 @@ def _text_holders(value: Any) -> Iterator[Json]:
         )
 
 
-def _cut_mark(text_cap: int, total: int) -> str:
-    return f"[Cut: only the first {text_cap:,} of {total:,} characters are shown.]"
+def _cut_mark(uncut: Uncut, offset: int, how: Finishing) -> str:
+    way = f"GET /api/calls/{how.call_id}/result" if how.by_route else f"call {READ_TOOL} for call_id {how.call_id}"
+    return (
+        f"[Cut: only the first {offset:,} of {uncut.size:,} characters are shown. For an hour, "
+        f"{way} with offset={offset} to read on, or with select=<JMESPath> to pick from it. {uncut.described()}]"
+    )
 
 
-def _within(content: list[Any], room: int) -> list[Any]:
-    kept = []
+def _within(content: list[Any], cap: int) -> tuple[list[Any], list[str], int]:
+    """The blocks that are shown, the text of every block, and how much of that is shown."""
+    shown, texts, room, offset = [], [], cap, 0
     for block in content:
         text = _text(block)
         if len(text) <= room:
-            kept.append(block)
+            shown.append(block)
+        elif block.get("type") == "resource_link":
+            text, room = dump(block).decode(), 0  # It is no use without its address.
         elif block.get("type") == "resource":
-            kept.append({**block, "resource": {**block["resource"], "text": text[:room]}})
-        elif room and block.get("type") != "resource_link":
-            kept.append({**block, "text": text[:room]} if block.get("type") == "text" else _text_block(text[:room]))
-        room = max(room - len(text), 0)
-    return kept
+            shown.append({**block, "resource": {**block["resource"], "text": text[:room]}})
+        elif room:
+            shown.append({**block, "text": text[:room]} if block.get("type") == "text" else _text_block(text[:room]))
+        texts.append(text)
+        offset, room = offset + min(len(text), room), max(room - len(text), 0)
+    return shown, texts, offset
 
 
 def _text(block: Any) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from connectors.broker.results import finish_result
+from connectors.broker.results import Finishing, finish
 from people import offload
 from people.errors import Invalid
 from people.fair import FairThreads
@@ -31,7 +31,7 @@ def test_a_packed_value_is_written_as_the_plain_one_would_be():
 
 def test_only_what_is_packed_leaves_the_process_and_it_comes_back_packed():
     assert asyncio.run(offload.with_whole(lambda _: os.getpid(), {"content": []})) == os.getpid()
-    finished = asyncio.run(offload.with_whole(partial(finish_result, text_cap=None), pack(ROWS)))
+    finished, _ = asyncio.run(offload.with_whole(finish, pack(ROWS), Finishing(None)))
     assert is_packed(finished)
     assert unpack(finished) == ROWS
 

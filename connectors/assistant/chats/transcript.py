@@ -45,6 +45,8 @@ class Step:
     """What the model is given as its outcome."""
     writes: bool = False
     needs_key: bool = False
+    was_cut: bool = False
+    """The whole of its result was kept, for the model to read on in."""
     clearance: str = Clearance.INTERNAL
     """What a model needs in order to read its outcome."""
     handed: "Work | None" = None

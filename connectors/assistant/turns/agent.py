@@ -15,6 +15,7 @@ from connectors.assistant.turns import outcomes, prompts, toolbox
 from connectors.assistant.turns.access import TurnAccess, clearance_for, standing_in
 from connectors.assistant.turns.autosave import Keeper
 from connectors.assistant.turns.earlier_results import clearance_of, pin_if_sensitive
+from connectors.broker.calls import reading_on
 from connectors.broker.calls.intent import CallRequest
 from connectors.broker.calls.pipeline import place_call
 from connectors.broker.calls.reports import Report
@@ -24,6 +25,7 @@ from connectors.broker.models import Reader, Status
 from connectors.broker.runs import hand_off
 from connectors.broker.runtime import background
 from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.broker.uncut import READ_TOOL
 from connectors.registry.kinds import Kind
 from connectors.upstream.source import Json
 from people.api.json import dump
@@ -81,8 +83,11 @@ class AgentAtWork:
         """Its messages and its tools, within `room` tokens. The tools may take half."""
         work, may_hand_on = self._work, self._depth < DEEPEST_HAND_OFF
         hinted = prompts.hinted_systems(work.question, standing.offer.tools)
-        tools = toolbox.definitions(standing, hinted, work.question, room and room // 2, may_hand_on=may_hand_on)
         earlier = [] if self._depth else self._lease.earlier
+        has_cuts = any(step.was_cut for it in (work, *(turn.work for turn in earlier)) for step in it.steps)
+        tools = toolbox.definitions(
+            standing, hinted, work.question, room and room // 2, may_hand_on=may_hand_on, has_cuts=has_cuts
+        )
         return prompts.messages_for(standing, hinted, earlier, work, room - tokens_in(tools) if room else None), tools
 
     async def _listen(self, standing: TurnAccess, messages: list[Json], tools: list[Json]) -> Finished:
@@ -114,6 +119,9 @@ class AgentAtWork:
             step.status = Status.TOOL_ERROR if found.get("isError") else Status.OK
 
     async def _call(self, step: Step, standing: TurnAccess, name: str, arguments: Json) -> None:
+        if name == READ_TOOL:
+            await self._read_on(step, standing, arguments)
+            return
         tool = standing.run.agent.tools_by_name.get(name)
         if step.call_id:
             report = await self._read(step.call_id, standing)
@@ -131,6 +139,16 @@ class AgentAtWork:
             step.clearance = clearance_for(tool, standing.run)
         if report.approval:
             raise MustWait(report.id, report.approval["expires_at"])
+
+    async def _read_on(self, step: Step, standing: TurnAccess, arguments: Json) -> None:
+        step.title = reading_on.TITLE
+        try:
+            report, tool, _ = await reading_on.call_read_tool(standing.run, standing.access, arguments)
+        except Problem as problem:
+            step.end(Status.REFUSED, problem.message)
+        else:
+            outcomes.note(step, report, tool)
+            step.clearance = clearance_for(tool, standing.run)
 
     async def _read(self, call_id: str, standing: TurnAccess) -> Report:
         return await wait_for_call(call_id, standing.access, settings.CALL_TOTAL_SECONDS, while_in=(Status.RUNNING,))

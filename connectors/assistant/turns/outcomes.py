@@ -8,12 +8,14 @@ from connectors.assistant.chats.transcript import Step
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.models import Status
+from connectors.broker.uncut import META_KEY
 from connectors.upstream.source import Json
 from people import page_urls
 from people.api.json import dump
 
 _NOT_KEPT = "The call was carried out, but its result is no longer kept."
 _CARD_SHOWN = "The person is being shown a button for this. Tell them to use it and then press Try again."
+_ROOM_FOR_A_MARK = 2000
 _OWN_KEYS = page_urls.own_key("").partition("#")[0]
 
 
@@ -27,6 +29,7 @@ def note(step: Step, report: Report, tool: ToolFacts | None) -> None:
     if report.result is not None:
         heading = "The tool reported an error:\n" if report.status == Status.TOOL_ERROR else ""
         step.told = heading + in_words(report.result)
+        step.was_cut = _was_cut(report.result)
     elif report.code:
         step.told = f"{report.message} ({report.code})"
     else:
@@ -49,7 +52,12 @@ def in_words(result: Json) -> str:
     # Servers are asked to repeat their structured content as text, and most do.
     if structured is not None and not any(part.lstrip().startswith(("{", "[")) for part in _texts(result)):
         parts.append(dump(structured).decode())
-    return capped("\n\n".join(parts))
+    # What the broker has cut is within the limit, but for its mark and the gaps between its parts.
+    return capped("\n\n".join(parts), settings.ASK_RESULT_CHARACTERS + _ROOM_FOR_A_MARK)
+
+
+def _was_cut(result: Json) -> bool:
+    return isinstance(meta := result.get("_meta"), dict) and META_KEY in meta
 
 
 def capped(text: str, longest: int | None = None) -> str:

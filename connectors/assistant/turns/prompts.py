@@ -13,6 +13,7 @@ from connectors.assistant.turns.access import TurnAccess
 from connectors.assistant.turns.outcomes import capped
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.names import full_name
+from connectors.broker.uncut import READ_TOOL
 from connectors.upstream.llm.reasoning import without_reasoning
 from connectors.upstream.source import Json
 from people import page_urls
@@ -127,6 +128,8 @@ def _said(work: Work, standing: TurnAccess, older: int | None = None, newest: in
         longest = newest if round is work.rounds[-1] else older
         for step in round.steps:
             told = capped(step.told, longest) if longest else step.told
+            if step.was_cut and told != step.told:
+                told += f"\n[For an hour, {READ_TOOL} reads the whole or picks from it, with call_id {step.call_id}.]"
             if step.connector and full_name(step.connector, step.tool) not in standing.run.agent.tools_by_name:
                 told += _LOST.format(step.title)
             messages.append({"role": "tool", "tool_call_id": step.request_id, "content": told})

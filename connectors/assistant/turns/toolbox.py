@@ -1,12 +1,14 @@
-"""The tools that a model is shown: the run's offer or the three that search it, and the hand-off."""
+"""The tools that a model is shown: the run's offer or the three that search it, and the built-in ones."""
 
 from collections.abc import Collection
 
 from connectors.assistant.llm.context import tokens_in
 from connectors.assistant.turns.access import TurnAccess
 from connectors.broker import offer
+from connectors.broker.calls import reading_on
 from connectors.broker.mcp import search_first
 from connectors.broker.search.rank import best_first
+from connectors.broker.uncut import READ_TOOL
 from connectors.upstream.source import Json
 from people.errors import Invalid
 
@@ -19,7 +21,7 @@ _MOST_TOOLS = 128
 
 
 def definitions(
-    standing: TurnAccess, hinted: Collection[str], question: str, room: int | None, *, may_hand_on: bool
+    standing: TurnAccess, hinted: Collection[str], question: str, room: int | None, *, may_hand_on: bool, has_cuts: bool
 ) -> list[Json]:
     """`hinted` holds the names of systems, whose tools come first. It may compute for a while.
 
@@ -31,18 +33,20 @@ def definitions(
 
     tools = standing.offer.tools
     first = [tool for tool in tools if tool.connector.name in hinted]
-    handing = [_hand_off(standing.colleagues)] if may_hand_on and standing.colleagues else []
+    built_in = [_hand_off(standing.colleagues)] if may_hand_on and standing.colleagues else []
+    if has_cuts or reading_on.is_offered(standing.run, tools):
+        built_in.append(_function(READ_TOOL, reading_on.DESCRIPTION, reading_on.SCHEMA))
     if not search_first.applies(standing.run.agent.discovery, len(tools)):
         in_order = [*first, *(tool for tool in tools if tool.connector.name not in hinted)]
-        if fits(listed := [*(offer.describe(tool, "openai") for tool in in_order), *handing]):
+        if fits(listed := [*(offer.describe(tool, "openai") for tool in in_order), *built_in]):
             return listed
     if len(first) > _HINTED_TOOLS_SHOWN:
         first = best_first(first, question[:1000])[:_HINTED_TOOLS_SHOWN]
     likely = [offer.describe(tool, "openai") for tool in first]
     fixed = [_function(it["name"], it["description"], it["inputSchema"]) for it in search_first.definitions(tools)]
-    while likely and not fits([*likely, *fixed, *handing]):
+    while likely and not fits([*likely, *fixed, *built_in]):
         likely.pop()
-    return [*likely, *fixed, *handing]
+    return [*likely, *fixed, *built_in]
 
 
 def hand_off_request(arguments: Json, standing: TurnAccess) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from connectors.broker.api.opening import open_as_sent
 from connectors.broker.api.requests import LONGEST_WAIT, call_request, wait_seconds
 from connectors.broker.calls import outcome_queue
 from connectors.broker.calls.pipeline import place_call
+from connectors.broker.calls.reading_on import read_on
 from connectors.broker.calls.stored import reports
 from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.facts import RunFacts
@@ -172,3 +173,19 @@ class OneCall(RunView):
             return 200, (await wait_for_call(call_id, access, seconds, hang_up=hang_up)).body()
 
         return defer(request, read)
+
+
+@extend_schema(tags=["calls"])
+class CallResult(RunView):
+    @extend_schema(
+        summary="Read on in a cut result, or pick from it",
+        parameters=[serializers.ResultQuery],
+        responses=serializers.ResultPart,
+    )
+    def get(self, request: Request, call_id: str) -> Response:
+        Call.objects.fetch(pk=call_id)
+        query = serializers.ResultQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        reading = read_on(call_id, self.access, **query.validated_data)
+        release_connection()
+        return self.show(serializers.ResultPart, loop.run(reading))

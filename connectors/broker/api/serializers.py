@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from connectors.broker.approvals.queue import Card
 from connectors.broker.approvals.standing import LONGEST_BY_THE_HOUR
+from connectors.broker.calls.reading_on import LONGEST_SELECTION
 from connectors.broker.models import Origin, Status
 from connectors.registry.kinds import Kind
 from people import page_urls
@@ -108,6 +109,20 @@ class CallSerializer(serializers.Serializer[Any]):
     fix_url = serializers.URLField(required=False, allow_null=True)
     retry_after = serializers.IntegerField(required=False, help_text="Seconds that the server asks this key to wait.")
     approval = AwaitedApproval(required=False)
+
+
+class ResultQuery(serializers.Serializer[Any]):
+    offset = serializers.IntegerField(default=0, min_value=0, help_text="The character to start at.")
+    select = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_SELECTION, help_text="JMESPath.")
+
+
+class ResultPart(serializers.Serializer[Any]):
+    id = serializers.CharField(source="report.id")
+    result = serializers.DictField(source="report.result", help_text="This part, as an MCP result.")
+    characters = serializers.IntegerField(source="part.characters", help_text="Of the whole, or of what was selected.")
+    next_offset = serializers.IntegerField(source="part.next_offset", allow_null=True)
+    review_mode = serializers.BooleanField(source="report.read")
+    pinned = serializers.BooleanField(source="report.pinned")
 
 
 class ApprovalCardSerializer(serializers.Serializer[Any]):

@@ -9,6 +9,7 @@ urlpatterns = [
     path("runs/<str:run_id>/tools", runs.RunTools.as_view()),
     path("runs/<str:run_id>/calls", runs.Calls.as_view()),
     path("calls/<str:call_id>", runs.OneCall.as_view()),
+    path("calls/<str:call_id>/result", runs.CallResult.as_view()),
     path("approvals", approvals.Approvals.as_view()),
     path("approvals/decide", approvals.Decide.as_view()),
     path("approvals/<str:approval_id>/approve", approvals.Approve.as_view()),

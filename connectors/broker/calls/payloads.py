@@ -17,7 +17,8 @@ KEPT_FOR = timedelta(hours=24)
 
 
 def sealed_row(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> Row:
-    sealed = run.tenant.keyring.seal(json.dumps(value).encode(), "payload", call_id, part)
+    plain = value if isinstance(value, bytes) else json.dumps(value).encode()
+    sealed = run.tenant.keyring.seal(plain, "payload", call_id, part)
     # What is kept for auditors belongs to the organisation, and so outlives the person.
     owner = run.person.id if run.person and part != Payload.Part.FOR_AUDITORS else ""
     whose = {"id": new_id(), "organisation_id": run.tenant.id, "call_id": call_id, "person_id": owner}
@@ -38,6 +39,12 @@ def fetch(keyring: Keyring, call_ids: list[str], part: Payload.Part) -> dict[str
         payload.call_id: json.loads(keyring.open(bytes(payload.sealed), "payload", payload.call_id, part))
         for payload in kept
     }
+
+
+def uncut(keyring: Keyring, call_id: str) -> bytes | None:
+    kept = Payload.objects.filter(call_id=call_id, part=Payload.Part.UNCUT, expires_at__gt=timezone.now())
+    sealed = kept.values_list("sealed", flat=True).first()
+    return None if sealed is None else keyring.open(bytes(sealed), "payload", call_id, Payload.Part.UNCUT)
 
 
 def rejected_by(person_id: str, keyring: Keyring, call_id: str) -> dict[str, Any] | None:

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
-from connectors.broker.access import Access, fix_url
+from django.db.models import Q
+
+from connectors.broker.access import Access, fix_url, refuse_if
 from connectors.broker.approvals.approvers import open_seats
 from connectors.broker.calls import payloads, pin
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.expiry import settle
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Refusal, run_is_open, stays_local
-from connectors.broker.gate.facts import Moment, RunFacts
+from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
 from connectors.broker.gate.snapshot import Snapshot, snapshot
-from connectors.broker.gate.stored_results import why_not_given
-from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat, Status
+from connectors.broker.gate.stored_results import tool_of, why_not_given
+from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat, Run, Status
 from connectors.broker.store.batch import CallBatch
+from connectors.registry.key_choice import KeyKind
 from people import page_urls
 from people.errors import NotFound, Problem
 from people.models import Organisation
@@ -79,6 +83,43 @@ def read_calls(wanted: Sequence[Wanted]) -> list[Read | Problem]:
     for (it, reader), [report] in zip(readers.items(), _tell(list(readers.values())), strict=True):
         answers[it] = Read(reader.calls[0], reader.run, report)
     return [answers[it] for it in wanted]
+
+
+def read_uncut(call_id: str, access: Access, through_run: str = "") -> tuple[RunFacts, ToolFacts, Report, bytes]:
+    """The whole of a cut result, for any run of its agent and person. The report has no result yet."""
+    with all_tenants():
+        call = Call.objects.filter(pk=call_id).first() if call_id.isalnum() else None
+    if call is None:
+        raise NotFound(NO_SUCH_CALL)
+    with tenant_scope(call.organisation_id):
+        run = _first_usable(snapshot(), _runs_alike(call, access, through_run), access)
+        if call.about.get("key_kind") == KeyKind.PERSONAL and not run.may_use_own_keys:
+            raise NotFound(NO_SUCH_CALL)
+        moment = _reader(run, [call], access, CallBatch([run], lock=False)).moment
+        if not run.agent.active or (run.person and not run.person.active):
+            refuse_if(run_is_open(run, moment), run)
+        if (kept := payloads.uncut(run.tenant.keyring, call.pk)) is None:
+            message = "No more of that result is kept. It was not cut, or an hour has passed."
+            raise NotFound(message, code="result_not_kept")
+        refuse_if(why_not_given(run, call.about, call.hourly_counter, moment.now), run)
+        # Its outcome may still be on its way to the row.
+        report = replace(_report(call, moment, {}), status=Status.OK)
+        if pin.local_only(run, {call.pk: call.about}):
+            refuse_if(stays_local(run, moment, sensitive=True), run)
+            pin.pin_readers(run, [call], access.actor_in(run))
+            report.pinned = True
+        report.read = pin.note_results(run, [call], moment.read)
+    return run, cast(ToolFacts, tool_of(run, call.about)), report, kept
+
+
+def _runs_alike(call: Call, access: Access, through_run: str) -> Iterator[str]:
+    """Those of the call's agent and person that the caller may be reading for."""
+    if placed := Run.objects.filter(pk=call.run_id).first():
+        named = Q(pk=through_run) if through_run else Q(token_hash=access.token_hash)
+        alike = Run.objects.filter(named, agent_id=placed.agent_id, person_id=placed.person_id)
+        yield from (run.pk for run in alike if run.asked == placed.asked)
+    if not through_run:
+        yield from _runs_that_placed(call, "")
 
 
 def mark_collected(run: RunFacts, call_id: str) -> None:

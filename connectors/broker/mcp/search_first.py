@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from connectors.broker.arguments.checker import ArgumentChecker, CheckedArguments
 from connectors.broker.gate.facts import ToolFacts
+from connectors.broker.mcp import read_tool
 from connectors.broker.mcp.definitions import definition_of, hints_for
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.results import tool_error
 from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.broker.search.rank import best_first
+from connectors.broker.uncut import READ_TOOL
 from connectors.registry.kinds import Kind
 from connectors.registry.schemas.tree import shorten
 from connectors.upstream.source import Json
@@ -61,6 +63,8 @@ async def call(request: McpRequest, name: str, arguments: Json) -> Json:
         await request.admission.confirm()
         return tool_error(checked.problem)
     arguments = checked.arguments
+    if name == CALL and arguments["name"].strip() == READ_TOOL:
+        return await read_tool.call(request, arguments.get("arguments", {}))
     if name == CALL:
         return await ToolCallHandler(request, arguments["name"].strip(), arguments.get("arguments", {})).result()
     return await asyncio.to_thread(look_up, name, arguments, (await request.offer()).tools)

@@ -19,10 +19,11 @@ from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
-from connectors.broker.mcp import logs, resources, search_first, tasks
+from connectors.broker.mcp import logs, read_tool, resources, search_first, tasks
 from connectors.broker.mcp.definitions import definition_of, has_header_marks
 from connectors.broker.mcp.request import TASKS, McpRequest, new_session
 from connectors.broker.mcp.tool_call import ToolCallHandler
+from connectors.broker.uncut import READ_TOOL
 from connectors.upstream.source import Json
 
 
@@ -30,15 +31,19 @@ async def list_tools(request: McpRequest) -> Json:
     if request.params.get("cursor"):
         raise MCPError(INVALID_PARAMS, "The list has one page, so it takes no cursor.")
     tools = (await request.offer()).tools
+    reading = read_tool.definitions(request.run, tools)
     if search_first.applies(request.run.agent.discovery, len(tools)):
-        return {"tools": search_first.definitions(tools)}
+        return {"tools": [*search_first.definitions(tools), *reading]}
     marks = request.client.is_modern
-    return {"tools": await asyncio.to_thread(lambda: [definition_of(it, with_header_marks=marks) for it in tools])}
+    listed = await asyncio.to_thread(lambda: [definition_of(it, with_header_marks=marks) for it in tools])
+    return {"tools": [*listed, *reading]}
 
 
 async def call_tool(request: McpRequest) -> Json:
     name, arguments = request.params["name"].strip(), request.params.get("arguments") or {}
     # Whatever the list now shows: a client may hold one from before the agent's tools grew or shrank.
+    if name == READ_TOOL:
+        return await read_tool.call(request, arguments)
     if name in search_first.FIXED:
         return await search_first.call(request, name, arguments)
     if request.client.is_modern and (tool := request.run.agent.tools_by_name.get(name)) and has_header_marks(tool):

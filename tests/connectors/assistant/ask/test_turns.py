@@ -322,6 +322,21 @@ def test_what_a_model_cannot_take_is_named(acme, model, alice, settings):
         assert part in told(model)[0]
 
 
+def test_the_model_picks_from_a_result_that_was_too_long_for_it_in_a_later_turn(acme, model, alice, settings):
+    settings.ASK_RESULT_CHARACTERS = 3000
+    with FakeMcp(tools=[tool("look")]) as fake:
+        fake.handlers["look"] = lambda call: {"content": [], "structuredContent": {"rows": list(range(5000))}}
+        add_connector(acme, fake.url, key=None)
+        play(model, calling("look"))
+        talk = ask(alice)
+        assert ["read_result" in str(it["tools"]) for it in questions_to(model)] == [False, True]
+        call_id = re.search(r"call_id (\w+) .*\{rows: \[5,000 of number]}]$", told(model)[0])[1]
+        play(model, *(calling("read_result", "", call_id=call_id, select=it) for it in ("rows[", "rows[4321]")))
+        assert "Read a long result" in talk.say("And row 4321?").text
+    earlier, wrong, picked = told(model)
+    assert (call_id in earlier, "JMESPath" in wrong, picked, len(fake.calls)) == (True, True, "4321", 1)
+
+
 def test_a_long_conversation_sheds_its_oldest_turns(model, alice, settings):
     settings.ASK_HISTORY_CHARACTERS = 300
     ask(alice, "oldest " * 50).say("second").say("third")

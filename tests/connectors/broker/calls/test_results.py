@@ -1,14 +1,25 @@
 import copy
+import json
 
 import pytest
 
-from connectors.broker.results import finish_result
+from connectors.broker.results import Finishing, finish
+from connectors.broker.uncut import read_part
 
 IMAGE = {"type": "image", "data": "AAAA" * 50, "mimeType": "image/png"}
 
 
 def text(words):
     return {"type": "text", "text": words}
+
+
+def finish_result(result, **how):
+    """With only the first sentence of a cut's mark."""
+    finished, uncut = finish(result, Finishing(**how))
+    if uncut:
+        del finished["_meta"]
+        finished["content"][-1]["text"] = finished["content"][-1]["text"].partition(" For an hour")[0] + "]"
+    return finished
 
 
 def resource(words):
@@ -49,7 +60,7 @@ def test_an_empty_write_says_that_it_was_done(result):
 
 @pytest.mark.parametrize(
     ("content", "kept", "total"),
-    [([], ['{"a":"bbbb'], 107), ([text("See:")], ["See:", '{"a":"'], 111), ([text("c" * 107)], ["c" * 10], 107)],
+    [([], ['{"a":"bbbb'], 107), ([text("See:")], ["See:", '{"a":"'], 111), ([text("c" * 107)], ["c" * 10], 214)],
 )
 def test_structured_content_past_the_cap_goes_on_as_cut_text(content, kept, total):
     cut = finish_result({"content": content, "structuredContent": {"a": "b" * 99}}, text_cap=10)
@@ -58,8 +69,10 @@ def test_structured_content_past_the_cap_goes_on_as_cut_text(content, kept, tota
 
 def test_the_words_of_links_count_against_the_cap():
     link = {"type": "resource_link", "uri": "crm://2", "name": "a", "description": "bcd"}
-    mark = text("[Cut: only the first 5 of 12 characters are shown.]")
+    mark = text("[Cut: only the first 4 of 146 characters are shown.]")
     assert finish_result({"content": [link] * 3}, text_cap=5) == {"content": [link, mark]}
+    rest = read_part(finish({"content": [link] * 3}, Finishing(5)).uncut, 500, 4, "")
+    assert list(map(json.loads, rest.texts)) == [link] * 2
 
 
 @pytest.mark.parametrize("result", [{"content": [{"a": "b" * 99}]}, {"content": [], "toolResult": {"a": "b" * 99}}])

@@ -113,6 +113,7 @@ def test_rules_and_cards_see_the_fixed_value_and_changing_it_voids_an_approval(a
         decide(alice, call)
         assert run.read(call)["code"] == "approval_void"
     assert [call.arguments for call in fake.calls] == [{"repo_id": "ours", "to": [acme.alice.email], "query": "a"}]
+    assert "An admin has fixed repo_id" in run.read(sent)["result"]["content"][-1]["text"]
     shape(admin, "update", fixed_arguments={"repo_id": "theirs"})
     assert refusal(run.call("update", {"repo_id": "ours"})) == (403, "policy_denied")
 

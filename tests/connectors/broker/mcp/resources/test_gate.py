@@ -106,5 +106,10 @@ def test_the_key_is_masked_and_text_is_capped(acme, fake, given):
     stock(fake, "Sent with company-key, and more")
     with acme.scope():
         Connector.objects.update(text_cap=18)
-    cut = "Sent with [hidden]\n[Cut: only the first 18 of 28 characters are shown.]"
-    assert text_of(given, READ[1]["uri"]) == given.result(*GET)["messages"][0]["content"]["text"] == cut
+    cut = "Sent with [hidden]\n[Cut: only the first 18 of 28 characters are shown. For an hour"
+    prompt = given.result(*GET)
+    assert text_of(given, READ[1]["uri"]).startswith(cut)
+    assert prompt["messages"][0]["content"]["text"].startswith(cut)
+    assert "read_result" in given.tools()
+    rest = given.call("read_result", {"call_id": prompt["_meta"]["patchbay/cut"]["call_id"], "offset": 10})
+    assert rest["content"] == [{"type": "text", "text": "[hidden], and more"}]

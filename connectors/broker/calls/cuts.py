@@ -1,0 +1,40 @@
+"""Which cap holds for a call, and keeping the whole of a result that passed it."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from connectors.broker.calls import payloads
+from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.models import Payload, Reader
+from connectors.broker.results import Finishing
+from connectors.broker.runtime.db_threads import in_db_thread
+from connectors.registry.kinds import Kind
+from connectors.upstream.source import TOOL_CALL
+
+log = logging.getLogger(__name__)
+
+KEPT_FOR = timedelta(hours=1)
+
+
+def cap_for(run: RunFacts, tool: ToolFacts) -> int | None:
+    cap = tool.connector.text_cap
+    if run.reader == Reader.PATCHBAY:
+        return min(cap or settings.ASK_RESULT_CHARACTERS, settings.ASK_RESULT_CHARACTERS)
+    return cap
+
+
+def finishing(run: RunFacts, tool: ToolFacts, call_id: str, overruled: Sequence[str]) -> Finishing:
+    by_route, is_material = run.reader == Reader.PROGRAM, tool.method != TOOL_CALL
+    return Finishing(cap_for(run, tool), call_id, by_route, is_material, tool.kind != Kind.READ, overruled)
+
+
+async def keep_uncut(run: RunFacts, call_id: str, uncut: bytes) -> None:
+    """Before the cut result is given out, since its reader may come back at once."""
+    try:
+        await in_db_thread(payloads.keep, run, call_id, Payload.Part.UNCUT, uncut, KEPT_FOR)
+    except DatabaseError:
+        log.warning("The whole result of call %s could not be kept.", call_id)
