@@ -141,6 +141,16 @@ def test_every_tab_and_a_change_that_is_confirmed(acme, open_as, fake_crm):
     expect(page.get_by_text("It holds from the next call")).to_be_visible()
     page.get_by_role("link", name="export_leads").click()
     check_page(page, "tool")
+    page.goto("/connectors/acme-crm/tools")
+    page.get_by_role("link", name="search_leads").click()
+    page.get_by_role("textbox", name="Name").fill("pipeline")
+    fixing = page.locator(".pb-fixing").first
+    expect(fixing.get_by_role("textbox")).to_be_hidden()
+    fixing.get_by_role("combobox").select_option(label="Fixed to a value")
+    fixing.get_by_role("textbox").fill("Harbour")
+    press(page, "Save the shape")
+    expect(page.locator("#loopholes")).to_be_visible()
+    check_page(page, "tool-shaped")
     for path in ("toolsets", "toolsets/new", "agents", "keys", "delete"):
         page.goto(f"/connectors/acme-crm/{path}")
         check_page(page, path.replace("/", "-"))

@@ -21,6 +21,7 @@ from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from tests.support.door import LEGACY, about, door_for, with_sdk, words
 from tests.support.factories import AgentFactory
+from vault.sealing import add_data_key
 
 CAP = 1500
 
@@ -84,6 +85,7 @@ def test_it_is_for_that_agent_and_person_and_for_an_hour(acme, globex, crm, run)
     with acme.scope():
         other = AgentFactory(name="Clerk", open_to_anyone=True)
         assert b"Owner" not in bytes(Payload.objects.get().sealed)
+        add_data_key(2)
     asked = {"call_id": call["id"], "select": "rows[0].id"}
     assert words(door.call("call_tool", {"name": "read_result", "arguments": asked})) == "0"
     strangers = [open_run(acme.api(acme.ben)), open_run(run.client, other.slug)]
