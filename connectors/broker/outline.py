@@ -39,7 +39,9 @@ class _Drawing:
         if not levels:
             return "{…}"
         names = list(dict.fromkeys(name for it in objects for name in islice(it, self._names)))[: self._names]
-        parts = [f"{_quoted(name)}: {self.of([it[name] for it in objects if name in it], levels - 1)}" for name in names]
+        parts = [
+            f"{_quoted(name)}: {self.of([it[name] for it in objects if name in it], levels - 1)}" for name in names
+        ]
         if (most := max(map(len, objects))) > len(names):
             parts.append(f"… {most:,} in all")
         return f"{{{', '.join(parts)}}}"

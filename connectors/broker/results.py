@@ -35,24 +35,24 @@ def finish(result: Json, how: Finishing) -> Finished:
     """The result whole, except that an empty one says so and what passes the cap is cut. The input is not changed."""
     if how.is_material:
         return _material_capped(result, how.text_cap, how) if how.text_cap else Finished(result)
-    result = _never_blank(result, how.wrote)
-    result, uncut = _capped(result, how.text_cap, how) if how.text_cap else (result, b"")
+    if not isinstance(content := result.get("content"), list):
+        result = {**result, "content": [] if content is None else [_text_block(str(content))]}
+    uncut = b""
+    if words := _words_for_blank(result, how.wrote):
+        result = {**result, "content": [_text_block(words)]}
+    elif how.text_cap:
+        result, uncut = _capped(result, how.text_cap, how)
     if how.overruled:
         note = f"[An admin has fixed {', '.join(how.overruled)}, so what you sent for that was not used.]"
         result = {**result, "content": [*result["content"], _text_block(note)]}
     return Finished(result, uncut)
 
 
-def _never_blank(result: Json, wrote: bool) -> Json:
-    content = result.get("content")
-    if not isinstance(content, list):
-        content = [] if content is None else [_text_block(str(content))]
-        result = {**result, "content": content}
+def _words_for_blank(result: Json, wrote: bool) -> str:
     structured = result.get("structuredContent")
-    if (structured is None or (wrote and structured == {})) and all(_is_blank(block) for block in content):
-        words = FAILED_SILENTLY if result.get("isError") else DONE if wrote else NOTHING_FOUND
-        return {**result, "content": [_text_block(words)]}
-    return result
+    if (structured is None or (wrote and structured == {})) and all(map(_is_blank, result["content"])):
+        return FAILED_SILENTLY if result.get("isError") else DONE if wrote else NOTHING_FOUND
+    return ""
 
 
 def _capped(result: Json, text_cap: int, how: Finishing) -> Finished:

@@ -94,6 +94,7 @@ class _Interpreter(TreeInterpreter):
     def visit_flatten(self, node: Any, value: Any) -> Any:
         base = self.visit(node["children"][0], value)
         if isinstance(base, list):
+            self._steps -= len(base)
             self.budget.spend(_BYTES_PER_ITEM * sum(len(it) if isinstance(it, list) else 1 for it in base))
         return super().visit_flatten({**node, "children": [{"type": "current", "children": []}]}, base)
 

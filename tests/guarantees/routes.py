@@ -51,6 +51,7 @@ API = [
     Route("api/runs/{run}/tools"),
     Route("api/runs/{run}/calls", body={"tool": "conn.{connector}.lookup"}),
     Route("api/calls/{call}"),
+    Route("api/calls/{call}/result"),
     Route("api/approvals", members="GET", tokens="GET"),
     Route("api/approvals/decide", members="POST", body={"ids": ["unknown"], "decision": "reject"}),
     Route("api/approvals/{approval}/approve"),

@@ -182,10 +182,13 @@ class CallResult(RunView):
         parameters=[serializers.ResultQuery],
         responses=serializers.ResultPart,
     )
-    def get(self, request: Request, call_id: str) -> Response:
+    def get(self, request: Request, call_id: str) -> HttpResponse:
         Call.objects.fetch(pk=call_id)
         query = serializers.ResultQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        reading = read_on(call_id, self.access, **query.validated_data)
-        release_connection()
-        return self.show(serializers.ResultPart, loop.run(reading))
+        access = self.access
+
+        async def read(hang_up: Receive) -> tuple[int, dict[str, Any]]:
+            return 200, serializers.ResultPart(await read_on(call_id, access, **query.validated_data)).data
+
+        return defer(request, read)

@@ -14,6 +14,7 @@ from connectors.broker.results import Finishing
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.registry.kinds import Kind
 from connectors.upstream.source import TOOL_CALL
+from people.errors import Conflict
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +33,24 @@ def finishing(run: RunFacts, tool: ToolFacts, call_id: str, overruled: Sequence[
     return Finishing(cap_for(run, tool), call_id, by_route, is_material, tool.kind != Kind.READ, overruled)
 
 
-async def keep_uncut(run: RunFacts, call_id: str, uncut: bytes) -> None:
+async def keep_uncut(run: RunFacts, tool: ToolFacts, call_id: str, uncut: bytes) -> None:
     """Before the cut result is given out, since its reader may come back at once."""
+    kept = b"%s %s" % (_redaction_of(tool), uncut)
     try:
-        await in_db_thread(payloads.keep, run, call_id, Payload.Part.UNCUT, uncut, KEPT_FOR)
+        await in_db_thread(payloads.keep, run, call_id, Payload.Part.UNCUT, kept, KEPT_FOR)
     except DatabaseError:
         log.warning("The whole result of call %s could not be kept.", call_id)
+
+
+def uncut_of(run: RunFacts, tool: ToolFacts, call_id: str) -> bytes:
+    """Only for `stored.read_uncut`, which decides who may have it."""
+    redaction, _, uncut = (payloads.uncut(run.tenant.keyring, call_id) or b"").partition(b" ")
+    if not uncut:
+        raise Conflict("No more of that result is kept. It was not cut, or an hour has passed.", code="result_not_kept")
+    if _redaction_of(tool) not in (b"", redaction):
+        raise Conflict("That result is no longer given out: its connector's redaction changed.", code="result_not_kept")
+    return uncut
+
+
+def _redaction_of(tool: ToolFacts) -> bytes:
+    return tool.connector.redactor.version.encode() if tool.connector.redactor else b""

@@ -17,7 +17,7 @@ from django.utils import timezone
 from audit.rows import insert_rows
 from audit.types import EventType
 from connectors.broker.access import fix_url
-from connectors.broker.calls import events, failures, outcome_queue, payloads
+from connectors.broker.calls import cuts, events, failures, outcome_queue, payloads
 from connectors.broker.calls.credentials import GrantTooNarrow, call_with_grant
 from connectors.broker.calls.elicitation import Relay, allowed_modes
 from connectors.broker.calls.events import About, call_event
@@ -29,7 +29,7 @@ from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Call, Failure, Payload, Status
-from connectors.broker.results import finish_material, finish_result
+from connectors.broker.results import finish
 from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch, Ending
@@ -129,8 +129,10 @@ async def send(
         await _note_failure(dispatch, report, error)
         cause = await _cause_of(dispatch, report, error)
     else:
-        finish = partial(finish_result, wrote=tool.kind != Kind.READ) if tool.method == TOOL_CALL else finish_material
-        report.result = finish(reply.result, text_cap=tool.connector.text_cap)
+        how = cuts.finishing(dispatch.run, tool, report.id, dispatch.about.get("overruled", ()))
+        report.result, uncut = finish(reply.result, how)
+        if uncut:
+            await cuts.keep_uncut(dispatch.run, tool, report.id, uncut)
         report.status = Status.TOOL_ERROR if report.result.get("isError") else Status.OK
         measures.update(bytes_sent=reply.bytes_sent, bytes_received=reply.bytes_received)
         if report.status == Status.TOOL_ERROR:

@@ -25,7 +25,11 @@ SCHEMA: Json = {
     "type": "object",
     "properties": {
         "call_id": {"type": "string", "maxLength": 64, "description": "As the cut gave it."},
-        "select": {"type": "string", "maxLength": LONGEST_SELECTION, "description": "JMESPath, as in rows[?id==`7`].name"},
+        "select": {
+            "type": "string",
+            "maxLength": LONGEST_SELECTION,
+            "description": "JMESPath, as in rows[?id==`7`].name",
+        },
         "offset": {"type": "integer", "minimum": 0, "description": "The character to start at."},
     },
     "required": ["call_id"],

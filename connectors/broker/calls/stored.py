@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from connectors.broker.access import Access, fix_url, refuse_if
 from connectors.broker.approvals.approvers import open_seats
-from connectors.broker.calls import payloads, pin
+from connectors.broker.calls import cuts, payloads, pin
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.expiry import settle
 from connectors.broker.calls.reports import Report
@@ -21,7 +21,7 @@ from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
 from people import page_urls
-from people.errors import NotFound, Problem
+from people.errors import Conflict, NotFound, Problem
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
@@ -98,10 +98,11 @@ def read_uncut(call_id: str, access: Access, through_run: str = "") -> tuple[Run
         moment = _reader(run, [call], access, CallBatch([run], lock=False)).moment
         if not run.agent.active or (run.person and not run.person.active):
             refuse_if(run_is_open(run, moment), run)
-        if (kept := payloads.uncut(run.tenant.keyring, call.pk)) is None:
-            message = "No more of that result is kept. It was not cut, or an hour has passed."
-            raise NotFound(message, code="result_not_kept")
+        if call.sent_at is None:
+            raise Conflict("That call has not been sent, so it has no result.", code="result_not_kept")
         refuse_if(why_not_given(run, call.about, call.hourly_counter, moment.now), run)
+        tool = cast(ToolFacts, tool_of(run, call.about))
+        kept = cuts.uncut_of(run, tool, call.pk)
         # Its outcome may still be on its way to the row.
         report = replace(_report(call, moment, {}), status=Status.OK)
         if pin.local_only(run, {call.pk: call.about}):
@@ -109,7 +110,7 @@ def read_uncut(call_id: str, access: Access, through_run: str = "") -> tuple[Run
             pin.pin_readers(run, [call], access.actor_in(run))
             report.pinned = True
         report.read = pin.note_results(run, [call], moment.read)
-    return run, cast(ToolFacts, tool_of(run, call.about)), report, kept
+    return run, tool, report, kept
 
 
 def _runs_alike(call: Call, access: Access, through_run: str) -> Iterator[str]:

@@ -76,7 +76,7 @@ def words_for(report: Report) -> str:
 
 def _fitted(result: Json, tool: ToolFacts | None, client: McpClient) -> Json:
     structured = result.get("structuredContent")
-    if structured is None and result["content"] == [_text(NOTHING_FOUND)]:
+    if structured is None and result["content"][:1] == [_text(NOTHING_FOUND)]:
         return {**result, "isError": True} if tool and promises_structure(tool) else result
     if client.is_modern or isinstance(structured, dict) or "structuredContent" not in result:
         return result

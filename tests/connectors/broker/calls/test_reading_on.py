@@ -27,7 +27,10 @@ CAP = 1500
 
 
 def table(rows):
-    return {"rows": [{"id": at, "owner": {"name": f"Owner {at}"}, "note": "é" * 60} for at in range(rows)], "next": None}
+    return {
+        "rows": [{"id": at, "owner": {"name": f"Owner {at}"}, "note": "é" * 60} for at in range(rows)],
+        "next": None,
+    }
 
 
 @pytest.fixture
@@ -41,7 +44,7 @@ def part(client, call_id, **query):
 
 
 def test_one_field_of_five_megabytes_takes_few_tokens_and_one_call(acme, crm, fake):
-    whole = json.dumps(table(41_000), ensure_ascii=False)
+    whole = json.dumps(table(43_000), ensure_ascii=False)
     assert len(whole) > 5_000_000
     fake.handlers["search"] = lambda call: text(whole)
 
@@ -55,7 +58,7 @@ def test_one_field_of_five_megabytes_takes_few_tokens_and_one_call(acme, crm, fa
     mark = cut.content[-1].text
     assert f"of {len(whole):,} characters" in mark
     assert f"read_result for call_id {asked['call_id']}" in mark
-    assert "{rows: [41,000 of {id: number, owner: {name: text}, note: text}], next: null}" in mark
+    assert "{rows: [43,000 of {id: number, owner: {name: text}, note: text}], next: null}" in mark
     assert [it.text for it in picked.content] == ['"Owner 31337"']
     seen = [listed.description, json.dumps([listed.input_schema, asked]), *(it.text for it in cut.content), "Owner"]
     assert len("".join(seen)) < 3000
@@ -97,7 +100,7 @@ def test_it_is_for_that_agent_and_person_and_for_an_hour(acme, globex, crm, run)
     with acme.scope():
         assert Payload.objects.get().expires_at <= timezone.now() + timedelta(hours=1)
         Payload.objects.update(expires_at=timezone.now())
-    assert refusal(part(run.client, call["id"])) == (404, "result_not_kept")
+    assert refusal(part(run.client, call["id"])) == (409, "result_not_kept")
     expiry.sweep()
     with acme.scope():
         assert not Payload.objects.exists()
@@ -130,6 +133,14 @@ def test_what_would_stop_the_call_stops_reading_on(acme, run, code):
         assert not Conversation.objects.get(runs=run.id).read
 
 
+def test_what_was_kept_before_redaction_was_set_is_not_given_out(acme, run):
+    before = run.call("search").json()
+    acme.api(acme.ada).patch("/api/connectors/acme-crm", json={"redact": {"fields": ["name"]}}).raise_for_status()
+    assert refusal(part(run.client, before["id"])) == (409, "result_not_kept")
+    last = part(run.client, run.call("search").json()["id"], select="rows[-1]")
+    assert ("note" in last.text, "Owner 49" in last.text) == (True, False)
+
+
 def kept(value):
     return finish(text(json.dumps(value)), Finishing(100)).uncut
 
@@ -141,7 +152,7 @@ def kept(value):
         "[@,@]|" * 60 + "@",
         "[@,@]|" * 60 + "length(to_string(@))",
         "join(to_string(@), rows[].note) | length(@)",
-        "[@,@,@,@,@,@,@,@,@,@]|[@,@,@,@,@,@,@,@,@,@][]|[@,@,@,@,@,@,@,@,@,@][]|[*].rows[*].id|length(@)",
+        "[@,@][]|" * 12 + "[*].rows[*].id|length(@)",
     ],
     ids=["flattened", "shared", "written", "joined", "repeated"],
 )
