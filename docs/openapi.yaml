@@ -629,6 +629,45 @@ paths:
           description: ''
         default:
           $ref: '#/components/responses/Error'
+  /api/calls/{call_id}/result:
+    get:
+      operationId: calls_result_retrieve
+      summary: Read on in a cut result, or pick from it
+      parameters:
+      - in: path
+        name: call_id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+        description: The character to start at.
+      - in: query
+        name: select
+        schema:
+          type: string
+          default: ''
+          maxLength: 1000
+        description: JMESPath.
+      tags:
+      - calls
+      security:
+      - runToken: []
+      - token: []
+      - session: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ResultPart'
+          description: ''
+        default:
+          $ref: '#/components/responses/Error'
   /api/connections:
     get:
       operationId: list_connections
@@ -4813,6 +4852,10 @@ components:
         sensitive:
           type: boolean
           description: What it returns stays on a local model.
+        redact:
+          allOf:
+          - $ref: '#/components/schemas/Redact'
+          nullable: true
         oauth_client:
           allOf:
           - $ref: '#/components/schemas/OAuthClient'
@@ -6192,6 +6235,10 @@ components:
         sensitive:
           type: boolean
           description: What it returns stays on a local model.
+        redact:
+          allOf:
+          - $ref: '#/components/schemas/RedactRequest'
+          nullable: true
         oauth_client:
           allOf:
           - $ref: '#/components/schemas/OAuthClientRequest'
@@ -7484,6 +7531,10 @@ components:
         sensitive:
           type: boolean
           description: What it returns stays on a local model.
+        redact:
+          allOf:
+          - $ref: '#/components/schemas/RedactRequest'
+          nullable: true
         oauth_client:
           allOf:
           - $ref: '#/components/schemas/OAuthClientRequest'
@@ -8202,6 +8253,47 @@ components:
       required:
       - id
       - repeat
+    Redact:
+      type: object
+      description: What is taken out of its results. A change replaces the whole of
+        it, and null turns it off. Admins only.
+      properties:
+        kinds:
+          type: array
+          items:
+            type: string
+          description: secrets, emails, phones, cards, ibans, ssns
+        fields:
+          type: array
+          items:
+            type: string
+          description: Names, found at any depth whatever their case and separators.
+        patterns:
+          type: array
+          items:
+            type: string
+          description: Regular expressions, in RE2's syntax.
+    RedactRequest:
+      type: object
+      description: What is taken out of its results. A change replaces the whole of
+        it, and null turns it off. Admins only.
+      properties:
+        kinds:
+          type: array
+          items:
+            type: string
+          description: secrets, emails, phones, cards, ibans, ssns
+        fields:
+          type: array
+          items:
+            type: string
+          description: Names, found at any depth whatever their case and separators.
+        patterns:
+          type: array
+          items:
+            type: string
+          description: Regular expressions, in RE2's syntax.
+      additionalProperties: false
     RejectRequest:
       type: object
       properties:
@@ -8210,6 +8302,32 @@ components:
           description: The agent is told this.
           maxLength: 400
       additionalProperties: false
+    ResultPart:
+      type: object
+      properties:
+        id:
+          type: string
+        result:
+          type: object
+          additionalProperties: {}
+          description: This part, as an MCP result.
+        characters:
+          type: integer
+          description: Of the whole, or of what was selected.
+        next_offset:
+          type: integer
+          nullable: true
+        review_mode:
+          type: boolean
+        pinned:
+          type: boolean
+      required:
+      - characters
+      - id
+      - next_offset
+      - pinned
+      - result
+      - review_mode
     ReturnRequest:
       type: object
       properties:

@@ -28,7 +28,7 @@ CAP = 1500
 
 def table(rows):
     return {
-        "rows": [{"id": at, "owner": {"name": f"Owner {at}"}, "note": "é" * 60} for at in range(rows)],
+        "rows": [{"id": at, "owner": {"name": f"Owner {at}"}, "note": "é".ljust(60, "x")} for at in range(rows)],
         "next": None,
     }
 
@@ -156,7 +156,8 @@ def kept(value):
     ],
     ids=["flattened", "shared", "written", "joined", "repeated"],
 )
-def test_a_selection_that_would_grow_or_go_on_is_refused(select):
+def test_a_selection_that_would_grow_or_go_on_is_refused(select, monkeypatch):
+    monkeypatch.setattr("connectors.broker.selection._MOST_STEPS", 100_000)
     with pytest.raises(Invalid, match="too long or grow too large"):
         read_part(kept(table(1000)), None, 0, select)
 
