@@ -4672,6 +4672,12 @@ components:
           description: Seconds that the server asks this key to wait.
         approval:
           $ref: '#/components/schemas/AwaitedApproval'
+        redacted:
+          type: object
+          additionalProperties:
+            type: integer
+          description: 'Where the connector redacts: counts by kind, `fields` and
+            `patterns`. `unchecked` counts files.'
       required:
       - connector
       - conversation

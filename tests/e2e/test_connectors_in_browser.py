@@ -43,6 +43,7 @@ def test_an_admin_goes_from_an_address_to_a_working_call(acme, open_as, fake_crm
     press(page, "Continue")
     expect(page.get_by_label("Name")).to_have_value("Acme CRM tools")
     check_page(page, "step-4-toolsets")
+    page.get_by_label("Card numbers").check()
     press(page, "Continue")
     expect(page.get_by_text("Sales · acts for everybody")).to_be_visible()
     press(page, "Save and make live")
@@ -68,6 +69,19 @@ def test_an_admin_goes_from_an_address_to_a_working_call(acme, open_as, fake_crm
     assert decide(acme.session(acme.ada), {"approval": {"id": approval.split("/")[-1]}}).is_success
     expect(page.locator("#answer")).to_contain_text("It works")
     assert fake_crm.calls[-1].arguments == {"id": 8, "status": "won"}
+
+    page.get_by_role("link", name="Redaction").click()
+    expect(page.get_by_label("Card numbers")).to_be_checked()
+    page.get_by_label("Sample").fill('{"card": 4111111111111111}')
+    press(page, "Try the sample")
+    expect(page.locator("#tried [data-after]")).to_have_text('{"card": "[redacted card]"}')
+    page.get_by_label("Patterns").fill(r"Harbour \w+")
+    page.locator("#try-tool").select_option("search_leads")
+    page.get_by_label("query").fill("Harbour")
+    press(page, "Make the call")
+    expect(page.locator("#answer [data-before]")).to_contain_text("Harbour Lights Ltd")
+    expect(page.locator("#answer [data-after]")).to_contain_text("[redacted] Ltd")
+    check_page(page, "redaction")
 
 
 def test_a_manager_waits_for_an_admin_and_a_person_adds_the_key_that_a_refusal_asks_for(acme, open_as, fake_crm):

@@ -214,6 +214,7 @@ PAGES = [
     Route("connectors/{connector}/operations"),
     Route("connectors/{connector}/history"),
     Route("connectors/{connector}/settings"),
+    Route("connectors/{connector}/redaction"),
     Route("connectors/{connector}/connect"),
     Route("connectors/{connector}/disconnect"),
     Route("oauth/callback/{connector_id}", members="GET"),

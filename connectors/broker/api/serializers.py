@@ -109,6 +109,11 @@ class CallSerializer(serializers.Serializer[Any]):
     fix_url = serializers.URLField(required=False, allow_null=True)
     retry_after = serializers.IntegerField(required=False, help_text="Seconds that the server asks this key to wait.")
     approval = AwaitedApproval(required=False)
+    redacted = serializers.DictField(
+        child=serializers.IntegerField(),
+        required=False,
+        help_text="Where the connector redacts: counts by kind, `fields` and `patterns`. `unchecked` counts files.",
+    )
 
 
 class ResultQuery(serializers.Serializer[Any]):

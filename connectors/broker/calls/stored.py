@@ -12,6 +12,7 @@ from connectors.broker.approvals.approvers import open_seats
 from connectors.broker.calls import cuts, payloads, pin
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
 from connectors.broker.calls.expiry import settle
+from connectors.broker.calls.redaction import redact_kept
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Refusal, run_is_open, stays_local
 from connectors.broker.gate.facts import Moment, RunFacts, ToolFacts
@@ -192,6 +193,7 @@ def _tell_one(reader: _Reader, kept: dict[str, Any], local_only: set[str]) -> li
             _hold_back(told[call.pk], refusal, run)
         elif call.pk in local_only:
             pinning.append(call)
+        _redact_as_now(told[call.pk], tool_of(run, call.about), kept[call.pk])
     if pinning:
         _pin_or_hold_back(run, moment, access, pinning, told)
     finished = (call for call in calls if call.status not in UNFINISHED)
@@ -200,6 +202,14 @@ def _tell_one(reader: _Reader, kept: dict[str, Any], local_only: set[str]) -> li
         for report in told.values():
             report.read = read
     return list(told.values())
+
+
+def _redact_as_now(report: Report, tool: ToolFacts | None, kept: dict[str, Any]) -> None:
+    if report.held_back:
+        return
+    report.redacted = kept.get("redacted")
+    if tool and (redactor := tool.connector.redactor) and redactor.version != kept.get("redacted_by"):
+        redact_kept(report, redactor, tool.method)
 
 
 def _add_approvals(unfinished: Sequence[Report], organisation: str) -> None:

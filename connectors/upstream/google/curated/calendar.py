@@ -56,7 +56,7 @@ async def get_event(google: GoogleSession, arguments: Json) -> Json:
     zone = zone_named(arguments["timeZone"]).key if arguments.get("timeZone") else None
     event = await google.get(_event(arguments), timeZone=zone)
     guests = [compact(email=it.get("email"), answer=it.get("responseStatus")) for it in event.get("attendees", [])]
-    return _shown(event) | compact(attendees=guests, **page_of(google, event.get("description", ""), arguments))
+    return _shown(event) | compact(attendees=guests, **await page_of(google, event.get("description", ""), arguments))
 
 
 @shelf.tool("read", record({"calendars": {**TEXTS, "description": "Ids or addresses"}, **_SPAN}, "start", "end"))

@@ -81,7 +81,9 @@ async def read_file_content(google: GoogleSession, arguments: Json) -> Json:
         raise GoogleInvalid(f"This is not a text file. {advice}")
     content = await _content(google, file, export, headers)
     note = "This is the first tab only. Use read_range for the others." if export == "text/csv" else ""
-    return shown(file) | compact(note=note) | page_of(google, content.data.decode("utf-8-sig", "replace"), arguments)
+    return (
+        shown(file) | compact(note=note) | await page_of(google, content.data.decode("utf-8-sig", "replace"), arguments)
+    )
 
 
 @shelf.tool("read", record({**_FILE, "exportMimeType": text("For Google formats; PDF by default")}, "fileId"))

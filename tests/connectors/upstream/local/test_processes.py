@@ -11,11 +11,14 @@ from pathlib import Path
 import pytest
 import uvloop
 
+from connectors.broker.calls.redaction import CallRedaction
+from connectors.registry.redaction.redactor import redactor_for
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.local import launch, process
 from connectors.upstream.local.folders import PrivatePaths
 from connectors.upstream.local.source import LocalConfiguration
+from connectors.upstream.mask import redacting
 from connectors.upstream.source import Caller, EgressPolicy, Endpoint, Limits, ToolCall
 from connectors.upstream.sources import source_for
 from tests.fakes.server import wait_until
@@ -114,6 +117,19 @@ def test_a_crash_says_why_without_the_key_and_a_write_is_not_repeated(file, capl
     for name, words in {"broken": "the key [hidden] was", "gone": "is not installed"}.items():
         error = failure(endpoint(file, name), "crash_writing")
         assert (words in error.message, error.may_have_run) == (True, False)
+
+
+@pytest.mark.slow
+def test_what_a_crash_logs_is_redacted(file, caplog):
+    declare(file, acme={"fake": fake_server()})
+
+    async def crash():
+        redacting.set(CallRedaction(redactor_for({"patterns": [r"start\.js"]})))
+        await calling(endpoint(file), "crash_writing")
+
+    with pytest.raises(UpstreamError):
+        loop.run(crash())
+    assert ("[redacted]" in caplog.text, "start.js" in caplog.text) == (True, False)
 
 
 @pytest.mark.slow
