@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
+from django.utils import timezone
 
 from connectors.broker.runtime import wakeups
+from people.models import Token
 from tests.fakes.server import wait_until
 from tests.support.agents import decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
 from tests.support.door import LEGACY, MODERN, about, door_for, with_sdk, words
+from tests.support.waiters import Held, asleep, queries_of
 
 UPDATE = {"name": "acme-crm__update", "arguments": {"lead_id": 1}}
 
@@ -66,6 +69,19 @@ def test_a_missing_key_holds_a_client_that_can_be_told(acme, fake, era):
 
     assert not with_sdk(door, lambda client: client.call_tool("acme-crm__search", progress_callback=add_key)).is_error
     assert [call.request.key for call in fake.calls] == ["key-alice"]
+
+
+def test_a_hold_for_a_key_makes_no_queries_and_ends_with_its_token(acme, fake):
+    add_connector(acme, fake.url, key_mode="each_person")
+    door = door_for(acme, acme.alice, MODERN)
+    door.query = "?wait=600"
+    held = Held(door.http, "POST", **door.request("tools/call", {"name": "acme-crm__search"}))
+    wait_until(lambda: asleep(acme.organisation.pk))
+    with queries_of(acme) as queries:
+        wait_until(lambda: not queries.over(rounds=3))
+    with acme.scope():
+        Token.objects.update(revoked_at=timezone.now())
+    assert "revoked" in held.reply()[1]
 
 
 @pytest.mark.parametrize("credential", ["api", "session"])

@@ -10,11 +10,12 @@ from connectors.broker.runtime import wakeups
 from connectors.broker.webhooks import leases
 from connectors.broker.webhooks.models import Delivery
 from connectors.broker.webhooks.tasks import sweep_deliveries
-from people.models import Delegation, Notice
+from people.models import Delegation, Notice, Token
 from people.principal import Principal
 from tests.fakes.mcp import FakeMcp, tool
 from tests.support.agents import Run, decide, open_run, refusal, waiting
 from tests.support.connectors import add_connector
+from tests.support.waiters import Held, asleep, queries_of, stopping
 from tests.support.webhooks import collect
 
 
@@ -132,6 +133,23 @@ def test_waiting_collectors_get_one_each_and_one_that_left_gets_none(acme, sende
         sent = {sender.send().json()["id"] for _ in range(3)}
         assert {waiter.result()["delivery"]["id"] for waiter in waiters} == sent
     assert collect(agent, wait=0.05)["delivery"] is None
+
+
+def test_a_collector_waits_without_queries_until_a_stop_or_its_token_is_revoked(acme, sender, agent):
+    def waiter():
+        held = Held(agent, "POST", "/api/deliveries/collect", json={"wait": 60})
+        until(lambda: asleep(acme.agent.pk))
+        return held
+
+    held = waiter()
+    with queries_of(acme) as queries:
+        assert queries.over(rounds=6) == []
+    with stopping():
+        assert held.json()["delivery"] is None
+    held = waiter()
+    with acme.scope():
+        Token.objects.filter(pk=agent.token.pk).update(revoked_at=timezone.now())
+    assert held.reply()[0] == 401
 
 
 def test_who_may_collect(acme, globex, admin, sender, agent):

@@ -5,7 +5,9 @@ import pytest
 from connectors.broker.mcp.resources.subscriptions import MOST_PER_SESSION
 from connectors.registry.models import Connector
 from tests.connectors.broker.mcp.resources.servers import READ, error, give, stock
+from tests.fakes.server import wait_until
 from tests.support.door import LEGACY, door_for, messages_in, with_sdk
+from tests.support.waiters import Held, asleep, stopping
 
 WATCHED = READ[1]
 
@@ -45,6 +47,14 @@ def test_a_change_is_told_once_to_the_subscriber_while_the_gate_allows_the_read(
     assert older.result("resources/unsubscribe", WATCHED) == {}
     assert told(older) == []
     assert len(fake.seen("resources/read")) == reads
+
+
+def test_a_process_that_stops_closes_the_stream(older, settings):
+    settings.MCP_WAIT_SECONDS = settings.MCP_WATCH_SECONDS = 600
+    held = Held(older.http, "GET", older.path, headers=older.headers)
+    wait_until(lambda: asleep(older.headers["Mcp-Session-Id"]))
+    with stopping():
+        assert held.reply()[0] == 200
 
 
 @pytest.mark.filterwarnings("ignore:resources/subscribe")
