@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache
-from itertools import chain
+from operator import itemgetter
 from typing import Any
 
+import orjson
 from django.db import connection, models
 
 Row = Mapping[str, Any]
 Statement = tuple[str, Sequence[Any]]
 
 _MOST_PARAMETERS = 30_000
-
-_to_json = json.JSONEncoder(default=str, check_circular=False).encode
+_AS_TEXT = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 
 
 def execute(*statements: Statement) -> list[list[Any]]:
@@ -43,30 +44,54 @@ def insert_rows(model: type[models.Model], rows: Sequence[Row]) -> None:
 
 def inserts(model: type[models.Model], rows: Sequence[Row], tail: str = "") -> list[Statement]:
     """Each row gives every column by name. Nothing is validated and no signal is sent."""
-    if not rows:
-        return []
-    head, columns, adapters, as_document = _plan(model)
-    if adapters:
-        rows = [{**row, **{column: adapt(row[column]) for column, adapt in adapters}} for row in rows]
-    if as_document:
-        return [(head + tail, [_to_json(rows)])]
-    one, step = f"({slots(len(columns))})", _MOST_PARAMETERS // len(columns)
-    chunks = ([[row[column] for column in columns] for row in rows[at : at + step]] for at in range(0, len(rows), step))
-    return [(head + ", ".join([one] * len(chunk)) + tail, list(chain.from_iterable(chunk))) for chunk in chunks]
+    return _inserter(model)(rows, tail) if rows else []
 
 
 @cache
-def _plan(model: type[models.Model]) -> tuple[str, list[str], list[tuple[str, Callable[[Any], Any]]], bool]:
-    fields = model._meta.concrete_fields
-    quote, as_document = connection.ops.quote_name, connection.vendor == "postgresql"
+def _inserter(model: type[models.Model]) -> Callable[[Sequence[Row], str], list[Statement]]:
+    fields, quote = model._meta.concrete_fields, connection.ops.quote_name
     table, names = quote(model._meta.db_table), ", ".join(quote(field.attname) for field in fields)
-    by_kind: dict[type, Callable[[Any], Any]]
-    if as_document:
-        # One JSON document costs both ends less than a parameter for each value.
+    head, width = f"INSERT INTO {table} ({names}) ", len(fields)
+    binary = [field.attname for field in fields if isinstance(field, models.BinaryField)]
+    adapters = {models.DateTimeField: _in_utc, models.JSONField: _to_json}
+    adapted = [(at, adapt) for at, it in enumerate(fields) for kind, adapt in adapters.items() if isinstance(it, kind)]
+    values_of, one = itemgetter(*(field.attname for field in fields)), f"({slots(width)})"
+
+    def as_document(rows: Sequence[Row], tail: str) -> list[Statement]:
+        """To PostgreSQL and its driver, one JSON document costs less than a parameter for each value."""
+        if binary:
+            rows = [
+                {**row, **{name: f"\\x{row[name].hex()}" for name in binary if row[name] is not None}} for row in rows
+            ]
         source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
-        by_kind = {models.BinaryField: lambda value: value if value is None else f"\\x{value.hex()}"}
-    else:
-        source = "VALUES "
-        by_kind = {models.DateTimeField: connection.ops.adapt_datetimefield_value, models.JSONField: _to_json}
-    adapters = [(it.attname, adapt) for it in fields for kind, adapt in by_kind.items() if isinstance(it, kind)]
-    return f"INSERT INTO {table} ({names}) {source}", [field.attname for field in fields], adapters, as_document
+        return [(head + source + tail, [_to_json(rows)])]
+
+    def as_values(rows: Sequence[Row], tail: str) -> list[Statement]:
+        values: list[Any] = []
+        for row in rows:
+            values += values_of(row)
+        for at, adapt in adapted:
+            values[at::width] = map(adapt, values[at::width])
+        step = _MOST_PARAMETERS // width * width
+        chunks = [values[at : at + step] for at in range(0, len(values), step)]
+        return [(f"{head}VALUES {', '.join([one] * (len(chunk) // width))}{tail}", chunk) for chunk in chunks]
+
+    return as_document if connection.vendor == "postgresql" else as_values
+
+
+def _in_utc(moment: datetime | None) -> str | None:
+    """As Django writes it to SQLite."""
+    return None if moment is None else moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
+
+
+def _to_json(value: Any) -> str:
+    try:
+        return orjson.dumps(value, _moment_as_text, _AS_TEXT).decode()
+    except TypeError:  # Such as a very large integer, or a key that is not a string.
+        return json.dumps(value, default=str)
+
+
+def _moment_as_text(value: Any) -> str:
+    if not isinstance(value, datetime):
+        raise TypeError
+    return str(value)

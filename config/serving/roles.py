@@ -60,7 +60,7 @@ def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     config = uvicorn.Config(
         application,
         loop="uvloop",
-        http="httptools",
+        http="config.serving.protocol:Protocol",
         ws="none",
         lifespan="on",
         log_config=None,

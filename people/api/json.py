@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
+import orjson
 from django.conf import settings
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -12,6 +13,7 @@ from people import fair, offload, packed
 from people.api.parsing import parse, parse_object
 
 _convert = JSONEncoder().default
+_ONLY_PLAIN = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 
 
 def load_object(source: bytes | str, what: str = "The body") -> dict[str, Any]:
@@ -23,7 +25,10 @@ def load(source: bytes | str, what: str = "The body") -> Any:
 
 
 def dump(value: Any) -> bytes:
-    return packed.dump(value, _convert)
+    try:
+        return orjson.dumps(value, option=_ONLY_PLAIN)
+    except TypeError:  # It holds a packed value, a very large integer, or something else that needs converting.
+        return packed.dump(value, _convert)
 
 
 class JsonParser(BaseParser):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from connectors.toolsets.rules import CLEARANCE_NEEDED, Label
@@ -38,7 +39,7 @@ def strictest(labels: Iterable[str]) -> str:
     return max(labels, key=lambda label: CLEARANCE_RANK[CLEARANCE_NEEDED[label]], default="")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """True once it holds anything: that is review mode."""
 
@@ -66,11 +67,15 @@ class Reading:
     def sensitive(self) -> bool:
         return any(source.sensitive for source in self.sources)
 
-    @property
-    def slugs(self) -> list[str]:
+    @cached_property
+    def _slugs(self) -> list[str]:
         return sorted({source.slug for source in self.sources})
 
     @property
+    def slugs(self) -> list[str]:
+        return self._slugs.copy()
+
+    @cached_property
     def label(self) -> str:
         return strictest(source.label for source in self.sources)
 
