@@ -12,7 +12,7 @@ from django.dispatch import Signal
 from audit import signatures
 from audit.ids import new_id
 from audit.models import Chain, Event, Link, Unchained
-from audit.rows import insert_rows
+from audit.rows import among, insert_rows
 
 BATCH = 500
 # Stored hashes depend on this list and its order.
@@ -93,7 +93,7 @@ def extend(organisation_id: str) -> bool:
     ids = list(waiting.values_list("pk", flat=True)[:BATCH])
     if not ids:
         return False
-    events = {event[0]: event for event in Event.everywhere.filter(pk__in=ids).values_list(*HASHED)}
+    events = {event[0]: event for event in Event.everywhere.filter(pk__in=among(ids)).values_list(*HASHED)}
     links = _links_for(chain, ids, events)
     end = {"number": links[-1]["number"], "hash": links[-1]["hash"]} if links else {}
     try:
@@ -101,7 +101,7 @@ def extend(organisation_id: str) -> bool:
             if not advance(chain, **end):
                 return True
             insert_rows(Link, links)
-            Unchained.objects.filter(pk__in=ids).delete()
+            Unchained.objects.filter(pk__in=among(ids)).delete()
             linked = [events[link["event_id"]] for link in links if link["event_id"] in events]
             events_linked.send_robust(None, organisation_id=organisation_id, events=linked)
     except IntegrityError:

@@ -1,7 +1,7 @@
 """Plain SQL for many rows at once, at a twentieth of the cost of `bulk_create`."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from operator import itemgetter
@@ -9,11 +9,13 @@ from typing import Any
 
 import orjson
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 Row = Mapping[str, Any]
 Statement = tuple[str, Sequence[Any]]
 
 _MOST_PARAMETERS = 30_000
+_LIST = {"sqlite": "SELECT value FROM json_each(%s)", "postgresql": "SELECT json_array_elements_text(%s::json)"}
 _AS_TEXT = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 
 
@@ -32,6 +34,11 @@ def execute(*statements: Statement) -> list[list[Any]]:
             cursor.execute("; ".join(sql for sql, _ in statements), [it for _, values in statements for it in values])
             results = [driver.fetchall() if driver.pgresult.nfields else [] for _ in driver.results()]
     return results
+
+
+def among(keys: Collection[str]) -> RawSQL:
+    """For an `__in` filter. As one parameter, a thousand keys cost little more than one."""
+    return RawSQL(_LIST[connection.vendor], [json.dumps(list(keys))])  # noqa: S611 - the SQL is fixed
 
 
 def slots(number: int) -> str:

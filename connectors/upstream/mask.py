@@ -98,9 +98,9 @@ class Mask:
         return clean if len(clean) <= SENTENCE_LENGTH else f"{clean[: SENTENCE_LENGTH - 1]}…"
 
     def _may_echo(self, text: str) -> bool:
-        return any(clue in text for clue in self._clues) or any(
-            word in text and beside.search(text) for word, beside in self._beside.items()
-        )
+        if any(map(text.__contains__, self._clues)):
+            return True
+        return any(word in text and self._beside[word].search(text) for word in self._words)
 
     @cached_property
     def _words(self) -> dict[str, set[str]]:
@@ -118,17 +118,19 @@ class Mask:
         return {word: pattern(word, names) for word, names in self._words.items()}
 
     @cached_property
-    def _forms(self) -> set[str]:
-        return {form for secret in self._secrets for form in _forms(secret)} - self._words.keys()
-
-    @cached_property
     def _clues(self) -> set[str]:
         """Escaping leaves letters and digits alone, so every spelling of a form holds its longest run of them."""
-        return {max(_PLAIN_RUN.findall(form), key=len, default="") for form in self._forms}
+        forms = [form for secret in self._secrets for form in _in_base64(secret)]
+        forms += self._secrets - self._words.keys()
+        return {
+            it if it.isalnum() and it.isascii() else max(_PLAIN_RUN.findall(it), key=len, default="") for it in forms
+        }
 
     @cached_property
     def _spellings(self) -> list[str]:
-        return sorted({spelling for form in self._forms for spelling in _spellings(form)}, key=len, reverse=True)
+        encoded = [form for secret in self._secrets for form in _in_base64(secret, padded=True)]
+        forms = {*self._secrets, *encoded, *(form.translate(_URL_SAFE_BASE64) for form in encoded)} - self._words.keys()
+        return sorted({spelling for form in forms for spelling in _spellings(form)}, key=len, reverse=True)
 
     def _walk(self, value: Any, beside: tuple[Any, ...] = ()) -> Any:
         """`beside` may name the value, as in `{name: value}`, `[name, value]` and `{"name": …, "value": …}`."""
@@ -149,14 +151,16 @@ class Mask:
         return any(isinstance(name, str) and self._beside[word].search(f"{name}={word}") for name in beside)
 
 
-def _forms(secret: str) -> list[str]:
-    """The secret, its base64, and its base64 at each offset inside a longer text."""
+def _in_base64(secret: str, *, padded: bool = False) -> list[str]:
+    """By itself, and at each offset inside a longer text. The first of those is how it starts by itself."""
     raw = secret.encode()
-    encoded = [b64encode(raw).decode()]
-    if len(secret) >= _DISTINCTIVE_LENGTH:
-        for offset, first in enumerate((0, 2, 3)):
-            encoded.append(b64encode(bytes(offset) + raw).decode()[first : (offset + len(raw)) * 4 // 3])
-    return [secret, *encoded, *(form.translate(_URL_SAFE_BASE64) for form in encoded)]
+    if len(secret) < _DISTINCTIVE_LENGTH:
+        return [b64encode(raw).decode()]
+    inside = [
+        b64encode(bytes(offset) + raw).decode()[first : (offset + len(raw)) * 4 // 3]
+        for offset, first in enumerate((0, 2, 3))
+    ]
+    return [b64encode(raw).decode(), *inside] if padded else inside
 
 
 def _spellings(form: str) -> set[str]:

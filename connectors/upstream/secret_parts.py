@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
 MARK = re.compile(r"\[hidden(?::[0-9a-f]{8})?\]")
@@ -23,6 +24,8 @@ _LABEL = re.compile(
     r"v?\d{1,4}(\.\d{1,3}){0,2}|20\d\d-\d\d(-\d\d)?([.-][a-z]{1,10})?"  # A small number, a version or a date.
     r"|[a-z]{2}(-[a-z]{3,9}){1,2}-?\d|[a-z]{2}[-_][A-Z]{2}|(application|text)/[a-z]{1,10}"  # A region, locale or type.
 )
+_LONGEST_ORDINARY = 24
+"""Of what either pattern above matches."""
 _NAMED = re.compile(r"[^=]+=+[^=]|[a-z_-]+=$")
 _USER = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
@@ -30,6 +33,8 @@ _ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 
 def is_ordinary(text: str) -> bool:
     """Whether it is a word or a label that turns up in texts by itself, such as `admin`, `v2` or `repos,issues`."""
+    if len(text) > _LONGEST_ORDINARY and "," not in text and " " not in text:
+        return False
     return all(
         _LABEL.fullmatch(word) or (word in (word.lower(), word.upper(), word.title()) and _WORD.fullmatch(word.lower()))
         for word in re.split(", ?", text.replace(" ", ",", 1) if "," not in text else text)
@@ -55,6 +60,7 @@ def secrets_in_header(value: str) -> set[str]:
     return {value, *after_scheme, *re.findall(r'[\w-]="?([^\s;,"=][^\s;,"]*)', value)}
 
 
+@lru_cache(maxsize=256)
 def is_public_header(name: str) -> bool:
     """Whether its value only says whose data is meant, as a server's answers rightly do too."""
     return bool(_PUBLIC_HEADER.fullmatch(name)) and not _SECRET_NAME.search(name)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
+from audit.rows import among
 from connectors.assistant.models import Turn
 from connectors.assistant.turns.lease import TurnLease
 from connectors.broker.runtime import wakeups
@@ -17,7 +18,7 @@ _DRAFT_CHARACTERS_A_SECOND = 50_000
 
 
 def _holders(turn_ids: list[str]) -> dict[str, str]:
-    return dict(Turn.objects.filter(pk__in=wakeups.among(turn_ids)).values_list("pk", "holder"))
+    return dict(Turn.objects.filter(pk__in=among(turn_ids)).values_list("pk", "holder"))
 
 
 _HOLDERS = wakeups.Topic(_holders, ticks=2)

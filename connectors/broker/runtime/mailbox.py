@@ -10,6 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from audit.rows import among
 from audit.writer import digest
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.models import Message
@@ -19,7 +20,7 @@ from people.scope import tenant_scope
 
 
 def _posted(keys: list[str]) -> dict[str, bool]:
-    return dict.fromkeys(Message.objects.filter(key__in=wakeups.among(keys)).values_list("key", flat=True), True)
+    return dict.fromkeys(Message.objects.filter(key__in=among(keys)).values_list("key", flat=True), True)
 
 
 _MESSAGES = wakeups.Topic(_posted, announced=True)

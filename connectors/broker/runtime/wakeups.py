@@ -6,10 +6,9 @@ a change that nobody announced, or whose message was lost, is only found a momen
 """
 
 import asyncio
-import json
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
@@ -21,8 +20,8 @@ from typing import TYPE_CHECKING, Any, Self
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.db.models.expressions import RawSQL
 
+from audit.rows import among
 from connectors.broker.runtime.db_threads import release_connection
 from people.models import Revision
 from people.scope import all_tenants
@@ -37,7 +36,6 @@ _TICKS_WITH_REDIS = 5
 
 # Each differs after any commit. They leave nothing on the server's session, so they work through a pooler.
 _VERSION = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT pg_current_snapshot()::text"}
-_LIST = {"sqlite": "SELECT value FROM json_each(%s)", "postgresql": "SELECT json_array_elements_text(%s::json)"}
 
 
 @dataclass(eq=False)
@@ -56,11 +54,6 @@ class Topic:
     _expected: dict[str, dict["Watch", object]] = field(default_factory=dict, init=False)
     _version: object = field(default=None, init=False)
     """The database's, when all that is expected was last compared with it."""
-
-
-def among(keys: Collection[str]) -> RawSQL:
-    """For an `__in` filter. As one parameter, a thousand keys cost little more than one."""
-    return RawSQL(_LIST[connection.vendor], [json.dumps(list(keys))])  # noqa: S611 - the SQL is fixed
 
 
 REVISIONS = Topic(lambda ids: dict(Revision.objects.filter(pk__in=among(ids)).values_list("pk", "value")), ticks=2)

@@ -7,6 +7,7 @@ import asyncio
 import time
 from typing import Any
 
+from audit.rows import among
 from connectors.broker.api.requests import LONGEST_WAIT
 from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
@@ -22,12 +23,12 @@ from people.scope import tenant_scope
 
 
 def _offered(agent_ids: list[str]) -> dict[str, bool]:
-    offered = on_offer().filter(webhook__agent__in=wakeups.among(agent_ids), webhook__run_here=False)
+    offered = on_offer().filter(webhook__agent__in=among(agent_ids), webhook__run_here=False)
     return dict.fromkeys(offered.order_by().values_list("webhook__agent", flat=True).distinct(), True)
 
 
 def _unrevoked(token_ids: list[str]) -> dict[str, bool]:
-    tokens = Token.objects.filter(pk__in=wakeups.among(token_ids), revoked_at=None)
+    tokens = Token.objects.filter(pk__in=among(token_ids), revoked_at=None)
     return dict.fromkeys(tokens.values_list("pk", flat=True), True)
 
 

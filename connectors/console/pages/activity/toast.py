@@ -12,6 +12,7 @@ from django.db.models import Case, Count, Exists, Max, Min, OuterRef, Q, Sum, Te
 from django.db.models.functions import Cast, Length
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
+from audit.rows import among
 from audit.writer import digest
 from connectors.broker.approvals import queue
 from connectors.broker.calls.waiting import expect_status
@@ -32,7 +33,7 @@ _Tally = tuple[Any, ...]
 
 def _tallies(keys: list[str]) -> dict[str, tuple[_Tally | None, ...]]:
     """Sums up what waits, for "ORGANISATION PERSON": what only they can be asked about, and what anyone may be."""
-    organisations = wakeups.among({key.split()[0] for key in keys})
+    organisations = among({key.split()[0] for key in keys})
     for_anyone = Q(run__person=None) | Exists(AgentApprover.objects.filter(agent=OuterRef("run__agent")))
     rows = (
         queue.waiting()

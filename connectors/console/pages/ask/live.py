@@ -10,6 +10,7 @@ from django.db.models.functions import Length
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit.rows import among
 from connectors.assistant.chats.access import readable_chats
 from connectors.assistant.chats.seals import draft_of, title_of
 from connectors.assistant.models import Turn, TurnState
@@ -35,12 +36,12 @@ _AFTER_A_STOP_MS = 1000
 
 
 def _progress(turn_ids: list[str]) -> dict[str, object]:
-    turns = Turn.objects.filter(pk__in=wakeups.among(turn_ids), due_at__isnull=False)
+    turns = Turn.objects.filter(pk__in=among(turn_ids), due_at__isnull=False)
     return {row[0]: row[1:] for row in turns.values_list("pk", "version", Length("sealed_draft"))}
 
 
 def _decisions(call_ids: list[str]) -> dict[str, object]:
-    approvals = Approval.objects.filter(call__in=wakeups.among(call_ids))
+    approvals = Approval.objects.filter(call__in=among(call_ids))
     return {row[0]: row[1:] for row in approvals.values_list("call", "call__status", "approved_by")}
 
 
