@@ -9,11 +9,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from audit import writer
 from audit.ids import first_id_at
 from audit.types import EventType
 from connectors.broker.calls import failures
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
-from connectors.broker.calls.events import Ended, record_about, tell
+from connectors.broker.calls.events import Ended, call_event, record_about, tell
 from connectors.broker.gate.checks import key_kind_for, run_is_open
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.gate.stored_results import tool_of
@@ -44,9 +45,16 @@ def end_unsent(call: Call, status: Status, code: str, message: str, fix_url: str
 
 def lapse_waiting_calls(calls: QuerySet[Call], code: str, *, by: Principal) -> None:
     with changing(by):
-        for call in calls.filter(status=Status.WAITING, deadline__isnull=False):
-            end_unsent(call, Status.EXPIRED, code, _LAPSED[code])
-            record_about(call, EventType.APPROVAL_LAPSED, by.actor, outcome="expired", code=code)
+        lapsing = dict(calls.filter(status=Status.WAITING, deadline__isnull=False).values_list("pk", "about"))
+        if not lapsing:
+            return
+        ids, ending = wakeups.among(lapsing), {"message": _LAPSED[code], "fix_url": "", "deadline": None}
+        Call.objects.filter(pk__in=ids).update(status=Status.EXPIRED, code=code, **ending)
+        Payload.objects.filter(call_id__in=ids).delete()
+        lapsed = partial(call_event, EventType.APPROVAL_LAPSED, by.organisation.pk, outcome="expired", code=code)
+        writer.write([lapsed(call_id, about, by.actor) for call_id, about in lapsing.items()])
+        for call_id in lapsing:
+            transaction.on_commit(partial(wakeups.announce, call_id))
 
 
 def settle(calls: QuerySet[Call], *, by: Principal) -> None:
