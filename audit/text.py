@@ -1,9 +1,16 @@
-"""Makes outsider text safe to store, log, print and post."""
+"""Makes outsider text safe to store, log, print and post, and spells a value for its digest."""
 
+import json
 import re
+from typing import Any
 
 # Where an address, a host's name, a mention, a tag or one of Teams' {{DATE()}} functions would be recognised.
 _ACTIVE = re.compile(r"(?<=[^\W\d]:)(?=\S)|(?<=\S[.\u3002])(?=[^\W\d]{2}|\d+\.\d)|(?<=[@<])(?=\S)|(?<=\{)(?=\{)")
+
+
+def canonical(organisation_id: str, value: Any) -> bytes:
+    """What a digest is made of."""
+    return json.dumps([organisation_id, value], sort_keys=True, separators=(",", ":")).encode()
 
 
 def printable(text: str, limit: int) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from audit.keys import in_force
 from audit.models import Event
 from audit.rows import Row, Statement, execute, inserts
 from audit.signatures import new_event_id
+from audit.text import canonical
 from audit.types import Actor, EventType
 
 
@@ -69,5 +69,8 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str
 
 def digest(organisation_id: str, value: Any) -> str:
     """A keyed digest: it shows that two values are the same, and cannot be guessed back."""
-    text = json.dumps([organisation_id, value], sort_keys=True, separators=(",", ":"))
-    return hmac.digest(in_force().digest, text.encode(), hashlib.sha256).hex()
+    return digest_of(canonical(organisation_id, value))
+
+
+def digest_of(text: bytes) -> str:
+    return hmac.digest(in_force().digest, text, hashlib.sha256).hex()

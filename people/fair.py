@@ -1,11 +1,13 @@
 """Shares threads between organisations, so that what one has queued, or is stuck on, delays no other."""
 
+import asyncio
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -147,3 +149,11 @@ class FairThreads:
             job.future.set_exception(error)
         elif wanted:
             job.future.set_result(result)
+
+
+_computing = FairThreads("compute", size=8, share=3, idle_seconds=60)
+
+
+async def in_thread(work: Callable[..., T], *args: Any) -> T:
+    """As `asyncio.to_thread`, within the caller's share. For work of some milliseconds that needs no database."""
+    return await asyncio.wrap_future(_computing.submit(partial(copy_context().run, work, *args)))

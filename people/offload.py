@@ -17,10 +17,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from people import side_process
+from people import fair, side_process
 from people.errors import Unavailable
-from people.fair import FairThreads
-from people.packed import LARGE_BYTES, is_packed
+from people.packed import LARGE_BYTES, is_packed, unpack
 
 T = TypeVar("T")
 
@@ -55,6 +54,22 @@ async def with_whole(work: Callable[..., T], value: Any, *args: Any, large: bool
     if large or is_packed(value):
         return cast(T, await offload(side_process.on_whole, work, value, *args))
     return work(value, *args)
+
+
+def wait_with_whole(work: Callable[..., T], value: Any, *args: Any) -> T:
+    """As `with_whole`, from a thread."""
+    if is_packed(value):
+        return cast(T, fair.wait_for(submit(side_process.on_whole, work, value, *args)))
+    return work(value, *args)
+
+
+async def unpacked(value: Any) -> Any:
+    """For the few readers that need all of it here. It arrives in slices, between which other calls go on."""
+    return await offload(unpack, value) if is_packed(value) else value
+
+
+def wait_unpacked(value: Any) -> Any:
+    return fair.wait_for(submit(unpack, value)) if is_packed(value) else value
 
 
 def submit(work: Callable[..., T], *args: Any, seconds: float = _SECONDS) -> Future[T]:
@@ -113,4 +128,4 @@ def _stop() -> int | None:
     return process.wait()
 
 
-_threads = FairThreads("offload", size=4, share=2, idle_seconds=_IDLE_SECONDS, on_end=_stop)
+_threads = fair.FairThreads("offload", size=4, share=2, idle_seconds=_IDLE_SECONDS, on_end=_stop)

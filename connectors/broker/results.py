@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from connectors.broker.uncut import META_KEY, READ_TOOL, Uncut
 from connectors.registry.schemas.tree import Json
-from people.packed import dump
+from people.packed import Packed, dump
 
 NOTHING_FOUND = "Nothing was found: the tool ran and returned no content."
 DONE = "Done: the call was carried out, and the tool returned no content."
@@ -46,6 +46,13 @@ def finish(result: Json, how: Finishing) -> Finished:
         note = f"[An admin has fixed {', '.join(how.overruled)}, so what you sent for that was not used.]"
         result = {**result, "content": [*result["content"], _text_block(note)]}
     return Finished(result, uncut)
+
+
+def data_set_aside(result: Json) -> tuple[Json, Json]:
+    """For work on the blocks alone: the result with a stand-in for its large data, and what to put back."""
+    if isinstance(data := result.get("structuredContent"), Packed) and data.is_object:
+        return {**result, "structuredContent": {"set": "aside"}}, {"structuredContent": data}
+    return result, {}
 
 
 def _words_for_blank(result: Json, wrote: bool) -> str:

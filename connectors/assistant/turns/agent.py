@@ -30,6 +30,8 @@ from connectors.registry.kinds import Kind
 from connectors.upstream.source import Json
 from people.api.json import dump
 from people.errors import Problem
+from people.fair import in_thread
+from people.offload import unpacked
 
 LONGEST_REPLY = 100_000
 DEEPEST_HAND_OFF = 2
@@ -65,7 +67,7 @@ class AgentAtWork:
         standing, work = await self._standing(), self._work
         await in_db_thread(pin_if_sensitive, self._lease, standing.run.id, standing.access)
         route = await route_for(standing.run.id, standing.access, clearance_of(self._lease))
-        reply = await self._listen(standing, *await asyncio.to_thread(self._request, standing, room_in(route.model)))
+        reply = await self._listen(standing, *await in_thread(self._request, standing, room_in(route.model)))
         steps = [Step(call.id, call.name, call.arguments) for call in reply.tool_calls]
         if not (steps or reply.message["content"].strip()):
             raise ModelFailed(f"The model {reply.model} answered with nothing.", code="empty_reply")
@@ -114,7 +116,7 @@ class AgentAtWork:
             await self._call(step, standing, checked.arguments["name"].strip(), checked.arguments.get("arguments", {}))
         else:
             tools = standing.offer.tools
-            found = await asyncio.to_thread(search_first.look_up, step.name, checked.arguments, tools)
+            found = await in_thread(search_first.look_up, step.name, checked.arguments, tools)
             step.title, step.told = search_first.FIXED[step.name].title, outcomes.in_words(found)
             step.status = Status.TOOL_ERROR if found.get("isError") else Status.OK
 
@@ -134,6 +136,7 @@ class AgentAtWork:
             placing = place_call(standing.run.id, standing.access, request, size=len(dump(arguments)))
             # A Stop must not leave the audit log without the call's outcome.
             report = await asyncio.shield(background.start_task(placing))
+        report.result = await unpacked(report.result)  # It is within Ask's cap, but for pictures and files.
         outcomes.note(step, report, tool)
         if tool and report.status in (Status.OK, Status.TOOL_ERROR, Status.FAILED, Status.WAITING):
             step.clearance = clearance_for(tool, standing.run)

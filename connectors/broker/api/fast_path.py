@@ -52,7 +52,7 @@ async def _place(run_id: str, access: Access, request: RawRequest, receive: Rece
     except (NotFound, Unauthenticated):
         raise _NotOurs from None
     working_for.set(run.tenant.id)
-    call = call_request(request.body, request.header(b"idempotency-key"))
+    call = await call_request(request.body, request.header(b"idempotency-key"))
     size, wait = len(request.body), wait_in(request.query) or 0
     return (await place_call(run_id, access, call, size=size, answer_first=True, wait=wait, hang_up=receive)).reply()
 

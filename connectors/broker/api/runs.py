@@ -28,6 +28,7 @@ from people.api.asgi import Receive
 from people.api.views import ApiView
 from people.credentials import bearer_token
 from people.errors import Unauthenticated
+from people.packed import Packed, dump
 from people.principal import Principal
 from people.scope import all_tenants
 
@@ -117,7 +118,8 @@ class RunTools(RunView):
         tools = best_first(offered.tools, words) if words else offered.tools
         return Response(
             {
-                "results": [offer.describe(tool, format) for tool in tools],
+                # Encoded one by one: all at once would hold the interpreter.
+                "results": [Packed(dump(offer.describe(tool, format))) for tool in tools],
                 "next": None,
                 "agent_instructions": run.agent.instructions,
                 "instructions": offered.instructions,
@@ -146,11 +148,11 @@ class Calls(RunView):
     )
     def post(self, request: Request, run_id: str) -> HttpResponse:
         self.run(run_id)
-        body, access = request.body, self.access
-        call = call_request(body, request.headers.get("Idempotency-Key"))
+        body, access, key = request.body, self.access, request.headers.get("Idempotency-Key")
         wait = wait_seconds(request.query_params.get("wait", ""))
 
         async def place(hang_up: Receive) -> tuple[int, dict[str, Any]]:
+            call = await call_request(body, key)
             return (await place_call(run_id, access, call, size=len(body), wait=wait, hang_up=hang_up)).reply()
 
         return defer(request, place)

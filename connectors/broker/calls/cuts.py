@@ -10,11 +10,14 @@ from django.db import Error as DatabaseError
 from connectors.broker.calls import payloads
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.models import Payload, Reader
-from connectors.broker.results import Finishing
+from connectors.broker.results import Finished, Finishing, data_set_aside, finish
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.registry.kinds import Kind
-from connectors.upstream.source import TOOL_CALL
+from connectors.upstream.payload import side_process_errors
+from connectors.upstream.source import TOOL_CALL, Json
 from people.errors import Conflict
+from people.offload import unpacked, with_whole
+from people.packed import is_packed
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,17 @@ def cap_for(run: RunFacts, tool: ToolFacts) -> int | None:
 def finishing(run: RunFacts, tool: ToolFacts, call_id: str, overruled: Sequence[str]) -> Finishing:
     by_route, is_material = run.reader == Reader.PROGRAM, tool.method != TOOL_CALL
     return Finishing(cap_for(run, tool), call_id, by_route, is_material, tool.kind != Kind.READ, overruled)
+
+
+async def finished(result: Json, how: Finishing) -> Finished:
+    if not is_packed(result):
+        return finish(result, how)
+    result, data = (result, {}) if how.text_cap else data_set_aside(result)
+    with side_process_errors():
+        done = await with_whole(finish, result, how)
+        whole = {**done.result, **data}
+        # The door checks and rewrites a resource or a prompt, which is mostly a few long texts.
+        return done._replace(result=await unpacked(whole) if how.is_material else whole)
 
 
 async def keep_uncut(run: RunFacts, tool: ToolFacts, call_id: str, uncut: bytes) -> None:

@@ -29,7 +29,6 @@ from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.reading import Reading
 from connectors.broker.models import Call, Failure, Payload, Status
-from connectors.broker.results import finish
 from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch, Ending
@@ -52,6 +51,7 @@ from connectors.upstream.source import TOOL_CALL, Caller, Json, Reply, ToolCall
 from connectors.upstream.sources import source_for
 from people import page_urls
 from people.models import Organisation
+from people.offload import Unfinished, unpacked
 from people.principal import Principal
 from people.scope import tenant_scope
 from vault.cipher import CannotUnseal
@@ -122,6 +122,8 @@ async def send(
     try:
         async with _until(cancelled, relay.stopped):
             reply = await _call_upstream(dispatch, listener, relay, redaction)
+        how = cuts.finishing(dispatch.run, tool, report.id, dispatch.about.get("overruled", ()))
+        report.result, uncut = await cuts.finished(reply.result, how)
     except Withheld as withheld:
         report.status = withheld.status
         withheld.note_on(report)
@@ -129,8 +131,6 @@ async def send(
         await _note_failure(dispatch, report, error)
         cause = await _cause_of(dispatch, report, error)
     else:
-        how = cuts.finishing(dispatch.run, tool, report.id, dispatch.about.get("overruled", ()))
-        report.result, uncut = finish(reply.result, how)
         if uncut:
             await cuts.keep_uncut(dispatch.run, tool, report.id, uncut)
         report.status = Status.TOOL_ERROR if report.result.get("isError") else Status.OK
@@ -138,7 +138,7 @@ async def send(
         if report.status == Status.TOOL_ERROR:
             _list_again_if_unknown(dispatch, result=reply.result)
             cause = (
-                await _cause_of(dispatch, report, reply.failure) if reply.failure else Cause.of_result(report.result)
+                await _cause_of(dispatch, report, reply.failure) if reply.failure else await _cause_in(report.result)
             )
     finally:
         lease.end()
@@ -224,6 +224,13 @@ async def _call_source(dispatch: Dispatch, caller: Caller, call: ToolCall) -> Re
     except AccessDenied as error:
         await check_refusal(error, connector.endpoint, caller)
         raise
+
+
+async def _cause_in(result: Json) -> Cause:
+    try:
+        return Cause.of_result({"content": await unpacked(result.get("content") or [])})
+    except Unfinished:
+        return Cause.of_result({"content": []})
 
 
 async def _note_failure(dispatch: Dispatch, report: Report, error: UpstreamError) -> None:

@@ -12,9 +12,10 @@ from audit.ids import new_id
 from audit.rows import Row
 from audit.text import printable
 from audit.types import Actor, EventType
-from audit.writer import digest
+from audit.writer import digest, digest_of
 from connectors.broker.access import fix_url
 from connectors.broker.approvals.standing import bounds_of, tell_it_ran_out
+from connectors.broker.arguments import large
 from connectors.broker.arguments.checker import CheckedArguments
 from connectors.broker.calls import elicitation, payloads, pin
 from connectors.broker.calls.dispatch import Dispatch
@@ -40,6 +41,8 @@ from connectors.registry.tools.outside import holds_an_address
 from connectors.registry.waits import Waits
 from connectors.upstream.errors import AskedToWait
 from people.errors import Conflict, Problem
+from people.offload import wait_unpacked, wait_with_whole
+from people.packed import is_packed
 from people.scope import tenant_scope
 
 _CALLS_LOOKED_BACK = 100
@@ -49,6 +52,7 @@ _CALLS_LOOKED_BACK = 100
 class CallRequest:
     tool: str
     arguments: dict[str, Any]
+    """Large ones are packed."""
     idempotency_key: str = ""
     joins: bool = False
     """A call that needs approval joins the same call made earlier, until that one is collected or overtaken."""
@@ -85,6 +89,22 @@ class _Overtaken(NamedTuple):
 Verdict = Dispatch | Recorded | Report | Problem
 
 
+def _check(run: RunFacts, tool: ToolFacts | None, request: CallRequest) -> tuple[CheckedArguments, str]:
+    """Also gives their digest. Large arguments stay packed, unless something here must look inside them."""
+    if not is_packed(request.arguments):
+        checked = tool.check(request.arguments, run) if tool else CheckedArguments(request.arguments, "", {})
+        return checked, digest(run.tenant.id, checked.arguments)
+    against = (tool.definition, tool.fixed) if tool else (None, None)
+    email = run.person.email if run.person else ""
+    checked, text = wait_with_whole(large.check, request.arguments, *against, email, run.tenant.id)
+    if tool and not checked.problem:
+        hidden = [name for name, value in checked.arguments.items() if is_packed(value)]
+        is_ruled_on = run.rules and run.rules.reads_any(hidden)
+        if is_ruled_on or tool.connector.targets or request.material or bearing_on(run, tool):
+            checked = checked._replace(arguments=wait_unpacked(checked.arguments))
+    return checked, digest_of(text)
+
+
 class PreparedCall:
     """A request against one set of facts, on its first try or when it has been approved.
 
@@ -98,12 +118,11 @@ class PreparedCall:
         self.run, self.actor = run, actor
         self.asked_for = printable(request.tool, 250)
         tool = request.tool_in(run)
-        self.checked = tool.check(request.arguments, run) if tool else CheckedArguments(request.arguments, "", {})
+        self.checked, self.arguments_digest = _check(run, tool, request)
         if tool and tool.route and not self.checked.problem:
             endpoint = tool.connector.endpoint
             if problem := KINDS[endpoint.kind].why_unsendable(endpoint, tool.route, self.checked.arguments):
                 self.checked = self.checked._replace(problem=problem, fields={"arguments": problem})
-        self.arguments_digest = digest(run.tenant.id, self.checked.arguments)
         self.ruling = NO_RULING
         reads = run.rules and run.rules.reads_conversation
         self._ruled_after = CallBatch([run], lock=False).read_by(run) if reads else None

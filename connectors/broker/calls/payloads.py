@@ -1,6 +1,5 @@
 """Sealed arguments and results, kept for a while outside the audit log."""
 
-import json
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +9,7 @@ from audit.ids import new_id
 from audit.rows import Row
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.models import Payload
+from people.packed import dump, restore, store
 from people.scope import tenant_scope
 from vault.sealing import Keyring
 
@@ -17,7 +17,7 @@ KEPT_FOR = timedelta(hours=24)
 
 
 def sealed_row(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> Row:
-    plain = value if isinstance(value, bytes) else json.dumps(value).encode()
+    plain = value if isinstance(value, bytes) else store(value) if part == Payload.Part.RESULT else dump(value)
     sealed = run.tenant.keyring.seal(plain, "payload", call_id, part)
     # What is kept for auditors belongs to the organisation, and so outlives the person.
     owner = run.person.id if run.person and part != Payload.Part.FOR_AUDITORS else ""
@@ -33,10 +33,10 @@ def keep(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: 
 
 
 def fetch(keyring: Keyring, call_ids: list[str], part: Payload.Part) -> dict[str, Any]:
-    """By call id, for those that are still kept."""
+    """By call id, for those that are still kept. A large result is packed."""
     kept = Payload.objects.filter(call_id__in=call_ids, part=part, expires_at__gt=timezone.now())
     return {
-        payload.call_id: json.loads(keyring.open(bytes(payload.sealed), "payload", payload.call_id, part))
+        payload.call_id: restore(keyring.open(bytes(payload.sealed), "payload", payload.call_id, part))
         for payload in kept
     }
 

@@ -1,8 +1,8 @@
 """The way in for every call, whatever its door."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from django.conf import settings
@@ -22,6 +22,9 @@ from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
 from connectors.broker.store.group_commit import commit
 from people.errors import Problem
+from people.fair import in_thread
+from people.offload import offload
+from people.packed import LARGE_BYTES, is_packed, pack
 
 _HOPEFUL_TRIES = 3
 _SMALL_BODY = 16 * 1024
@@ -68,13 +71,15 @@ async def _prepare(run: RunFacts, access: Access, request: CallRequest, size: in
     if size <= _SMALL_BODY and _is_quick_to_check(request.tool_in(run)):
         with suppress(NotQuickError):
             return PreparedCall(run, access.actor_in(run), request, quickly=True)
-    return await asyncio.to_thread(PreparedCall, run, access.actor_in(run), request)
+    return await in_thread(PreparedCall, run, access.actor_in(run), request)
 
 
 async def judge_call(
     run: RunFacts | None, find: Callable[[], RunFacts], access: Access, request: CallRequest, size: int
 ) -> Verdict:
     """`run` may be stale, and `find` loads it afresh. Whoever gets a `Dispatch` must `send` it."""
+    if size > LARGE_BYTES and not is_packed(request.arguments):
+        request = replace(request, arguments=await offload(pack, request.arguments))
 
     def freshly() -> PreparedCall:
         run = find()

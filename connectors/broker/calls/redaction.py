@@ -1,6 +1,5 @@
 """Redacts all that one call brings back, before anything else sees it."""
 
-import asyncio
 import logging
 import traceback
 from collections import Counter
@@ -16,7 +15,7 @@ from connectors.registry.redaction.results import counted, redact_message, redac
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.mask import redacting
 from connectors.upstream.source import Json, Reply, ToolCall
-from people import offload, side_process
+from people import fair, offload, side_process
 from people.fair import wait_for
 from people.packed import LARGE_BYTES, dump, is_packed, unpack
 
@@ -63,7 +62,7 @@ class CallRedaction:
         finally:
             redacting.reset(token)
         if self._on_unredacted:
-            self._on_unredacted(reply.result)
+            self._on_unredacted(await offload.unpacked(reply.result))
         work = partial(redact_result, is_listing=call.method.endswith("/list"))
         try:
             if self._failure:
@@ -103,7 +102,7 @@ class CallRedaction:
             if size > LARGE_BYTES or is_packed(value):
                 redacted, counts = await offload.with_whole(counted, value, self._redactor, work, large=True)
             else:
-                redacted, counts = await asyncio.to_thread(counted, value, self._redactor, work)
+                redacted, counts = await fair.in_thread(counted, value, self._redactor, work)
         except Exception as error:
             raise Withheld(error) from None
         self.counts.update(counts)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cached_property
@@ -322,6 +322,8 @@ class Rules(Protocol):
     """What the gate asks of an organisation's rules."""
 
     reads_conversation: bool
+
+    def reads_any(self, arguments: Collection[str]) -> bool: ...
 
     def foresee(self, run: "RunFacts", tool: ToolFacts, read: Reading | None = None) -> Ruling: ...
 

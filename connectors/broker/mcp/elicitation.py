@@ -19,6 +19,7 @@ from connectors.broker.mcp.request import McpRequest
 from connectors.broker.runtime import mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import SAMPLING, Json
+from people.packed import unpack
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ class SavedCall:
 def _salt(request: McpRequest) -> str:
     """Binds a state to the credential, the agent, what is asked for and the arguments."""
     run, params = request.run, request.params
-    asked = [request.method, params.get("name"), params.get("uri"), params.get("arguments") or {}]
+    asked = [request.method, params.get("name"), params.get("uri"), unpack(params.get("arguments")) or {}]
     return digest(run.tenant.id, [run.opener.token_id, run.agent.id, *asked])
 
 

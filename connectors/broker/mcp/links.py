@@ -3,27 +3,25 @@
 Only a keyed digest of each URI is kept.
 """
 
-from collections.abc import Iterator
 from datetime import timedelta
-from itertools import islice
-from typing import Any
 
 from django.utils import timezone
 
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import RunFacts
+from connectors.broker.mcp.blocks import links_in
 from connectors.broker.models import Message
+from connectors.broker.results import data_set_aside
 from connectors.broker.runtime import background, mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
-from connectors.upstream.source import Json
+from people.offload import with_whole
 from people.scope import tenant_scope
 
 _KEPT_FOR = timedelta(days=7)
-_MOST_PER_RESULT = 500
 
 
 async def remember(run: RunFacts, report: Report) -> None:
-    if run.agent.materials and report.result and (uris := set(islice(_links_in(report.result), _MOST_PER_RESULT))):
+    if run.agent.materials and report.result and (uris := await with_whole(links_in, data_set_aside(report.result)[0])):
         await background.quietly(in_db_thread(_keep, run, report.connector, uris))
 
 
@@ -44,15 +42,3 @@ def _keep(run: RunFacts, slug: str, uris: set[str]) -> None:
 
 def _key(run: RunFacts, slug: str, uri: str) -> str:
     return mailbox.key(run, "link", run.conversation_id, slug, uri)
-
-
-def _links_in(result: Json) -> Iterator[str]:
-    in_messages = [message.get("content") for message in _objects(result.get("messages"))]
-    for block in _objects(result.get("content")) + _objects(in_messages):
-        match block:
-            case {"type": "resource_link", "uri": str(uri)} | {"type": "resource", "resource": {"uri": str(uri)}}:
-                yield uri
-
-
-def _objects(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

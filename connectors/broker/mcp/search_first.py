@@ -1,6 +1,5 @@
 """Three fixed tools that find, describe and call the rest, so that a long list stays out of the model's context."""
 
-import asyncio
 import json
 from collections import Counter
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from connectors.registry.kinds import Kind
 from connectors.registry.schemas.tree import shorten
 from connectors.upstream.source import Json
 from people.api.json import dump
+from people.fair import in_thread
 from people.models import Discovery
 
 FIND, DESCRIBE, CALL = "find_tools", "describe_tool", "call_tool"
@@ -67,7 +67,7 @@ async def call(request: McpRequest, name: str, arguments: Json) -> Json:
         return await read_tool.call(request, arguments.get("arguments", {}))
     if name == CALL:
         return await ToolCallHandler(request, arguments["name"].strip(), arguments.get("arguments", {})).result()
-    return await asyncio.to_thread(look_up, name, arguments, (await request.offer()).tools)
+    return await in_thread(look_up, name, arguments, (await request.offer()).tools)
 
 
 def _find(offered: list[ToolFacts], arguments: Json) -> Json:

@@ -1,6 +1,5 @@
 """The MCP methods that the door serves, on the SDK's server."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any, cast
@@ -25,6 +24,9 @@ from connectors.broker.mcp.request import TASKS, McpRequest, new_session
 from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.broker.uncut import READ_TOOL
 from connectors.upstream.source import Json
+from people.fair import in_thread
+from people.offload import unpacked
+from people.packed import Packed, dump
 
 
 async def list_tools(request: McpRequest) -> Json:
@@ -35,7 +37,8 @@ async def list_tools(request: McpRequest) -> Json:
     if search_first.applies(request.run.agent.discovery, len(tools)):
         return {"tools": [*search_first.definitions(tools), *reading]}
     marks = request.client.is_modern
-    listed = await asyncio.to_thread(lambda: [definition_of(it, with_header_marks=marks) for it in tools])
+    # Encoded one by one, here. All at once would hold the event loop.
+    listed = await in_thread(lambda: [Packed(dump(definition_of(it, with_header_marks=marks))) for it in tools])
     return {"tools": [*listed, *reading]}
 
 
@@ -43,11 +46,11 @@ async def call_tool(request: McpRequest) -> Json:
     name, arguments = request.params["name"].strip(), request.params.get("arguments") or {}
     # Whatever the list now shows: a client may hold one from before the agent's tools grew or shrank.
     if name == READ_TOOL:
-        return await read_tool.call(request, arguments)
+        return await read_tool.call(request, await unpacked(arguments))
     if name in search_first.FIXED:
-        return await search_first.call(request, name, arguments)
+        return await search_first.call(request, name, await unpacked(arguments))
     if request.client.is_modern and (tool := request.run.agent.tools_by_name.get(name)) and has_header_marks(tool):
-        await _check_headers(request, name, arguments)
+        await _check_headers(request, name, await unpacked(arguments))
     return await ToolCallHandler(request, name, arguments).result()
 
 

@@ -46,7 +46,7 @@ async def get(request: McpRequest) -> Json:
     if not (report.held_back or request.reply.hung_up.done()):
         await in_db_thread(mark_collected, run, call.pk)
     await links.remember(run, report)
-    result = result_of(report, tool_of(run, call.about), request.client)
+    result = await result_of(report, tool_of(run, call.about), request.client)
     return {**task, "status": "completed", "result": {**result, "resultType": "complete"}}
 
 

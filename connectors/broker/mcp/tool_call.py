@@ -42,6 +42,7 @@ from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.source import SAMPLING, Json
 from people.errors import Problem
+from people.offload import wait_unpacked
 
 _KEY, _APPROVAL, _ANSWERS = "key", "approval", "answers"
 _KEY_CODES = ("personal_key_missing", "personal_key_rejected")
@@ -91,7 +92,7 @@ class ToolCallHandler:
             raise MCPError(MISSING_REQUIRED_CLIENT_CAPABILITY, report.message, {"requiredCapabilities": lacking})
         if report.approval and self._as_task:
             return await tasks.create(self._request, report)
-        return result_of(report, self._tool, self._request.client)
+        return await result_of(report, self._tool, self._request.client)
 
     def _undeclared(self, needs: tuple[str, ...]) -> Json:
         """Only what would help if the client did declare it."""
@@ -249,7 +250,9 @@ class ToolCallHandler:
 
     def _has_key(self, run: RunFacts, tool: ToolFacts) -> bool:
         """Of several accounts, one that this call names."""
-        if target := resolve_target(run, tool, self._call_request.arguments).target:
+        if tool.connector.targets and (
+            target := resolve_target(run, tool, wait_unpacked(self._call_request.arguments)).target
+        ):
             return bool(target.objection) or any(key.works for key in target.accounts)
         return bool(run.asker and (key := run.asker.keys.get(tool.connector.id)) and key.works)
 

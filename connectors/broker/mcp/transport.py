@@ -22,6 +22,7 @@ from mcp_types import (
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from connectors.broker.api.requests import wait_in
+from connectors.broker.arguments.large import parse_message
 from connectors.broker.mcp import elicitation, server
 from connectors.broker.mcp.admission import Admission
 from connectors.broker.mcp.auth import Address
@@ -34,6 +35,8 @@ from people.api.asgi import RawRequest, Receive, Send
 from people.api.json import load
 from people.credentials import bearer_token
 from people.errors import Invalid, NotFound, Problem, Unauthenticated
+from people.offload import offload
+from people.packed import LARGE_BYTES
 
 _BATCHING_VERSION = "2025-03-26"
 _LARGEST_BATCH = 50
@@ -58,10 +61,11 @@ def error_for(problem: Problem, id: Any = None) -> Json:
     return error(id, code, f"{problem.message} {link}" if link else problem.message, {"code": problem.code})
 
 
-def parse(body: bytes, version: str) -> Json | list[Any]:
+async def parse(body: bytes, version: str) -> Json | list[Any]:
     """One checked message, or a batch of unchecked ones."""
     try:
-        sent = load(body)
+        large = len(body) > LARGE_BYTES
+        sent = await offload(parse_message, body, settings.MAX_JSON_DEPTH) if large else load(body)
     except Invalid as problem:
         raise BadMessage(PARSE_ERROR, problem.message) from None
     if not isinstance(sent, list):
@@ -141,7 +145,7 @@ class HttpExchange:
             return
         try:
             self._hold = self._hold_asked_for()
-            sent = parse(self._request.body, self._version)
+            sent = await parse(self._request.body, self._version)
             if isinstance(sent, list):
                 status, answer = await self._take_batch(admission, sent)
             else:

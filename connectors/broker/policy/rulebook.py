@@ -1,6 +1,6 @@
 """Applies an organisation's rules to a call: first without its arguments, which settles most rules, then with them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +43,11 @@ class Rulebook:
         self.reads = sorted({name for condition in self._conditions for name in condition.survey.variables})
         self._readers = [VARIABLES[name].read for name in self.reads]
         self.reads_conversation = any(name.startswith("conversation.") for name in self.reads)
+
+    def reads_any(self, arguments: Collection[str]) -> bool:
+        return any(
+            None in it.survey.arguments or it.survey.arguments.intersection(arguments) for it in self._conditions
+        )
 
     def foresee(self, run: "RunFacts", tool: "ToolFacts", read: Reading | None = None) -> Ruling:
         """What holds whatever the arguments and, without `read`, whatever the conversation has read."""

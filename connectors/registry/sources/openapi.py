@@ -1,6 +1,7 @@
 """A REST API, described by an OpenAPI document that was uploaded or has an address."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -18,6 +19,7 @@ from connectors.upstream.openapi.request_body import ArgumentError
 from connectors.upstream.openapi.requests import build_request
 from connectors.upstream.source import EgressPolicy, Endpoint, Json
 from people.errors import Invalid
+from people.offload import wait_with_whole
 from people.principal import Principal
 
 TEXT_CAP = 100_000
@@ -76,8 +78,8 @@ class OpenApiKind(SourceKind):
     def why_unsendable(self, endpoint: Endpoint, route: Json, arguments: Json) -> str:
         try:
             with suppress(UpstreamError):  # No fault of the arguments: the call itself reports it.
-                base = split_address(endpoint.address)[1]
-                build_request(route, arguments, base, endpoint.configuration.paths, taken_by(endpoint))
+                base, paths = split_address(endpoint.address)[1], endpoint.configuration.paths
+                wait_with_whole(partial(build_request, route), arguments, base, paths, taken_by(endpoint))
         except ArgumentError as error:
             return f"The arguments cannot be sent. {error}"
         return ""

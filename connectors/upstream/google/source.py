@@ -26,7 +26,8 @@ from connectors.upstream.http.fetch import fetch
 from connectors.upstream.http.pool import Pool
 from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
-from people.offload import offload_if_large
+from people.offload import offload_if_large, with_whole
+from people.packed import LARGE_BYTES
 
 logger = logging.getLogger(__name__)
 
@@ -164,7 +165,7 @@ async def _reply(
     sent, received = sum(it.bytes_sent for it in sessions), sum(it.bytes_received for it in sessions)
     finish = partial(_result, failed=not results, blocks=[block for session in sessions for block in session.blocks])
     with side_process_errors():
-        result = await offload_if_large(received, finish, data)
+        result = await with_whole(finish, data, large=received > LARGE_BYTES)
     reached = tuple(it.account.alias for it in sessions if it.reached)
     return GoogleReply(result, sent, received, None if results else next(iter(failures.values())), reached, failures)
 

@@ -10,6 +10,7 @@ from typing import Any
 from connectors.upstream.credentials import Headers
 from connectors.upstream.http.headers import TOKEN
 from connectors.upstream.source import Json
+from people.packed import unpack
 
 VERSION = "2026-07-28"
 CLIENT_INFO = {"name": "patchbay", "version": version("patchbay")}
@@ -35,7 +36,7 @@ def mirrored_headers(method: str, params: Json, input_schema: Json) -> Headers:
         for path, schema in _marked_properties(input_schema):
             value: Any = params["arguments"]
             for name in path:
-                value = value.get(name) if isinstance(value, dict) else None
+                value = unpack(value.get(name)) if isinstance(value, dict) else None
             if isinstance(value, str | int | float) and _is_valid(schema):
                 text = value if isinstance(value, str) else json.dumps(value)
                 headers.append((f"Mcp-Param-{schema[_MARK]}".encode(), _header_value(text)))

@@ -155,7 +155,7 @@ class McpSource(PooledSource):
         request.on_reading = on_reading
         with self.in_flight(endpoint, request) as holdings:
             client = holdings.client(endpoint, caller)
-            request.finisher = Finisher(partial(_finish_result, client.mask, limits.json_depth), packs=False)
+            request.finisher = Finisher(partial(_finish_result, client.mask, limits.json_depth), packs=True)
             try:
                 async with deadline:
                     result = await _call(holdings, client, endpoint, caller, request)

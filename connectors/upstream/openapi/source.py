@@ -11,6 +11,7 @@ from connectors.upstream.connector_pool import PooledSource
 from connectors.upstream.errors import AccessDenied, Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.client import MAX_REDIRECTS, Client, RequestFate
 from connectors.upstream.http.transport import read_start, send
+from connectors.upstream.mask import redacting
 from connectors.upstream.openapi.configuration import CallSettings, Importing, taken_by
 from connectors.upstream.openapi.download import fetch_document
 from connectors.upstream.openapi.importer import Imported, import_document, start_reading
@@ -20,7 +21,8 @@ from connectors.upstream.openapi.results import ApiAnswer, read_result, tool_err
 from connectors.upstream.payload import side_process_errors
 from connectors.upstream.reasons import Reason
 from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
-from people.offload import offload_if_large
+from people.offload import with_whole
+from people.packed import LARGE_BYTES
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _IS_DOWN = (502, 503, 504)
@@ -96,7 +98,9 @@ class OpenApiSource(PooledSource):
         with self.in_flight(endpoint, delivery) as holdings:
             client = holdings.client(endpoint, caller)
             try:
-                request = build_request(call.route, call.arguments, client.target, known.paths, taken_by(endpoint))
+                with side_process_errors():
+                    build = partial(build_request, call.route)
+                    request = await with_whole(build, call.arguments, client.target, known.paths, taken_by(endpoint))
             except ArgumentError as error:
                 return Reply(tool_error(unsent := f"Nothing was sent. {error}"), 0, 0, _Unsendable(unsent))
             try:
@@ -114,8 +118,10 @@ class OpenApiSource(PooledSource):
                 max_depth=limits.json_depth,
                 declared=call.route.get("answer_headers", ()),
             )
+            # An error's words are cut, so they must be redacted first, which only this process is set up for.
+            large = len(answer.body) > LARGE_BYTES and not (redacting.get() and answer.response.status_code >= 300)
             with side_process_errors():
-                result, failure = await offload_if_large(len(answer.body), _read, answer.alone(), read)
+                result, failure = await with_whole(_read, answer.alone(), read, large=large)
             return Reply(result, len(request.target) + len(request.body), len(answer.body), failure)
 
 

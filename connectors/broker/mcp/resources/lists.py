@@ -28,6 +28,7 @@ from connectors.broker.names import full_name
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch
 from connectors.upstream.source import Json
+from people.fair import in_thread
 
 LEFT_OUT_KEY = "patchbay/left-out"
 _RULING_SECONDS = 2.0
@@ -103,7 +104,7 @@ async def _page(request: McpRequest, tool: ToolFacts, cursor: str | None) -> _Li
         return MCPError(INTERNAL_ERROR, "The server broke the MCP protocol: its answer holds no list.")
     moves_on = isinstance(following, str) and following != cursor
     try:
-        return _ListPage(await asyncio.to_thread(_shown, listed, request.run, tool), following if moves_on else None)
+        return _ListPage(await in_thread(_shown, listed, request.run, tool), following if moves_on else None)
     except MCPError as error:
         return error
 

@@ -23,11 +23,12 @@ from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.gate.approval import needs_approval
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.mcp import links
+from connectors.broker.mcp.blocks import without_nulls
 from connectors.broker.mcp.elicitation import InputRequired
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.resources import entries
 from connectors.broker.mcp.resources.entries import OwnedName, door_prompt, door_uri, place_of_prompt, place_of_uri
-from connectors.broker.mcp.results import about_call, with_call, without_nulls, words_for
+from connectors.broker.mcp.results import about_call, with_call, words_for
 from connectors.broker.mcp.tool_call import ToolCallHandler
 from connectors.broker.models import Status
 from connectors.broker.names import full_name

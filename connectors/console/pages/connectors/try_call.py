@@ -26,6 +26,7 @@ from people import page_urls
 from people.errors import Conflict, Forbidden
 from people.middleware import PageRequest
 from people.models import Agent
+from people.offload import wait_unpacked
 from people.principal import Principal
 
 
@@ -73,6 +74,7 @@ class TriedCall:
     @classmethod
     def of(cls, report: Report) -> "TriedCall":
         approval_url = page_urls.approval(report.approval["id"]) if report.approval else ""
+        report.result = wait_unpacked(report.result)
         parts = result_parts(report.result or {})
         withheld = report.held_back or report.code == REDACTION_FAILED
         return cls(

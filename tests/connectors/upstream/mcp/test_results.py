@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 from connectors.upstream.errors import ProtocolError, ReplyTooLarge
+from people.packed import unpack
 from tests.connectors.upstream.mcp.wire import ERAS, Wire
 from tests.fakes.mcp import Status, text
 
@@ -43,7 +44,7 @@ def test_results_pass_whole(start_fake, era, reply):
     fake = start_fake(era=era, reply=reply, handlers={"get": lambda call: RESULTS[call.arguments["n"]]})
     for n, result in enumerate(RESULTS):
         answer = Wire(fake.url, key="company-key").start("get", {"n": n}).result()
-        assert answer.result == result
+        assert unpack(answer.result) == result
         assert answer.bytes_received >= len(json.dumps(result))
         assert answer.bytes_sent == int(fake.calls[-1].headers["content-length"])
 
@@ -84,7 +85,7 @@ def test_size_is_limited_and_the_next_call_works(start_fake, era, reply):
 
 def test_size_is_counted_while_decompressing(fake):
     gzipped = {"content-encoding": "gzip"}
-    assert replying(fake, json.dumps(RESULTS[3]).encode(), gzip.compress, gzipped).call("write") == RESULTS[3]
+    assert unpack(replying(fake, json.dumps(RESULTS[3]).encode(), gzip.compress, gzipped).call("write")) == RESULTS[3]
     bomb = gzip.compress(bytes(40_000_000))
     wire = replying(fake, b"", lambda body: bomb, gzipped).within(reply_bytes=500_000)
     tracemalloc.start()
