@@ -12,6 +12,7 @@ from connectors.upstream.google.scopes import SERVICES
 from connectors.upstream.google.source import GoogleSource
 from connectors.upstream.google.workspace import Workspace
 from connectors.upstream.source import EgressPolicy, Endpoint, ToolCall
+from people.packed import unpack
 from tests.connectors.upstream.google import contract
 from vault.secret import Secret
 
@@ -55,7 +56,8 @@ class Desk:
         return loop.run(getattr(self.source, method)(endpoint, caller, *args))
 
     def reply(self, tool, /, *, read_only=False, **arguments):
-        return self.ask("call_tool", ToolCall(tool, arguments, read_only=read_only))
+        reply = self.ask("call_tool", ToolCall(tool, arguments, read_only=read_only))
+        return replace(reply, result=unpack(reply.result))
 
     def call(self, tool, /, **arguments):
         result = self.reply(tool, **arguments).result
