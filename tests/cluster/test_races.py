@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from tests.fakes.mcp import Status
 from tests.support.agents import decide, refusal, waiting
 from tests.support.processes import wait_for
 from tests.support.standing import give
@@ -84,3 +85,13 @@ def test_the_last_call_of_a_standing_approval_is_sent_once(cluster, scene, runs)
     replies = scene.race(lambda run: run.call("update"), runs)
     assert Counter(reply.status_code for reply in replies) == {200: 1, 202: 23}
     assert len(scene.fake.calls) == 2
+
+
+def test_a_wait_that_one_process_met_is_obeyed_by_the_other(cluster, scene):
+    run = scene.run(cluster.one)
+    elsewhere = scene.moved(run, cluster.two)
+    assert elsewhere.call("search").status_code == 200
+    scene.fake.fail("tools/call", Status(429, headers={"retry-after": "900"}))
+    assert run.call("search").json()["retry_after"] == 900
+    assert {elsewhere.call("search").status_code for _ in range(20)} == {429}
+    assert len(scene.fake.seen("tools/call")) == 2

@@ -1,11 +1,15 @@
 import re
+from datetime import timedelta
 
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.e2e.browser import check_page
-from tests.fakes.mcp import FakeMcp, tool
+from tests.fakes.mcp import FakeMcp, text, tool
 from tests.support.agents import decide, open_run
 from tests.support.connectors import add_connector
+from tests.support.health import look
+from tests.support.listings import set_status
 
 
 def press(page, name):
@@ -215,3 +219,17 @@ def test_a_pasted_file_becomes_drafts(acme, open_as):
     expect(page.get_by_role("link", name="Continue setup")).to_have_count(2)
     expect(page.locator("pre")).to_contain_text("key_env: FILES_KEY")
     check_page(page, "pasted")
+
+
+def test_a_failing_connector_says_why(acme, open_as):
+    with FakeMcp() as fake:
+        connector, run = add_connector(acme, fake.url, key=None), open_run(acme.api(acme.alice))
+        fake.handlers["echo"] = lambda call: text("No lead is called <Initech>. " + "x" * 400, isError=True)
+        run.call("echo")
+    for _ in range(3):
+        run.call("echo")
+    set_status(connector, checks_failing_since=timezone.now() - timedelta(minutes=1), answered_at=timezone.now())
+    assert look(acme, 2) == "failing"
+    page = open_as(acme, acme.ada, "/connectors/acme-crm")
+    expect(page.locator("#failures")).to_contain_text("No lead is called <Initech>.")
+    check_page(page, "failing")

@@ -3,15 +3,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from connectors.broker.calls.failures import raise_doubts
+from connectors.console.doctor import connectors as doctor
 from connectors.registry.health import rules
-from connectors.registry.health.checks import start_check
 from connectors.registry.models import ConnectorStatus
 from people.models import Alert, Revision
+from tests.connectors.console.operators.commands import patchbay
 from tests.fakes.mcp import Status, text
 from tests.support.agents import open_run
-from tests.support.cast import let_outcomes_land
 from tests.support.connectors import add_connector
+from tests.support.health import look
 from tests.support.listings import set_status
 
 
@@ -19,19 +19,6 @@ from tests.support.listings import set_status
 def no_blip(monkeypatch):
     """Any second failed check is then late enough."""
     monkeypatch.setattr(rules, "BLIP", timedelta(microseconds=1))
-
-
-def look(acme, connector, times=1):
-    """The worker's part, with the next check brought forward if one is planned."""
-    let_outcomes_land()
-    raise_doubts()
-    for _ in range(times):
-        with acme.scope():
-            ConnectorStatus.objects.exclude(health_due_at=None).update(health_due_at=timezone.now())
-            started = start_check(connector.pk)
-        if started:
-            started.result(60)
-    return acme.api(acme.ada).get(f"/api/connectors/{connector.slug}").json()["health"]
 
 
 def alerts(acme):
@@ -44,7 +31,7 @@ def test_a_stopped_server_is_failing_and_comes_back_with_no_call(acme, fake, crm
     fake.stop()
     assert {run.call("search").status_code for _ in range(6)} == {502}
 
-    assert look(acme, crm, 4) == "failing"
+    assert look(acme, 4) == "failing"
 
     ada, why = acme.session(acme.ada), "connection refused"
     assert all(why in ada.get(path).text for path in ("/connectors/acme-crm", "/", "/inbox"))
@@ -54,24 +41,27 @@ def test_a_stopped_server_is_failing_and_comes_back_with_no_call(acme, fake, crm
     assert run.call("search").json()["code"] == "upstream_unreachable"
     assert alerts(acme) == ["connector_failing"]
 
+    assert "  failing  " in patchbay("connector", "list", "--as", acme.sam.email)[1]
+    assert "Failing since" in next(doctor.check(acme.organisation.slug)).message
+
     fake.start(port=fake.server.port)
-    assert look(acme, crm, 2) == "working"
+    assert look(acme, 2) == "working"
     assert alerts(acme) == ["connector_failing", "connector_back"]
     assert why not in ada.get("/inbox").text
     assert Revision.current(acme.organisation.pk) == revision
     heard = len(fake.seen("tools/list"))
-    look(acme, crm)
+    look(acme)
     assert len(fake.seen("tools/list")) == heard
 
 
 def test_peoples_keys_are_not_used_to_check(acme, fake, no_blip):
-    crm = add_connector(acme, fake.url, key_mode="each_person")
+    add_connector(acme, fake.url, key_mode="each_person")
     fake.fail("*", Status(503), times=None)
     open_run(acme.api(acme.ada)).call("search")
     fake.requests.clear()
-    assert look(acme, crm, 2) == "failing"
+    assert look(acme, 2) == "failing"
     fake._faults.clear()
-    assert look(acme, crm) == "working"
+    assert look(acme) == "working"
     assert {request.key for request in fake.requests if request.method == "POST"} <= {None, ""}
 
 
@@ -80,33 +70,33 @@ def test_one_tools_errors_are_not_ill_health(acme, fake, crm, run, answer, no_bl
     fake.handlers["search"] = lambda call: answer
     for _ in range(rules.CALLS_IN_A_ROW):
         run.call("search")
-    assert (look(acme, crm, 2), alerts(acme)) == ("working", [])
+    assert (look(acme, 2), alerts(acme)) == ("working", [])
 
 
 def test_a_blip_is_not_ill_health(acme, fake, crm, run):
     fake.fail("*", Status(502), times=None)
     run.call("search")
-    assert look(acme, crm) == "working"
+    assert look(acme) == "working"
     fake._faults.clear()
-    assert (look(acme, crm), alerts(acme)) == ("working", [])
+    assert (look(acme), alerts(acme)) == ("working", [])
 
 
 def test_a_server_that_lists_but_serves_no_call_is_failing_until_it_serves_one(acme, fake, crm, run, no_blip):
     fake.fail("tools/call", Status(503, {"message": "Marker of a lead"}), times=rules.CALLS_IN_A_ROW)
     for _ in range(rules.CALLS_IN_A_ROW):
         run.call("search")
-    assert look(acme, crm, 3) == "failing"
+    assert look(acme, 3) == "failing"
     with acme.scope():
         assert Alert.objects.get().body == "The server reports a fault of its own (HTTP 503)."
     run.call("search")
-    assert look(acme, crm) == "working"
+    assert look(acme) == "working"
 
 
 def test_an_unknown_connector_is_known_by_its_first_call(acme, fake, crm, run):
     set_status(crm, seen_health="unknown", answered_at=None)
-    assert look(acme, crm) == "unknown"
+    assert look(acme) == "unknown"
     run.call("search")
-    assert (look(acme, crm), alerts(acme)) == ("working", [])
+    assert (look(acme), alerts(acme)) == ("working", [])
     assert acme.api(acme.ada).post("/api/connectors/acme-crm/pause").json()["health"] == "unknown"
 
 

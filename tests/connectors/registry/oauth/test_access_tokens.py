@@ -24,6 +24,7 @@ from tests.connectors.registry.oauth.signing_in import (
 from tests.fakes.mcp import tool
 from tests.fakes.server import wait_until
 from tests.support.agents import decide, open_run, refusal, waiting
+from tests.support.health import reasons
 from vault import grants
 from vault.models import OAuthGrant
 
@@ -60,6 +61,7 @@ def test_a_refused_token_is_renewed_and_only_invalid_grant_asks_for_a_new_sign_i
     service.grants[0].revoked = True
     ended = run.call("whoami").json()
     assert "Connect again" in ended["message"]
+    assert reasons(acme) == [("sign_in_failed", 503), ("sign_in_failed", 401), ("sign_in_again", 400)]
     assert "/profile/connections" in ended["fix_url"]
     assert refusal(run.call("whoami")) == (403, "personal_key_rejected")
     assert not ok(ada.post(f"{CONNECTOR}/refresh"))["ok"]
