@@ -19,7 +19,7 @@ def look(acme, times=1):
             started = start_check(connector.pk)
         if started:
             started.result(60)
-    return acme.api(acme.ada).get(f"/api/connectors/{connector.slug}").json()["health"]
+    return acme.session(acme.ada).get(f"/api/connectors/{connector.slug}").json()["health"]
 
 
 def reasons(acme):

@@ -55,8 +55,8 @@ def open_places(seats: list[Seat], approval: Approval) -> dict[Covers, Seat]:
 
 
 def unfilled(seats: list[Seat], approval: Approval) -> list[Seat]:
-    """A call always waits for somebody: if only covered seats are left, the others having gone, it waits for those."""
-    places = open_places(seats, approval)
+    """A call waits for its server or for somebody: for covered seats, if the others have gone."""
+    places = {} if approval.send_at else open_places(seats, approval)
     return [seat for place, seat in places.items() if place not in approval.covered] or list(places.values())
 
 

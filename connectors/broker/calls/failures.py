@@ -21,7 +21,7 @@ from connectors.registry.key_choice import KeyKind
 from connectors.registry.models import Connector
 from connectors.toolsets.rules import Label
 from connectors.upstream.errors import UpstreamError
-from connectors.upstream.mask import Mask
+from connectors.upstream.mask import SENTENCE_LENGTH, Mask
 from connectors.upstream.reasons import ILL_HEALTH, WORDS, Reason
 from people.models import Organisation
 from people.principal import Principal
@@ -51,7 +51,8 @@ class Cause(NamedTuple):
     @classmethod
     def of_result(cls, result: dict[str, Any]) -> "Cause":
         texts = (block.get("text") for block in result["content"] if isinstance(block, dict))
-        return cls(Reason.TOOL_ERROR, None, _sentence(next((it for it in texts if isinstance(it, str) and it), "")))
+        first = next((it for it in texts if isinstance(it, str) and it), "")
+        return cls(Reason.TOOL_ERROR, None, _sentence(first[: 10 * SENTENCE_LENGTH]))
 
     def for_event(self) -> dict[str, Any]:
         return {"reason": self.reason.value, "upstream_status": self.upstream_status}

@@ -36,7 +36,7 @@ def test_a_stopped_server_is_failing_and_comes_back_with_no_call(acme, fake, crm
     ada, why = acme.session(acme.ada), "connection refused"
     assert all(why in ada.get(path).text for path in ("/connectors/acme-crm", "/", "/inbox"))
     assert "Failing" in ada.get("/connectors").text
-    assert acme.api(acme.alice).get("/api/connectors/acme-crm").json()["health"] == "failing"
+    assert acme.session(acme.alice).get("/api/connectors/acme-crm").json()["health"] == "failing"
     assert why not in acme.session(acme.ben).get("/connectors/acme-crm").text
     assert run.call("search").json()["code"] == "upstream_unreachable"
     assert alerts(acme) == ["connector_failing"]

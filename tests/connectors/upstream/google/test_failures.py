@@ -9,6 +9,11 @@ from tests.support.agents import refusal
 from tests.support.health import look, reasons
 
 
+async def unavailable(scope, receive, send):
+    await send({"type": "http.response.start", "status": 503})
+    await send({"type": "http.response.body"})
+
+
 def test_typed_errors_are_on_record_and_a_wait_holds_one_account(acme, office, fake):
     for status, reason in ((403, "accessNotConfigured"), (403, "insufficientPermissions"), (404, "notFound")):
         fake.fail(status, reason, "Google's own words.")
@@ -34,14 +39,15 @@ def test_typed_errors_are_on_record_and_a_wait_holds_one_account(acme, office, f
     assert len(fake.requests) == asked + 1
 
 
-def test_google_is_known_by_calls_and_checked_without_a_token(acme, office, fake, monkeypatch):
+def test_google_is_known_by_calls_and_checked_without_a_token(acme, office, fake, _served, monkeypatch):
     monkeypatch.setattr(rules, "BLIP", timedelta(microseconds=1))
     monkeypatch.setattr(session, "RETRIES", 0)
     office.call("list_accounts")
     assert look(acme) == "unknown"
     office.data("list_labels", account=ALICE_HOME)
     assert look(acme) == "working"
-    fake.fail(503, "backendError", times=3)
+    _served[0].fake = unavailable
     office.call("list_labels", account="work")
     assert look(acme, 2) == "failing"
+    _served[0].fake = fake
     assert look(acme) == "working"
