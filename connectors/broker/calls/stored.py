@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple, cast
 
 from django.db.models import Q
@@ -21,6 +22,7 @@ from connectors.broker.gate.stored_results import tool_of, why_not_given
 from connectors.broker.models import UNFINISHED, Approval, Call, Payload, Repeat, Run, Status
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
+from connectors.registry.waits import seconds_until
 from people import page_urls
 from people.errors import Conflict, NotFound, Problem
 from people.models import Organisation
@@ -223,7 +225,11 @@ def _add_approvals(unfinished: Sequence[Report], organisation: str) -> None:
         # To its agent an approved call is still waiting, until there is an outcome to tell.
         report.status = Status.WAITING
         report.message = "Approved, and being carried out." if running else f"This call waits for approval by {names}."
-        if not running:
+        if approval.send_at and not running:
+            report.message = (
+                f"Approved. The server has asked for a wait, so it is sent at {approval.send_at:%F %T} UTC."
+            )
+        elif not running:
             report.message = " ".join(filter(None, (report.message, approval.leak, approval.not_covered)))
         report.approval = {
             "id": approval.pk,
@@ -258,7 +264,7 @@ def _pin_or_hold_back(
 
 
 def _report(call: Call, moment: Moment, kept: dict[str, object]) -> Report:
-    result = kept.get("result")
+    result, retry_at = kept.get("result"), kept.get("retry_at")
     return Report(
         id=call.pk,
         status=call.status,
@@ -268,6 +274,7 @@ def _report(call: Call, moment: Moment, kept: dict[str, object]) -> Report:
         read=moment.read,
         pinned=moment.pinned,
         code=call.code,
+        retry_after=seconds_until(datetime.fromisoformat(retry_at)) if isinstance(retry_at, str) else 0,
         message=str(kept.get("message") or call.message),
         fix_url=str(kept.get("fix_url", call.fix_url)),
         result=result if isinstance(result, dict) else None,
