@@ -30,12 +30,17 @@ class RawRequest:
         return None if value is None else value.decode("latin-1")
 
 
+def wait_headers(content: Any) -> list[tuple[bytes, bytes]]:
+    """A body's `retry_after` is repeated where HTTP clients look for it."""
+    asks = isinstance(content, dict) and "retry_after" in content
+    return [(b"retry-after", str(content["retry_after"]).encode())] if asks else []
+
+
 async def send_json(send: Send, status: int, content: Any) -> None:
     body = dump(content)
     headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
     if status == 401:
         headers.append((b"www-authenticate", b"Bearer"))
-    if isinstance(content, dict) and "retry_after" in content:
-        headers.append((b"retry-after", str(content["retry_after"]).encode()))
+    headers += wait_headers(content)
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

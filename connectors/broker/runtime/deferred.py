@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from people.api.asgi import Receive, Send
+from people.api.asgi import Receive, Send, wait_headers
 from people.api.json import dump
 
 KEY = "patchbay.deferred"
@@ -42,6 +42,6 @@ class Deferred:
 
     async def finish(self, status: int, content: dict[str, Any]) -> None:
         body = dump(content)
-        headers = [*(self._headers or ()), (b"content-length", b"%d" % len(body))]
+        headers = [*(self._headers or ()), *wait_headers(content), (b"content-length", b"%d" % len(body))]
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
         await self._send({"type": "http.response.body", "body": body})

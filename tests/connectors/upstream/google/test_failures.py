@@ -39,15 +39,16 @@ def test_typed_errors_are_on_record_and_a_wait_holds_one_account(acme, office, f
     assert len(fake.requests) == asked + 1
 
 
-def test_google_is_known_by_calls_and_checked_without_a_token(acme, office, fake, _served, monkeypatch):
+def test_google_is_known_by_calls_and_checked_without_a_token(acme, office, fake, request, monkeypatch):
     monkeypatch.setattr(rules, "BLIP", timedelta(microseconds=1))
     monkeypatch.setattr(session, "RETRIES", 0)
     office.call("list_accounts")
     assert look(acme) == "unknown"
     office.data("list_labels", account=ALICE_HOME)
     assert look(acme) == "working"
-    _served[0].fake = unavailable
+    slot, _ = request.getfixturevalue("_served")
+    slot.fake = unavailable
     office.call("list_labels", account="work")
     assert look(acme, 2) == "failing"
-    _served[0].fake = fake
+    slot.fake = fake
     assert look(acme) == "working"
