@@ -58,6 +58,7 @@ def _open(organisation_id: str, asked: list[_Asked]) -> list[_Body | Exception |
         with suppress(Problem, ValidationError):
             by_token[token][place] = _request(read(load_object(body)))
     for token, requests in by_token.items():
+        found: list[_Body | Exception]
         try:
             with tenant_scope(organisation_id):
                 opened = runs.open_runs(list(requests.values()), by=token_principal(token))

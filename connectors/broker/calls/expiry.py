@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from audit import writer
 from audit.ids import first_id_at
+from audit.rows import among
 from audit.types import EventType
 from connectors.broker.calls import failures
 from connectors.broker.calls.dispatch import OUTCOME_UNKNOWN
@@ -48,7 +49,7 @@ def lapse_waiting_calls(calls: QuerySet[Call], code: str, *, by: Principal) -> N
         lapsing = dict(calls.filter(status=Status.WAITING, deadline__isnull=False).values_list("pk", "about"))
         if not lapsing:
             return
-        ids, ending = wakeups.among(lapsing), {"message": _LAPSED[code], "fix_url": "", "deadline": None}
+        ids, ending = among(lapsing), {"message": _LAPSED[code], "fix_url": "", "deadline": None}
         Call.objects.filter(pk__in=ids).update(status=Status.EXPIRED, code=code, **ending)
         Payload.objects.filter(call_id__in=ids).delete()
         lapsed = partial(call_event, EventType.APPROVAL_LAPSED, by.organisation.pk, outcome="expired", code=code)

@@ -240,7 +240,8 @@ class ToolCallHandler:
             while tool := self._tool:
                 watch.reset()
                 run = await in_db_thread(find_run, self._request.run.id)
-                if run_is_open(run, Moment(timezone.now())) or await in_db_thread(self._has_key, run, tool):
+                has_ended = run_is_open(run, Moment(timezone.now())) is not None
+                if has_ended or await in_db_thread(self._has_key, run, tool):
                     break
                 if wakeups.stopping:
                     return False
