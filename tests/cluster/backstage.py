@@ -6,12 +6,18 @@ from types import SimpleNamespace
 from django.conf import settings
 from django.utils import timezone
 
+from audit import chain
 from audit.models import Event
 from audit.writer import digest
 from connectors.broker.models import Call
+from connectors.console.destinations import actions, tasks
 from people.scope import all_tenants
+from people.tasks import queue
+from tests.benchmarks.record import fill
 from tests.support.cast import Acme
 from tests.support.connectors import add_connector
+from tests.support.destinations import due_in, end_waits
+from vault.secret import Secret
 
 
 def new_acme(fake_url):
@@ -52,3 +58,24 @@ def redis_prefix():
 def make_overdue(call_id):
     with all_tenants():
         Call.objects.filter(pk=call_id).update(deadline=timezone.now())
+
+
+def new_destination(address, events):
+    """An organisation whose events go to a signed webhook: its id, the secret, and every event's id."""
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    acme = Acme("http://127.0.0.1")
+    id, chosen = acme.organisation.pk, {"name": "Hook", "kind": "webhook", "sends": ["events"]}
+    saved = actions.create_destination(by=acme.principal(acme.ada), address=Secret(address), **chosen)
+    fill(id, events)
+    chain.catch_up(id)
+    return id, saved.made_key.reveal(), list(Event.objects.of(id).values_list("pk", flat=True))
+
+
+def race_for_feeds(organisation_id, here=False):
+    """Ends leases and waits, and offers each feed twice: to the workers, or `here` to this process."""
+    end_waits(organisation_id)
+    for feed_id in 2 * due_in(organisation_id):
+        if here:
+            tasks.push_feed(organisation_id, feed_id)
+        else:
+            queue(tasks.push_feed, organisation_id, feed_id)

@@ -1,5 +1,6 @@
 """Pulls the audit log forwards. A cursor names a link and its hash, so that one from another chain is noticed."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -41,7 +42,7 @@ def pull(cursor: str, limit: int, filters: Mapping[str, str], *, by: Principal) 
     ends = sequence.ends_of(organisation_id)
     if after > stretch.end or (hash and not (sequence.hash_at(ends, after) or "").startswith(hash)):
         raise Conflict(_UNKNOWN, code="cursor_unknown")
-    events = stretch.events
+    events = [json.loads(event.json) for event in stretch.events]
     if filters:
         matching = selection.among([event["id"] for event in events])
         events = [event for event in events if event["id"] in matching]

@@ -143,8 +143,8 @@ async def _post_sample(target: targets.Target, message: formats.Message) -> str:
     if target.kind in CHATS:
         request = formats.for_people(target.kind, [message])
     else:
-        sample = {"id": new_id(), "at": timezone.now().isoformat(), "title": message.title, "url": message.link}
-        request = formats.for_programs(target, "tests", [formats.Record.of(sample)])
+        sample = {"id": new_id(), "title": message.title, "url": message.link}
+        request = formats.for_programs(target, "tests", [formats.record_of(sample, timezone.now())])
     await sending.post(target, request)
     # A workflow answers before it runs.
     return (

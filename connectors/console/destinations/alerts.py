@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
-from typing import Any
 
 from django.core.mail import EmailMessage, get_connection
 from django.db import IntegrityError, transaction
@@ -14,9 +13,10 @@ from django.db.models import Exists, Max, OuterRef, Q
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit.sequence import Record
 from connectors.broker.calls.expiry import delete_in_batches
 from connectors.broker.runtime.db_threads import release_connection
-from connectors.console.destinations.formats import Message
+from connectors.console.destinations.formats import Message, record_of
 from people import mail, notices, page_urls
 from people.models import Alert, Organisation
 from people.scope import all_tenants
@@ -76,12 +76,9 @@ def as_message(alert: Alert, organisation: Organisation) -> Message:
     return Message(alert.title, body.strip(), page_urls.absolute(alert.link or "/", organisation.slug))
 
 
-def as_json(alert: Alert, organisation: Organisation) -> dict[str, Any]:
-    return {
-        **{name: getattr(alert, name) for name in ("id", "kind", "topic", "title", "body", "count")},
-        "at": alert.at.isoformat(timespec="microseconds").replace("+00:00", "Z"),
-        "url": page_urls.absolute(alert.link or "/", organisation.slug),
-    }
+def as_record(alert: Alert, organisation: Organisation) -> Record:
+    fields = {name: getattr(alert, name) for name in ("id", "kind", "topic", "title", "body", "count")}
+    return record_of({**fields, "url": page_urls.absolute(alert.link or "/", organisation.slug)}, alert.at)
 
 
 def mail_admins(organisation: Organisation) -> None:

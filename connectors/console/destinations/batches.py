@@ -16,7 +16,7 @@ from connectors.broker.approvals import queue
 from connectors.broker.approvals.approvers import awaited_by_person
 from connectors.broker.models import Approval
 from connectors.console.destinations import alerts, formats, sending
-from connectors.console.destinations.formats import Message, Record
+from connectors.console.destinations.formats import Message
 from connectors.console.destinations.models import CHATS, DirectMessage, Feed, Subject
 from connectors.console.destinations.targets import Target
 from people import page_urls
@@ -53,10 +53,10 @@ def _events(feed: Feed, target: Target) -> Iterator[Batch]:
         if not stretch.events:
             after = stretch.last
             continue
-        records = [Record.of(event) for event in stretch.events]
+        records = stretch.events
         size = sum(total <= LARGEST_BYTES for total in accumulate(len(record.json) for record in records)) or 1
         request = formats.for_programs(target, Subject.EVENTS, records[:size])
-        yield Batch(partial(sending.post, target, request), size, stretch.events[size - 1]["chain"]["number"])
+        yield Batch(partial(sending.post, target, request), size, records[size - 1].number)
         after = feed.position
 
 
@@ -70,7 +70,7 @@ def _alerts(feed: Feed, target: Target) -> Iterator[Batch]:
             ):
                 due.pop()
         else:
-            records = [Record.of(alerts.as_json(alert, target.organisation)) for alert in due]
+            records = [alerts.as_record(alert, target.organisation) for alert in due]
             request = formats.for_programs(target, Subject.ALERTS, records)
         yield Batch(partial(sending.post, target, request), len(due), due[-1].number or 0)
 

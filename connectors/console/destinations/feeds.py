@@ -8,12 +8,14 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -70,6 +72,7 @@ async def push(organisation_id: str, feed_id: str) -> None:
             _threads.submit(partial(_scoped, organisation_id, work, *args), organisation_id)
         )
 
+    turn = None
     try:
         if not (turn := await in_thread(_Turn.take, feed_id)):
             return
@@ -81,7 +84,10 @@ async def push(organisation_id: str, feed_id: str) -> None:
             else:
                 await in_thread(turn.sent, batch, result)
     except Exception:
-        logger.exception("Feed %s stopped, and is taken up again when its lease ends.", feed_id)
+        logger.exception("Feed %s could not be sent.", feed_id)
+        if turn:
+            with suppress(DatabaseError):  # Then its lease runs out.
+                await in_thread(turn.failed, NotTaken("Patchbay met a fault. The operator's log has it."), 1)
 
 
 def _scoped(organisation_id: str, work: Callable[..., T], *args: Any) -> T:

@@ -7,12 +7,13 @@ import time
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from html import escape
 from typing import Any, NamedTuple
 
 import orjson
 
+from audit.sequence import Record
 from audit.text import inert
 from connectors.broker.webhooks.signatures import standard_key
 from connectors.console.destinations.models import Kind
@@ -39,24 +40,6 @@ class Message:
     @property
     def text(self) -> str:
         return "\n".join(inert(line, _LONGEST_BODY) for line in self.body[:_LONGEST_BODY].splitlines()[:_MOST_LINES])
-
-
-class Record(NamedTuple):
-    """Something for a program to read."""
-
-    json: bytes
-    at: str
-
-    @classmethod
-    def of(cls, value: Mapping[str, Any]) -> "Record":
-        try:
-            return cls(orjson.dumps(value), value["at"])
-        except orjson.JSONEncodeError:  # A huge number, or half a surrogate pair. It must not stop all that follows.
-            return cls(json.dumps(value, separators=(",", ":")).encode(), value["at"])
-
-    @property
-    def microseconds(self) -> int:
-        return round(datetime.fromisoformat(self.at).timestamp() * 1_000_000)
 
 
 class Request(NamedTuple):
@@ -95,6 +78,10 @@ def _teams_card(messages: Sequence[Message]) -> dict[str, Any]:
     return {"type": "message", "attachments": [attachment]}
 
 
+def record_of(value: Mapping[str, Any], at: datetime) -> Record:
+    return Record(orjson.dumps({**value, "at": at}, option=orjson.OPT_UTC_Z), at)
+
+
 def for_programs(target: Target, subject: str, records: Sequence[Record]) -> Request:
     """`subject` is events, alerts or tests."""
     if target.kind == Kind.SPLUNK:
@@ -105,7 +92,7 @@ def for_programs(target: Target, subject: str, records: Sequence[Record]) -> Req
 def _webhook(target: Target, subject: str, records: Sequence[Record]) -> Request:
     name, slug = subject.encode(), orjson.dumps(target.organisation.slug)
     body = b'{"type":"patchbay.%s","timestamp":"%s","data":{"organisation":%s,"%s":[%s]}}' % (
-        *(name, records[-1].at.encode(), slug, name),
+        *(name, f"{records[-1].at:%Y-%m-%dT%H:%M:%S.%fZ}".encode(), slug, name),
         b",".join(record.json for record in records),
     )
     # The same for a repeat of this very batch, and for no other. Numbers would not do: a restore uses them again.
@@ -119,7 +106,7 @@ def _webhook(target: Target, subject: str, records: Sequence[Record]) -> Request
 def _splunk(target: Target, subject: str, records: Sequence[Record]) -> Request:
     source = orjson.dumps(f"patchbay:{target.organisation.slug}")
     about = b'"source":%s,"sourcetype":"patchbay:%s"' % (source, subject.encode())
-    lines = (b'{"time":%.3f,%s,"event":%s}\n' % (it.microseconds / 1e6, about, it.json) for it in records)
+    lines = (b'{"time":%.3f,%s,"event":%s}\n' % (_seconds(it), about, it.json) for it in records)
     return Request(b"".join(lines), {"Authorization": f"Splunk {target.key.reveal()}"})
 
 
@@ -128,7 +115,7 @@ def _otlp(target: Target, subject: str, records: Sequence[Record]) -> Request:
     severity = _WARN if subject == "alerts" else _INFO
     logs = b",".join(
         b'{"timeUnixNano":"%d000","severityNumber":%s,"body":{"stringValue":%s}}'
-        % (record.microseconds, severity, orjson.dumps(record.json.decode()))
+        % (round(_seconds(record) * 1e6), severity, orjson.dumps(record.json.decode()))
         for record in records
     )
     about = {"service.name": "patchbay", "patchbay.organisation": target.organisation.slug}
@@ -136,3 +123,7 @@ def _otlp(target: Target, subject: str, records: Sequence[Record]) -> Request:
     scope = b'{"scope":{"name":"patchbay.%s"},"logRecords":[%s]}' % (subject.encode(), logs)
     body = b'{"resourceLogs":[{"resource":{"attributes":%s},"scopeLogs":[%s]}]}' % (attributes, scope)
     return Request(body, dict([otlp_header(target.key.reveal())] if target.key else []))
+
+
+def _seconds(record: Record) -> float:
+    return record.at.replace(tzinfo=UTC).timestamp()

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from audit import chain, retention
+from audit import chain, retention, sequence
 from connectors.console import tasks as sweeps
 from connectors.console.destinations import feeds, tasks
 from connectors.console.destinations.models import Feed
@@ -16,7 +16,8 @@ from tests.fakes.server import wait_until
 from tests.support.agents import refusal
 from tests.support.destinations import add_destination, deliver, due_in, end_waits, write_events
 
-AWKWARD = {"name": 'é"\\\u2028😀', "huge": 10**30, "part": 0.1, "none": None, "door": "theirs", "chain": [{}]}
+AWKWARD = {"name": 'é"\\\u2028😀', "huge": 10**30, "part": 0.1, "none": None}
+CLASHING = {"door": "theirs", "chain": [{}]}
 
 
 def feed_of(ada, receiver):
@@ -26,7 +27,9 @@ def feed_of(ada, receiver):
 @pytest.mark.parametrize("kind", [Webhook, Splunk, Collector])
 def test_every_event_arrives_in_order_with_links_that_can_be_checked(acme, globex, ada, kind):
     id = acme.organisation.pk
-    write_events(id, 510, agent="sample")
+    write_events(id, 508, agent="sample", origin="ask")
+    write_events(id, 1)
+    write_events(id, 1, **CLASHING)
     write_events(id, 1, **AWKWARD)
     write_events(globex.organisation.pk, 1)
     chain.catch_up(globex.organisation.pk)
@@ -99,6 +102,13 @@ def test_records_that_a_collector_rejects_are_not_skipped(acme, ada):
         end_waits(acme.organisation.pk)
         deliver(acme)
     assert len(checked_chain(collector.records)) == 1
+
+
+def test_a_fault_of_our_own_counts_as_a_failure(acme, ada, hook, monkeypatch):
+    add_destination(ada, hook)
+    monkeypatch.setattr(sequence, "read", None)
+    deliver(acme)
+    assert feed_of(ada, hook).items() >= {"state": "failing", "behind": 1}.items()
 
 
 def test_a_destination_that_hangs_holds_no_thread_lock_or_other_destination(acme, ada, hook, settings):
@@ -192,6 +202,8 @@ def test_a_cursor_pulls_the_same_order(acme, globex, ada, hook):
         pulled += page["results"]
     deliver(acme)
     assert checked_chain(pulled) == hook.records
+    listed = token.get("/api/audit/events").json()["results"][::-1]
+    assert pulled == [event | {"chain": linked["chain"]} for event, linked in zip(listed, pulled, strict=True)]
 
     def after(cursor, client=token, **filters):
         return client.get("/api/audit/events", params={"after": cursor, **filters})
