@@ -6,7 +6,7 @@ from connectors.demo.fakes.google.samples import ALICE
 from people.models import LanguageModel
 from tests.connectors.registry.oauth.signing_in import ok
 from tests.connectors.upstream.google.office import Office
-from tests.fakes.mcp import tool
+from tests.fakes.mcp import text, tool
 from tests.guarantees.world import furnish, sample_tools
 from tests.support.agents import open_run
 from tests.support.cast import CSRF_TOKEN, Acme
@@ -100,7 +100,16 @@ def _unused_model(world):
     world.names["model"] = world.post("models", name="Unused")["id"]
 
 
+def _cut_result(world):
+    ok(world.ada.patch(f"/api/connectors/{world.names['connector']}", json={"text_cap": 100}))
+    world.server.handlers["lookup"] = lambda call: text(json.dumps(list(range(100))))
+    run = open_run(world.acme.api(world.acme.ada), world.names["agent"])
+    world.names["call"] = ok(run.call("lookup", connector=world.names["connector"]))["id"]
+    del world.server.handlers["lookup"]
+
+
 SITUATIONS = {
+    "GET api/calls/{call}/result": _cut_result,
     "POST api/connectors/{connector}/authorize": _company_oauth,
     "POST api/connectors/{connector}/live": _draft,
     "POST api/connectors/{connector}/preset": _google,

@@ -49,7 +49,8 @@ _Sending = asyncio.Task[Report | None]
 
 _VOID = Refusal(
     "approval_void",
-    "The tool, its address, its key or its account changed while this call waited, so it was not sent. Ask again.",
+    "The tool, its fixed arguments, its address, its key or its account changed while this call waited, "
+    "so it was not sent. Ask again.",
 )
 
 

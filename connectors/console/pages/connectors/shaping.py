@@ -54,6 +54,7 @@ class ShapeForm(forms.Form):
         self._shape: Shape = shape_of(listed.input_schema)
         self.initial = {"alias": tool.alias, "own_description": tool.own_description}
         self.fields["alias"].widget.attrs.update(placeholder=tool.name, spellcheck="false")
+        self.fields["own_description"].widget.attrs["placeholder"] = unhidden(shorten(listed.description, 1000))
         in_order = dict.fromkeys([*listed.input_schema.get("properties", ()), *sorted(self._shape.names)])
         self._names = list(dict.fromkeys([*list(in_order)[:_MOST_ARGUMENTS], *self._fixed]))
         self.left_out = len(in_order.keys() - set(self._names))
