@@ -86,17 +86,21 @@ class _Interpreter(TreeInterpreter):
         super().__init__(jmespath.Options(custom_functions=_Functions(self.budget)))
 
     def visit(self, node: Any, *args: Any, **kwargs: Any) -> Any:
-        self._steps -= 1
+        self._take(1)
+        return super().visit(node, *args)
+
+    def _take(self, steps: int) -> None:
+        self._steps -= steps
         if self._steps < 0:
             raise TooCostlyError
-        return super().visit(node, *args)
 
     def visit_flatten(self, node: Any, value: Any) -> Any:
         base = self.visit(node["children"][0], value)
         if isinstance(base, list):
-            self._steps -= len(base)
+            self._take(len(base))
             self.budget.spend(_BYTES_PER_ITEM * sum(len(it) if isinstance(it, list) else 1 for it in base))
-        return super().visit_flatten({**node, "children": [{"type": "current", "children": []}]}, base)
+        of_the_base: Any = {**node, "children": [{"type": "current", "children": []}]}
+        return super().visit_flatten(of_the_base, base)
 
     def visit_slice(self, node: Any, value: Any) -> Any:
         part = super().visit_slice(node, value)

@@ -66,7 +66,7 @@ def why_unfit(schema: Json, name: str, value: Any) -> str:
         if error.instance_path:
             return f"does not fit its schema: {shorten(error.message, 200)}"
     # Under alternatives, a fault in one argument is reported of the whole.
-    ways = {key: root[key] for key in ("$schema", "$defs") if key in root}
+    ways: Json = {key: root[key] for key in ("$schema", "$defs") if key in root}
     ways["properties"] = {name: {"anyOf": outline.top.child(name).schemas or [{}]}}
     try:
         fits = validator_for(ways).is_valid(alone)

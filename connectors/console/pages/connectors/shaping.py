@@ -68,7 +68,7 @@ class ShapeForm(forms.Form):
         choices = [(_FREE, "Free"), (_VALUE, "Fixed to a value")]
         if mode == _EMAIL or not types or types & {"string", "array"}:
             choices.append((_EMAIL, "Fixed to the person's email"))
-        self.initial |= {f"mode_{key}": mode, f"value_{key}": as_typed(fixed) if mode == _VALUE else ""}
+        self.initial.update({f"mode_{key}": mode, f"value_{key}": as_typed(fixed) if mode == _VALUE else ""})
         self.fields[f"mode_{key}"] = forms.ChoiceField(label=label, choices=choices)
         self.fields[f"value_{key}"] = forms.CharField(
             label=f"The value of {label}",
