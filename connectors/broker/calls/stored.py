@@ -118,7 +118,8 @@ def read_uncut(call_id: str, access: Access, through_run: str = "") -> tuple[Run
 
 def _runs_alike(call: Call, access: Access, through_run: str) -> Iterator[str]:
     """Those of the call's agent and person that the caller may be reading for."""
-    if placed := Run.objects.filter(pk=call.run_id).first():
+    may_follow = through_run or Payload.objects.filter(call_id=call.pk, part=Payload.Part.UNCUT).exists()
+    if may_follow and (placed := Run.objects.filter(pk=call.run_id).first()):
         named = Q(pk=through_run) if through_run else Q(token_hash=access.token_hash)
         alike = Run.objects.filter(named, agent_id=placed.agent_id, person_id=placed.person_id)
         yield from (run.pk for run in alike if run.asked == placed.asked)

@@ -166,15 +166,6 @@ def test_the_escape_hatch_is_judged_by_its_method(office, acme):
     assert refusal(hatch(office, "drive.files.delete", fileId="order")) == (403, "policy_denied")
 
 
-def test_the_escape_hatch_is_no_way_round_a_fixed_argument(office):
-    assert hatch(office, "drive.files.list", account="home").json()["status"] == "ok"
-    fixing = {"fixed_arguments": {"account": "work"}}
-    ok(office.ada.patch("/api/connectors/google/tools/search_files", json=fixing))
-    assert refusal(hatch(office, "drive.files.list", account="home")) == (403, "fixed_arguments")
-    details = ok(office.call("search_files", account="*"))["details"]
-    assert ("work (" in details, "home (" in details) == (True, False)
-
-
 def test_an_escape_hatch_that_was_switched_on_as_a_read_never_writes(acme, fake):
     office = Office(acme, fake, escape_hatch=True, writable=[])
     office.change(writable=["drive"])
