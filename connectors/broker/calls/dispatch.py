@@ -14,7 +14,6 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
-from audit.rows import insert_rows
 from audit.types import EventType
 from connectors.broker.access import fix_url
 from connectors.broker.calls import cuts, events, failures, outcome_queue, payloads
@@ -28,7 +27,7 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.gate.checks import Decision, Refusal
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.reading import Reading
-from connectors.broker.models import Call, Failure, Payload, Status
+from connectors.broker.models import Call, Payload, Status
 from connectors.broker.runtime import background, wakeups
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.broker.store.batch import CallBatch, Ending
@@ -47,6 +46,7 @@ from connectors.upstream.errors import (
     UpstreamError,
     asks_for_a_wait,
 )
+from connectors.upstream.reasons import Reason
 from connectors.upstream.source import TOOL_CALL, Caller, Json, Reply, ToolCall
 from connectors.upstream.sources import source_for
 from people import page_urls
@@ -63,6 +63,7 @@ OUTCOME_UNKNOWN = (
     "The call may or may not have been carried out, and will not be sent again. Check before repeating it."
 )
 _FAILED = "The connected system did not give a result."
+_TURNED_AWAY = "The connected system turned the call away and asked for a wait. It is not sent again: ask anew."
 _ONLY_THIS_CALL = "The key stays in use: it may only lack a permission for this tool. Do not repeat this call."
 _SMALL_RESULT = 16 * 1024
 
@@ -127,6 +128,7 @@ async def send(
     except Withheld as withheld:
         report.status = withheld.status
         withheld.note_on(report)
+        cause = Cause(Reason.TOOL_ERROR, None, "") if report.status == Status.TOOL_ERROR else None
     except UpstreamError as error:
         await _note_failure(dispatch, report, error)
         cause = await _cause_of(dispatch, report, error)
@@ -296,6 +298,8 @@ async def _record_outcome(
 ) -> None:
     # A server's sentence may quote the arguments, so it is kept only where the result would be.
     stored = OUTCOME_UNKNOWN if report.code == "outcome_unknown" else _FAILED if report.code else ""
+    if report.retry_after and stored == _FAILED:
+        stored = _TURNED_AWAY
     ending = Ending(report.status, report.code, stored, collected_unless)
     outcome = report.code or str(report.status)
     about = {**dispatch.about, **cause.for_event()} if cause else dispatch.about
@@ -314,7 +318,7 @@ async def _record_outcome(
     def finish(batch: CallBatch) -> None:
         batch.finish_call(report.id, ending, event, result)
         if failure:
-            insert_rows(Failure, [failure])
+            batch.keep_failure(failure)
 
     async def record() -> None:
         nonlocal unkept

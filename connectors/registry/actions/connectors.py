@@ -16,6 +16,7 @@ from connectors.registry.connector_settings import (
     settings_of,
     with_consequences,
 )
+from connectors.registry.health.actions import forget_health
 from connectors.registry.hidden import hide_settings
 from connectors.registry.models import Connection, Connector, KeyMode, ToolChange
 from connectors.registry.oauth.clients import follow_client, take_client_secret
@@ -163,6 +164,7 @@ def change_connection(
             if connection.fingerprint != fingerprint:
                 keys.clear_for_new_endpoint(connector, by=by)
                 mark_public_tools(connector, by=by)
+                forget_health(connector)
             keys.follow_company_key(connector, by=by)
             announce_exposure(connector, exposure, by=by, understood=understood)
         return connection

@@ -10,7 +10,7 @@ from audit.types import EventType
 from connectors.registry.health import rules
 from connectors.registry.health.rules import Sign
 from connectors.registry.key_choice import KeyKind
-from connectors.registry.models import Connector, State
+from connectors.registry.models import Connector, ConnectorStatus, State
 from connectors.registry.models.status import Health
 from connectors.upstream.reasons import ILL_HEALTH, Reason
 from people import notices, page_urls
@@ -25,8 +25,6 @@ def follow_health(connector: Connector, check: Sign | None) -> None:
     """A step of a change. It weighs a check or listing with the recent calls, and leaves the status to be saved."""
     status, now, endpoint = connector.status, timezone.now(), connector.connection.fingerprint
     if status.health_endpoint != endpoint:
-        if status.health_endpoint:
-            status.answered_at = min(check.at if check else now, now) - datetime.resolution
         status.health_endpoint, status.seen_health, status.health_why = endpoint, Health.UNKNOWN, ""
         status.calls_failing_since = status.checks_failing_since = None
     is_live = connector.state == State.LIVE
@@ -37,6 +35,13 @@ def follow_health(connector: Connector, check: Sign | None) -> None:
     if is_live and (news := rules.news_for_admins(status, now)):
         status.health_due_at = rules.next_look(status, now)
         _tell(connector, news)
+
+
+def forget_health(connector: Connector) -> None:
+    """A step of the change that gives it another endpoint, of which earlier calls say nothing."""
+    ConnectorStatus.objects.filter(connector=connector).update(
+        seen_health=Health.UNKNOWN, health_endpoint="", answered_at=timezone.now()
+    )
 
 
 def _recent_calls(connector: Connector, now: datetime) -> Iterator[Sign]:

@@ -102,3 +102,13 @@ def test_a_sentence_is_masked_cut_and_gone_after_a_week(acme, fake, crm, run, mo
     assert "xxx" not in acme.session(acme.alice).get(PAGE).text
     sweep()
     assert kept(acme) == []
+
+
+def test_a_sentence_is_redacted_and_leaves_with_its_person(acme, fake):
+    add_connector(acme, fake.url, redact={"kinds": ["emails"]})
+    fake.handlers["search"] = lambda call: Status(500, {"message": "No lead has lee@initech.example."})
+    open_run(acme.api(acme.alice)).call("search")
+    page = acme.session(acme.ada).get(PAGE).text
+    assert ("No lead has" in page, "lee@initech" in page) == (True, False)
+    acme.session(acme.ada).delete(f"/api/people/{acme.alice.pk}").raise_for_status()
+    assert kept(acme) == []

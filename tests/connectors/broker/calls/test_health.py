@@ -3,13 +3,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from connectors.broker.tasks import sweep_health
 from connectors.console.doctor import connectors as doctor
-from connectors.registry.health import rules
+from connectors.registry.health import checks, rules
 from connectors.registry.models import ConnectorStatus
 from people.models import Alert, Revision
 from tests.connectors.console.operators.commands import patchbay
 from tests.fakes.mcp import Status, text
 from tests.support.agents import open_run
+from tests.support.cast import let_outcomes_land
 from tests.support.connectors import add_connector
 from tests.support.health import look
 from tests.support.listings import set_status
@@ -120,3 +122,17 @@ def test_what_only_one_persons_key_meets_is_not_ill_health(owners, health):
     ]
     rules.weigh(status, calls, None, calls[-1].at)
     assert status.seen_health == health
+
+
+def test_a_new_address_is_unknown_until_it_is_heard_from(acme, fake, monkeypatch):
+    fake.key = None
+    crm = add_connector(acme, fake.url, key=None)
+    moved = acme.api(acme.ada).patch("/api/connectors/acme-crm", json={"address": f"{fake.url}?v=2"})
+    assert (moved.json()["health"], look(acme)) == ("unknown", "unknown")
+    assert open_run(acme.api(acme.alice)).call("search").status_code == 200
+    let_outcomes_land()
+    queued = []
+    monkeypatch.setattr(checks, "queue", lambda task, organisation_id, connector_id: queued.append(connector_id))
+    sweep_health()
+    assert crm.pk in queued
+    assert look(acme) == "working"

@@ -14,6 +14,7 @@ from tests.fakes.server import wait_until
 from tests.guarantees.markers import Places, new_marker
 from tests.support.agents import open_run, refusal
 from tests.support.connectors import add_connector
+from tests.support.health import look, reasons
 from tests.support.local import declare, fake_server, runs
 
 
@@ -113,3 +114,11 @@ def test_the_doctor_names_each_fault(acme, file):
     wanted = ["Did you mean", "Others can write", "key in API_KEY", "no program no-such-program", "the slug nobody"]
     assert [level for level, _ in findings] == ["fault", "warning", "ok", "fault", "fault"]
     assert all(words in message for words, (_, message) in zip(wanted, findings, strict=True))
+
+
+def test_a_crash_is_on_record_and_its_last_words_are_kept(acme, file):
+    declare(file, **{acme.organisation.slug: {"crm": fake_server()}})
+    add_connector(acme, "crm", kind="stdio", tools=["crash"])
+    open_run(acme.api(acme.alice)).call("crash")
+    assert (reasons(acme), look(acme)) == ([("unreachable", None)], "working")
+    assert ">Error: the key [hidden] was" in acme.session(acme.alice).get("/connectors/acme-crm").text
