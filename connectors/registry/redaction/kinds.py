@@ -55,7 +55,7 @@ _ISSUED = re.compile(
 )
 _SSN = re.compile(rf"{_ALONE}(?<![A-Za-z]-)\d{{3}}([ -])\d\d\1\d{{4}}{_ENDS}")
 _NATIONAL = re.compile(
-    rf"(?=[\d(]){_ALONE}(?:(?:1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{{3}}[ .-]\d{{4}}"
+    rf"{_ALONE}(?:(?:1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{{3}}[ .-]\d{{4}}"
     rf"|(?!\d\d[./-]\d\d[./-]\d{{4}})"
     rf"(?P<trunk>(?:\(0\d{{1,4}}\) ?|0\d{{1,4}}[ ./-])\d{{1,8}}(?:[ .-]\d{{2,8}}){{0,4}}))"
     rf"(?:(?=x\d)|{_ENDS})"
@@ -79,17 +79,19 @@ CLUE = "|".join([*(f"(?:{it.pattern.decode()})" for it in _SEARCHES), r"@|%40|&#
 
 
 def find(passage: Passage, kinds: Set[str]) -> Found:
-    for kind, finder in _FINDERS.items():
-        if kind in kinds:
-            yield from ((kind, place) for place in finder(passage))
+    found = [(kind, place) for kind, finder in _FINDERS.items() if kind in kinds for place in finder(passage)]
+    yield from found
+    dialled = {(place.start + 1, place.end) for kind, place in found if kind == "phones"}
     if checks := [(kind, finder) for kind, finder in _IN_DIGITS.items() if kind in kinds]:
         for run in _DIGITS.finditer(passage.view):
             start, end = run.span()
+            if (start, end) in dialled:
+                continue
             for kind, check in checks:
                 if kind != "cards" and run[0].isdigit():  # Only its grouping would tell.
                     continue
-                for found in check(passage.view, max(start - 1, 0), end + 2):
-                    yield kind, passage.number(*found)
+                for span in check(passage.view, max(start - 1, 0), end + 2):
+                    yield kind, passage.number(*span)
     for kind in [kind for kind in _LABELLED if kind in kinds]:
         for labelled in _LABELLED[kind].finditer(passage.ascii):
             if number := _FIRST_DIGIT.search(passage.view, *labelled.span()):

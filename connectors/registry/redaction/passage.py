@@ -22,7 +22,7 @@ _NUMBER_STARTS = re.compile(r"[\d.eE+-]{0,40}+(?=\s*+[\[,:])")
 _LOOKALIKE = re.compile(f"[{LOOKALIKES}\ud800-\udfff]")
 _BRACKET = re.compile(r""""[^"\n]*+"|'(?<!\w')[^'"\n]*+'|[{}\[\]]""")
 _SEPARATOR = re.compile(
-    r"""(?P<quote>["']?)(?:(?<=")\s*,\s*"[vV]alue")?(?:(?<=")\s*:\s*|\*{0,2} ?(?:=>|[:=])\*{0,2}[ \t]*)"""
+    r"""(?:[ :]{1,3}(?=["']\s*:))?(?P<quote>["']?)(?:(?<=")\s*,\s*"[vV]alue")?(?:(?<=")\s*:\s*|\*{0,2} ?(?:=>|[:=])\*{0,2}[ \t]*)"""
 )
 _QUOTED = re.compile(r""""([^"\n]*+)|'((?:[^'\\\n]++|\\.)*+)""")
 _LITERAL = re.compile(r"[^\s,}\]]*+")
@@ -46,7 +46,8 @@ class Passage:
         self.text = text
         self.escaped = [it for it in self._strings if "\\" in text[it[0] : it[1]]] if "\\" in text else []
         """The strings that hold an escape. Each is searched by itself, once decoded."""
-        pieces, at = [], 0
+        pieces: list[str] = []
+        at = 0
         for start, end in self.escaped:
             pieces += text[at:start], BLANK * (end - start)
             at = end

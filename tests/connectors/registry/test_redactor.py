@@ -39,6 +39,7 @@ name,Salary,team¶"Li, Wei","«5,000»",a¶Ana,«6»,b¶¶Then, this, stays
 {{"columns": ["name", "salary"], "rows": [["Ana", "«5»"], [{{"a": [1]}}, "«6»"], []], "more": [["x", "y"]]}}
 [{{"name": "salary", "value": "«7»"}}, {{"required": ["salary", "name"], "salary": null, "note": "salary: ", "b": 1}}]
 A 5" disk, then ```json {{"a": "«bob\\u0040x.example»", "Geh\\u00e4lter": "«5»"}}```
+{{" Salary ": "«5»", "salary:": "«6»", "_salary_": "«7»", "note": "salary:", "salaryBand": "B"}}
 {{"cut": "off", "salary": "«50»
 {{"id": "«EMP-12»", "other": "no EMP-12", "p": "see «Project X now»", "next": 1}}
 [INFO] «Project X [ok]»

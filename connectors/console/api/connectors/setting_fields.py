@@ -10,6 +10,7 @@ from connectors.console.api.connectors.documents import DocumentField
 from connectors.console.api.connectors.fields import KeyField, UnderstoodSerializer
 from connectors.registry.connector_settings import MAX_COUNT, SETTINGS, Holds, Setting
 from connectors.registry.oauth.options import GRANTS, NO_RESOURCE, REGISTRATIONS
+from connectors.registry.redaction.options import PARTS
 from connectors.registry.redaction.redactor import KINDS
 from people.api.serializers import Strict
 
@@ -56,7 +57,7 @@ class RedactSerializer(Strict):
         }
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        return {part: instance.get(part, []) for part in self.fields}
+        return {part: instance.get(part, []) for part in PARTS}
 
 
 def _field(setting: Setting) -> Any:
