@@ -82,16 +82,14 @@ def find(passage: Passage, kinds: Set[str]) -> Found:
     found = [(kind, place) for kind, finder in _FINDERS.items() if kind in kinds for place in finder(passage)]
     yield from found
     dialled = {(place.start + 1, place.end) for kind, place in found if kind == "phones"}
-    if checks := [(kind, finder) for kind, finder in _IN_DIGITS.items() if kind in kinds]:
+    if checks := [check for check in _IN_DIGITS if check[0] in kinds]:
         for run in _DIGITS.finditer(passage.view):
             start, end = run.span()
             if (start, end) in dialled:
                 continue
-            for kind, check in checks:
-                if kind != "cards" and run[0].isdigit():  # Only its grouping would tell.
-                    continue
-                for span in check(passage.view, max(start - 1, 0), end + 2):
-                    yield kind, passage.number(*span)
+            for kind, shape, check in checks:
+                if first := shape.search(passage.view, start - 1, end + 2):
+                    yield from ((kind, passage.number(*it)) for it in check(passage.view, first.start(), end + 2))
     for kind in [kind for kind in _LABELLED if kind in kinds]:
         for labelled in _LABELLED[kind].finditer(passage.ascii):
             if number := _FIRST_DIGIT.search(passage.view, *labelled.span()):
@@ -197,4 +195,4 @@ _FINDERS: dict[str, Callable[[Passage], Iterator[Place]]] = {
     "ibans": _ibans,
     "phones": _international_phones,
 }
-_IN_DIGITS = {"cards": _cards, "ssns": _ssns, "phones": _national_phones}
+_IN_DIGITS = (("cards", _CARD, _cards), ("ssns", _SSN, _ssns), ("phones", _NATIONAL, _national_phones))

@@ -14,15 +14,17 @@ LOOKALIKES = "\u00a0\u2007-\u200a\u202f\u2010-\u2013\u2212\u3000\uff08-\uff1a\uf
 MARK = re.compile(r"\[redacted(?: (?:secret|email|phone|card|IBAN|SSN))?(?: \d{1,7})?\]")
 
 _STRING = re.compile(r'"(?<![\w\\]")((?:[^"\\\n]++|\\.)*+)"?')
+_TO_AN_ESCAPE = re.compile(rf'(?:[^"]++|"(?<=[\w\\]")|"[^"\\\n]*+(?:"|(?!\\)))*+{_STRING.pattern}')
 _ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
 _SCALAR = re.compile(r"-?\d[\d.eE+-]*+|true|false|null")
-_JSON = re.compile(rf'\s*+(?=[{{\["])(?:[\s{{}}\[\],:]++|"[^"\n]*+"|{_SCALAR.pattern})*+')
+_JSON = re.compile(rf'\s*+(?:"[^"\n]*+"\s*+|[{{\[](?:[\s{{}}\[\],:]++|"[^"\n]*+"|{_SCALAR.pattern})*+)')
 _NUMBER_ENDS = re.compile(r"[\d.eE+-]{0,40}+(?=\s*+[,\]}])")
 _NUMBER_STARTS = re.compile(r"[\d.eE+-]{0,40}+(?=\s*+[\[,:])")
 _LOOKALIKE = re.compile(f"[{LOOKALIKES}\ud800-\udfff]")
 _BRACKET = re.compile(r""""[^"\n]*+"|'(?<!\w')[^'"\n]*+'|[{}\[\]]""")
 _SEPARATOR = re.compile(
-    r"""(?:[ :]{1,3}(?=["']\s*:))?(?P<quote>["']?)(?:(?<=")\s*,\s*"[vV]alue")?(?:(?<=")\s*:\s*|\*{0,2} ?(?:=>|[:=])\*{0,2}[ \t]*)"""
+    r"""(?:[ :]{1,3}(?=["']\s*:))?(?P<quote>["']?)(?:(?<=")\s*,\s*"[vV]alue")?"""
+    r"""(?:(?<=")\s*:\s*|\*{0,2} ?(?:=>|[:=])\*{0,2}[ \t]*)"""
 )
 _QUOTED = re.compile(r""""([^"\n]*+)|'((?:[^'\\\n]++|\\.)*+)""")
 _LITERAL = re.compile(r"[^\s,}\]]*+")
@@ -44,7 +46,7 @@ class Passage:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.escaped = [it for it in self._strings if "\\" in text[it[0] : it[1]]] if "\\" in text else []
+        self.escaped = list(_escaped_strings(text)) if "\\" in text else []
         """The strings that hold an escape. Each is searched by itself, once decoded."""
         pieces: list[str] = []
         at = 0
@@ -152,6 +154,13 @@ class Passage:
         """Zero outside a string."""
         index = bisect_right(self._strings, (at, len(self.text)))
         return self._strings[index - 1][1] if index and at < self._strings[index - 1][1] else 0
+
+
+def _escaped_strings(text: str) -> Iterator[tuple[int, int]]:
+    at = 0
+    while string := _TO_AN_ESCAPE.match(text, at):
+        yield string.span(1)
+        at = string.end()
 
 
 def _plain(lookalike: re.Match[str]) -> str:

@@ -9,6 +9,7 @@ from connectors.registry.redaction.passage import Passage, Place
 _LONGEST_HEADING_ROW = 4000
 _ENDS_A_HEADING = re.compile(r'["*]{0,2} *+(?:[,;\t|\]\r\n]|$)')
 _CELLS = {it: re.compile(rf' *+(?:"((?:[^"]++|"")*+)"|([^{it}\r\n]*+)) *+([{it}]|\r?\n|\Z)?') for it in "|\t;,"}
+_BLANK_LINES = re.compile(r"(?: *+\r?\n)++")
 _RULE = re.compile(r":?-+:?")
 _NEXT_ROW = re.compile(r'\s*+,\s*+(?:"(?:rows|data|values)"\s*+:\s*+\[\s*+)?(?=\[)')
 _ITEM = re.compile(r'\s*+(?:"([^"\n]*+)"|([^\s,\[\]{}"]++)|(?=[\[{]))')
@@ -23,11 +24,18 @@ def columns(passage: Passage, start: int, end: int, names: Set[str]) -> tuple[li
     if not _ENDS_A_HEADING.match(passage.view, end):
         return [], end
     rows = _lists(passage, start) if passage.is_json else _lines(passage.view, start)
-    headings, reached = next(rows, ([], end))
-    named = [at for at, cell in enumerate(headings) if letters_of(_words(passage, cell)) in names]
-    found = []
-    for cells, reached in rows if named else ():  # noqa: B007 - the last row's end is wanted
-        found += [cells[at] for at in named if at < len(cells)]
+    found: list[Place] = []
+    named: list[int] = []
+    reached = end
+    for cells, row_end in rows:
+        may_head = not named or _BLANK_LINES.match(passage.view, reached)
+        reached = row_end
+        if may_head and (heads := [at for at, it in enumerate(cells) if letters_of(_words(passage, it)) in names]):
+            named = heads
+        elif named:
+            found += [cells[at] for at in named if at < len(cells)]
+        else:
+            break
     return [cell for cell in found if not _RULE.fullmatch(passage.view, cell.start, cell.end)], max(reached, end)
 
 
@@ -45,15 +53,19 @@ def _lines(view: str, start: int) -> Iterator[Row]:
         return
     heading = view[at : start + _LONGEST_HEADING_ROW].partition("\n")[0]
     delimiter = max(_CELLS, key=heading.count)
+    width = 0
     while at < len(view):
-        cells = []
+        gap = _BLANK_LINES.match(view, at) if width > 1 else None
+        cells, at = [], gap.end() if gap else at
         while cell := _CELLS[delimiter].match(view, at):
             first, last = cell.span(1 if cell[1] is not None else 2)
             cells.append(Place(first, first + len(view[first:last].rstrip())))
             at = cell.end()
             if cell[3] != delimiter:
                 break
-        if len(cells) < 2:
+        width = width or len(cells)
+        is_short = len(cells) < min(width, 2) or (width == 1 and cells[0].start == cells[0].end)
+        if is_short or (gap and len(cells) != width):
             return
         yield cells, at
 

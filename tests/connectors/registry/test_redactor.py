@@ -34,8 +34,10 @@ A «{KEY_BLOCK.format("BEGIN")}¶MIIB+a/b¶c==¶{KEY_BLOCK.format("END")}» B
 **Salary:** «5,000 EUR», age: 3¶base_salary: 4¶DATE-OF-BIRTH = «1 May 1990»
 salary:«¶  base: 5¶  bonus: 6»¶name: x
 <salary c='e'>«5»</salary> ?salary=«5»&x=1 {{'dateOfBirth': '«x»', 'a': 'x\\n«bob@x.example»'}}
-name,Salary,team¶"Li, Wei","«5,000»",a¶Ana,«6»,b¶¶Then, this, stays
-| Name | Salary |¶|---|---:|¶| Ana | «5 000» |
+name,Salary,team¶"Li, Wei","«5,000»",a¶Ana,«6»,b¶ ¶Kofi,«7»,c¶¶Then, this stays
+"name","salary"¶"Ana","«5»"
+salary¶«5»¶«6»¶¶The salary¶stays
+| Name | Salary |¶|---|---:|¶| Ana | «5 000» |¶¶| Salary | Name |¶|---|---|¶| «6» | Li |
 {{"columns": ["name", "salary"], "rows": [["Ana", "«5»"], [{{"a": [1]}}, "«6»"], []], "more": [["x", "y"]]}}
 [{{"name": "salary", "value": "«7»"}}, {{"required": ["salary", "name"], "salary": null, "note": "salary: ", "b": 1}}]
 A 5" disk, then ```json {{"a": "«bob\\u0040x.example»", "Geh\\u00e4lter": "«5»"}}```
