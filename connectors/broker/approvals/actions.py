@@ -149,11 +149,17 @@ def reject(approval_id: str, *, by: Principal, reason: str = "") -> Approval:
 
 
 def _reject(approval_id: str, person: Person, by: Principal, reason: str) -> Approval:
+    """It reads before it takes the lock, so that hundreds of rejections leave room for calls between them."""
+    facts = snapshot()
+    approval, _ = _still_waiting(approval_id, person)
+    run = facts.run(approval.run_id)
+    kept = payloads.fetch(run.tenant.keyring, [approval.call_id], Payload.Part.ARGUMENTS).get(approval.call_id)
+    message = f"{person} rejected this call, so it was not sent." + (f" They said: {reason}" if reason else "")
     with changing(by):
-        approval, _ = _still_waiting(approval_id, person)
-        message = f"{person} rejected this call, so it was not sent." + (f" They said: {reason}" if reason else "")
-        run = snapshot().run(approval.run_id)
-        kept = payloads.fetch(run.tenant.keyring, [approval.call_id], Payload.Part.ARGUMENTS).get(approval.call_id)
+        undecided = Call.objects.filter(pk=approval.call_id, status=Status.WAITING, deadline__gt=timezone.now())
+        if not undecided.filter(organisation__revision__value=facts.tenant.revision).exists():
+            approval, _ = _still_waiting(approval_id, person)
+            run = snapshot().run(approval.run_id)
         end_unsent(approval.call, Status.REJECTED, "approval_rejected", message)
         payloads.keep(run, approval.call_id, Payload.Part.REJECTED, {"by": person.pk, "arguments": kept})
         record_about(approval.call, EventType.APPROVAL_REJECTED, by.actor, outcome="rejected", approver=person.email)

@@ -69,7 +69,7 @@ async function poll(shown) {
     if (news.mark) {
       show(news);
       [shown, pause] = [news.mark, 0];
-    } else if (reply.ok) {
+    } else if (reply.ok && !news.stopping) {
       pause = Math.min(LEAST_GAP_MS, Math.max(0, lastWoken + LEAST_GAP_MS - Date.now()));
       lastWoken = Date.now() + pause;
     }

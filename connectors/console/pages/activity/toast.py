@@ -98,7 +98,7 @@ class Poll(PageView):
                 if not wakeups.stopping:
                     await watch.wait(_HOLD_SECONDS, *lapses)
             gone.cancel()
-            return 200, {}
+            return 200, {"stopping": True} if wakeups.stopping else {}
 
         return defer(request, hold)
 
