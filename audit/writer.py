@@ -4,6 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection
@@ -73,4 +74,12 @@ def digest(organisation_id: str, value: Any) -> str:
 
 
 def digest_of(text: bytes) -> str:
-    return hmac.digest(in_force().digest, text, hashlib.sha256).hex()
+    keyed = _keyed(in_force().digest).copy()
+    keyed.update(text)
+    return keyed.hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Copying this is quicker than `hmac.digest`, and does not hand the interpreter to another thread."""
+    return hmac.new(key, digestmod=hashlib.sha256)

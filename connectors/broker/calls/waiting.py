@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from audit.rows import among
 from connectors.broker.access import Access
 from connectors.broker.calls import outcome_queue
 from connectors.broker.calls.reports import Report
@@ -14,7 +15,7 @@ from connectors.broker.gate.snapshot import cached_run, snapshot
 from connectors.broker.models import UNFINISHED, Call, Run, Status
 from connectors.broker.runtime import wakeups
 from connectors.broker.runtime.lanes import Lanes
-from connectors.broker.runtime.wakeups import Topic, Watch, among
+from connectors.broker.runtime.wakeups import Topic, Watch
 from people.errors import NotFound, Problem
 from people.scope import all_tenants, tenant_scope
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
-from typing import Any, cast
+from typing import Any
 
 import anyio
 from mcp.server.connection import Connection
-from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.runner import ServerRunner
 from mcp.shared.dispatcher import CallOptions
@@ -87,37 +86,36 @@ def _capabilities(request: McpRequest) -> Json:
 
 
 async def answer(method: str, request: McpRequest) -> Json:
-    runner = ServerRunner(_server, Connection.from_envelope(request.client.version, None, None), {})
-    on_request = runner.on_request
-    # The runner caches that method: a cycle, which would keep each request's objects until the collector runs.
-    vars(runner).pop("on_request", None)
+    """Only what has no handler here goes to the SDK's dispatch. It would drop the fields that it does not know."""
     try:
-        return await on_request(_Channel(request), method, request.params)
+        if method in METHODS:
+            return await _serve(method, request)
+        runner = ServerRunner(_server, Connection.from_envelope(request.client.version, None, None), {})
+        on_request = runner.on_request
+        # The runner caches that method: a cycle, which would keep each request's objects until the collector runs.
+        vars(runner).pop("on_request", None)
+        result = await on_request(_Channel(request), method, request.params)
     except ValidationError as invalid:
         first = invalid.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"]))[:200]
         raise MCPError(INVALID_PARAMS, f"The request is not valid at {where}: {first['msg']}.") from None
+    if method in ("initialize", "server/discover"):
+        await _introduce(request, result)
+    return result
 
 
-async def _serve(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
-    """Stands in front of the SDK's dispatch, which would drop every field of a result that it does not know."""
-    request, handler = cast(McpRequest, ctx.request), METHODS.get(ctx.method)
-    if handler is None:
-        result = cast(Json, await call_next(ctx))
-        if ctx.method in ("initialize", "server/discover"):
-            await _introduce(request, result)
-        return result
+async def _serve(method: str, request: McpRequest) -> Json:
     try:
-        if ctx.method not in tasks.METHODS:
-            validate_client_request(ctx.method, ctx.protocol_version, request.params)
+        if method not in tasks.METHODS:
+            validate_client_request(method, request.client.version, request.params)
     except KeyError:
-        raise MCPError(METHOD_NOT_FOUND, "Method not found", ctx.method) from None
-    result = await handler(request)
+        raise MCPError(METHOD_NOT_FOUND, "Method not found", method) from None
+    result = await METHODS[method](request)
     if not request.client.is_modern:
         return result
     meta = result["_meta"] if isinstance(result.get("_meta"), dict) else {}
     result = {"resultType": "complete", **result, "_meta": {**meta, SERVER_INFO_META_KEY: _INFO}}
-    if ctx.method in _CACHEABLE and result["resultType"] == "complete":
+    if method in _CACHEABLE and result["resultType"] == "complete":
         result.update(ttlMs=0, cacheScope="private")
     return result
 
@@ -166,4 +164,4 @@ class _Channel:
 
 _INFO = {"name": "patchbay", "version": version("patchbay")}
 _server: Server[Any] = Server(_INFO["name"], version=_INFO["version"])
-_server.middleware = [_serve]
+_server.middleware = []
