@@ -31,9 +31,10 @@ def bearer_token(authorization: str) -> str:
 
 def token_principal(text: str) -> Principal:
     with all_tenants():
-        token = Token.objects.including("organisation", "person__user", "agent").filter(hash=hash_token(text)).first()
-    if token is None:
-        raise Unauthenticated("This token is not known here.")
+        try:
+            token = Token.objects.including("organisation", "person__user", "agent").get(hash=hash_token(text))
+        except Token.DoesNotExist:
+            raise Unauthenticated("This token is not known here.") from None
     if not token.works_at(timezone.now()) or (token.person and not token.person.is_active):
         raise Unauthenticated("This token has expired or was revoked.")
     token.note_use(timezone.now())
@@ -64,7 +65,7 @@ def sort_memberships(request: HttpRequest) -> tuple[list[Person], list[Person]]:
         reached = Person.objects.including("organisation", "user").filter(
             Person.ACTIVE, Person.reached_by(request.user)
         )
-        people = list(reached.order_by("pk"))
+        people = sorted(reached.order_by(), key=lambda person: person.pk)
     if request.user.stands_for_id or _came_by_login_link(request):
         return people, []
     barred = [person for person in people if person.organisation.sso_required]

@@ -1,5 +1,7 @@
+import inspect
 import os
 import socket
+import sys
 import threading
 import time
 
@@ -22,6 +24,14 @@ network.install()
 tuning.collect_less_often()
 # Hypothesis mixes in constants from whichever modules are loaded, so a seed would not give the same examples twice.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def _module_of(thing, _filename=None, *, search=inspect.getmodule):
+    """For each SCIM model, Pydantic asks this of every frame on the stack. Python would go through all modules."""
+    return sys.modules.get(thing.f_globals.get("__name__")) if inspect.isframe(thing) else search(thing, _filename)
+
+
+inspect.getmodule = _module_of
 
 
 def pytest_configure(config):

@@ -33,10 +33,10 @@ class InScope(models.Lookup):
 class TenantQuerySet(models.QuerySet[T]):
     def fetch(self, **lookup: Any) -> T:
         """The one match. Another organisation's row looks just like a missing one."""
-        found = self.filter(**lookup).first()
-        if found is None:
-            raise NotFound(f"There is no such {self.model._meta.verbose_name}.")
-        return found
+        # Not `first`: Django is slow to order a query with many columns, and one match needs no order.
+        for found in (self if self.query.order_by else self.order_by()).filter(**lookup)[:1]:
+            return found
+        raise NotFound(f"There is no such {self.model._meta.verbose_name}.")
 
     @transaction.atomic(savepoint=False)
     def update(self, **changes: Any) -> int:

@@ -11,6 +11,7 @@ import django
 import httpx
 from django.db import connection
 
+from config import tuning
 from tests.fakes.mcp import FakeMcp, text, tool
 from tests.support.agents import Run, open_run
 from tests.support.processes import PATIENCE, Site, wait_for
@@ -19,7 +20,9 @@ from tests.support.processes import PATIENCE, Site, wait_for
 def _join(environment):
     os.environ.clear()
     os.environ.update(environment, DJANGO_SETTINGS_MODULE="config.settings")
+    tuning.collect_less_often()
     django.setup()
+    tuning.keep_what_is_loaded()
 
 
 def _then_close(function, *arguments):

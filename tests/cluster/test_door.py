@@ -48,10 +48,14 @@ def test_a_write_approved_after_the_client_gave_up_and_called_again_is_sent_once
 
 
 def test_the_same_write_from_many_at_once_is_one_call(cluster, scene, door):
+    door.query = "?wait=1"  # Nobody decides while these are held.
     calls = scene.race(lambda _: about(door.call(**UPDATE)), range(8))
     assert len({call["id"] for call in calls}) == 1
     decide(scene.session(cluster.one), calls[0])
-    assert [about(door.call(**UPDATE))["status"] for _ in range(2)] == ["ok", "waiting_approval"]
+    door.query = "?wait=60"
+    assert about(door.call(**UPDATE))["status"] == "ok"
+    door.query = "?wait=1"
+    assert about(door.call(**UPDATE))["status"] == "waiting_approval"
     assert len(scene.fake.calls) == 1
 
 

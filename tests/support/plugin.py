@@ -1,7 +1,9 @@
-"""Marks the slow folders, and keeps a run from hanging where pytest-timeout does not watch."""
+"""Tells slow tests from quick ones, and keeps a run from hanging where pytest-timeout does not watch."""
 
 import faulthandler
 import os
+import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,11 +18,34 @@ EXIT_SECONDS = 60
 _failed = pytest.StashKey[bool]()
 
 
+def _in_slow_folder(path):
+    return any(path.is_relative_to(folder) for folder in SLOW_FOLDERS)
+
+
+@cache
+def _may_hold_slow_tests(path):
+    return _in_slow_folder(path) or "mark.slow" in path.read_text()
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Every worker imports every file that is collected, so those with nothing for this run are left unread."""
+    path, wanted = collection_path, config.getoption("markexpr")
+    if not path.match("test_*.py"):
+        return None
+    if wanted == "slow":
+        return not _may_hold_slow_tests(path) or None
+    if wanted == "not slow":
+        return _in_slow_folder(path) or bool(re.search(r"^pytestmark = .*mark\.slow", path.read_text(), re.M)) or None
+    return None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if any(item.path.is_relative_to(folder) for folder in SLOW_FOLDERS):
+        if _in_slow_folder(item.path):
             item.add_marker("slow")
+        if item.get_closest_marker("slow") and not _may_hold_slow_tests(item.path):
+            raise pytest.UsageError(f"Write pytest.mark.slow in {item.path}, or `-m slow` will not find its tests.")
         if item.get_closest_marker("slow") and not item.get_closest_marker("timeout"):
             item.add_marker(pytest.mark.timeout(SLOW_TEST_SECONDS))
 
