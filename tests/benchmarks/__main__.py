@@ -23,6 +23,7 @@ BENCHMARKS = [
     "rules",
     "scale",
     "search",
+    "start",
     "transport",
     "usage",
 ]

@@ -11,6 +11,19 @@ from pytest_timeout import Settings
 
 TESTS = Path(__file__).resolve().parents[1]
 SLOW_FOLDERS = [TESTS / "e2e", TESTS / "cluster"]
+# The first two read the whole database, which is smallest at the start. The others would keep one worker busy long
+# after the rest had ended.
+SLOW_FILES_FIRST = [
+    "test_backup.py",
+    "test_marker_keys.py",
+    "test_contract.py",
+    "test_examples.py",
+    "test_drift_sequences.py",
+    "test_tenant_sweep.py",
+    "test_demo.py",
+    "test_upgrade.py",
+    "test_lowest_versions.py",
+]
 SLOW_TEST_SECONDS = 300
 TEARDOWN_SECONDS = 120
 EXIT_SECONDS = 60
@@ -27,6 +40,11 @@ def _may_hold_slow_tests(path):
     return _in_slow_folder(path) or "mark.slow" in path.read_text()
 
 
+def pytest_configure(config):
+    if config.getoption("markexpr") == "slow":
+        config.option.loadscopereorder = False  # Or xdist hands out the files with the most tests first.
+
+
 def pytest_ignore_collect(collection_path, config):
     """Every worker imports every file that is collected, so those with nothing for this run are left unread."""
     path, wanted = collection_path, config.getoption("markexpr")
@@ -40,7 +58,10 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("markexpr") == "slow":
+        places = {name: place for place, name in enumerate(SLOW_FILES_FIRST)}
+        items.sort(key=lambda item: places.get(item.path.name, len(places)))
     for item in items:
         if _in_slow_folder(item.path):
             item.add_marker("slow")
