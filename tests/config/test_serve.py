@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import socket
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -82,6 +83,12 @@ def test_a_dead_child_is_replaced_and_none_outlives_kill_9(site):
     wait_for(lambda: not alive(first))
     assert server.client().get("/readyz").status_code == 200
     second = all_running(server)
+
+    # It forks, which is safe only while it has one thread and no connection to share by mistake.
+    assert len(list(Path(f"/proc/{server.pid}/task").iterdir())) == 1
+    held = [str(link.readlink()) for link in Path(f"/proc/{server.pid}/fd").iterdir()]
+    assert not [name for name in held if "sqlite3" in name]
+    assert sum(name.startswith("socket:") for name in held) == 1 + len(second)  # The listener and the lifelines.
 
     server.stop(signal.SIGKILL)
     wait_for(lambda: not alive(second), "the children to end")
