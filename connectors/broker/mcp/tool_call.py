@@ -251,10 +251,10 @@ class ToolCallHandler:
 
     def _has_key(self, run: RunFacts, tool: ToolFacts) -> bool:
         """Of several accounts, one that this call names."""
-        if tool.connector.targets and (
-            target := resolve_target(run, tool, wait_unpacked(self._call_request.arguments)).target
-        ):
-            return bool(target.objection) or any(key.works for key in target.accounts)
+        if tool.connector.targets:
+            arguments = tool.check(wait_unpacked(self._call_request.arguments), run).arguments
+            if target := resolve_target(run, tool, arguments).target:
+                return bool(target.objection) or any(key.works for key in target.accounts)
         return bool(run.asker and (key := run.asker.keys.get(tool.connector.id)) and key.works)
 
     async def _offer_link(self, words: str, url: str, state: SavedCall, *, unless: Any) -> bool:

@@ -34,6 +34,15 @@ def test_a_tool_that_is_off_stops_its_method_even_after_an_approval_was_asked(of
     assert not office.writes
 
 
+def test_it_is_no_way_round_a_fixed_argument(office):
+    assert hatch(office, **READ).json()["status"] == "ok"
+    change_tool(office, "read_document", fixed_arguments={"account": "work"})
+    assert refusal(hatch(office, **READ)) == (403, "fixed_arguments")
+    change_tool(office, "search_files", fixed_arguments={"account": "work"})
+    details = ok(office.call("search_files", account="*"))["details"]
+    assert ("work (" in details, "home (" in details) == (True, False)
+
+
 def test_the_agent_must_hold_the_tool_for_this_person_and_model(office, acme):
     ok(office.ada.patch(f"/api/toolsets/{office.toolset}", json={"tools": [ESCAPE_HATCH], "label": "internal"}))
     ok(office.ada.patch(f"/api/models/{acme.agent.model_id}", json={"clearance": "internal"}))
