@@ -12,19 +12,12 @@ from urllib.parse import parse_qsl
 import standardwebhooks
 
 from tests.fakes.server import Server
-from tests.support.needs import shared_data
+from tests.support.needs import ROOT, shared_data
 
-COLUMNS = ("id", "type", "actor", "at", "actor_kind", "door", "credential")
-COLUMNS += ("person", "agent", "connector", "tool", "run", "outcome")
-
-
-def link_hash(event):
-    """As the manual tells a receiver to work it out, with nothing of Patchbay's."""
-    link = event["chain"]
-    data = {name: value for name, value in event.items() if name not in (*COLUMNS, "chain")} | link.get("covered", {})
-    id, *rest = (str(datetime.fromisoformat(event[name])) if name == "at" else event[name] or "" for name in COLUMNS)
-    hashed = [link["previous"], link["number"], [id, link["organisation_id"], *rest, data]]
-    return hashlib.sha256(json.dumps(hashed, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+# Receivers check links with the very code that the manual gives them.
+_manual = {"datetime": datetime, "hashlib": hashlib, "json": json}
+exec((ROOT / "docs/managing/destinations.md").read_text().split("```python")[1].split("```")[0], _manual)
+link_hash = _manual["link_hash"]
 
 
 def checked_chain(received, first=1):

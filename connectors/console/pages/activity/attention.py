@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 
 from audit.models import Event
 from audit.types import EventType
+from connectors.console.destinations.models import Feed
 from connectors.registry.access import managed_connectors, may_add_connectors
 from connectors.registry.kinds import ToolState
 from connectors.registry.models import Connector, KeyFormat, KeyMode, State, Tool
@@ -46,7 +47,14 @@ class FirstStep:
 def needing_attention(by: Principal, person: Person) -> list[Item]:
     """The most urgent first."""
     items = [*_own_keys(person), *(_connectors(by) if may_add_connectors(by) else ())]
+    items += _destinations() if by.is_admin else ()
     return sorted(items, key=lambda item: _URGENCY.index(item.tone))
+
+
+def _destinations() -> Iterator[Item]:
+    for feed in Feed.objects.including("destination").exclude(told=""):
+        text = feed.error or "It takes events more slowly than they happen."
+        yield Item("danger", "bell", f"{feed.destination} needs attention", text, "Open", feed.destination.page)
 
 
 def _own_keys(person: Person) -> Iterator[Item]:

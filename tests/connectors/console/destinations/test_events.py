@@ -64,6 +64,7 @@ def test_an_outage_is_waited_out_and_told_once(acme, ada, hook, outbox, later):
         later(seconds=1)
     assert feed_of(ada, hook).items() >= {"state": "failing", "behind": 1}.items()
     assert "Webhook is not taking the audit log" in ada.get("/inbox").text
+    assert "Webhook needs attention" in ada.get("/").text
     for _ in range(2):
         deliver(acme)
     assert len({headers["webhook-id"] for headers in hook.requests}) == 1
