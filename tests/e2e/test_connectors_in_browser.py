@@ -166,7 +166,7 @@ def test_every_tab_and_a_change_that_is_confirmed(acme, open_as, fake_crm):
     expect(fixing.get_by_role("textbox")).to_be_hidden()
     fixing.get_by_role("combobox").select_option(label="Fixed to a value")
     fixing.get_by_role("textbox").fill("Harbour")
-    press(page, "Save the shape")
+    press(page, "Apply the shape")
     expect(page.locator("#loopholes")).to_be_visible()
     check_page(page, "tool-shaped")
     for path in ("toolsets", "toolsets/new", "agents", "keys", "delete"):

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from connectors.broker.calls import expiry
-from connectors.broker.models import Run
+from connectors.broker.models import Call, Run
 from connectors.registry.models import Tool
 from tests.fakes.models import FakeOpenAi, Say
 from tests.guarantees.markers import new_marker
@@ -109,3 +109,16 @@ def test_with_no_local_model_a_sensitive_tool_is_refused(acme, model, crm, marke
     assert "Sensitive data stays on a local model" in ask(alice).text
     assert "tools" not in model.bodies[0]
     assert not crm.calls
+
+
+def test_reading_on_in_a_sensitive_result_pins_another_conversation_too(acme, model, marker, alice):
+    acme.api(acme.ada).patch("/api/connectors/acme-crm", json={"sensitive": True, "text_cap": 10}).raise_for_status()
+    with FakeOpenAi() as local:
+        connect_model(acme, local, "In-house", local=True, pin_target=True)
+        play(model, calling("search_leads"))
+        ask(alice)
+        with acme.scope():
+            play(model, calling("read_result", "", call_id=Call.objects.get().pk, select="leads[0].note"))
+        acme.api(acme.ada).patch("/api/connectors/acme-crm", json={"text_cap": 500}).raise_for_status()
+        assert "stays on the local model In-house" in ask(alice).text
+        assert (marker in str(local.bodies), marker in str(model.bodies)) == (True, False)

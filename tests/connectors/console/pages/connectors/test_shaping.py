@@ -74,5 +74,5 @@ def test_a_manager_cannot_shape_a_tool(acme, path):
         Connector.objects.update(created_by=acme.max)
     manager = acme.session(acme.max)
     page = visit(manager, path)
-    assert (page.status, "Save the shape" in page.text) == (200, False)
+    assert (page.status, "Apply the shape" in page.text) == (200, False)
     assert acme.api(acme.max).patch(f"/api{CRM}/tools/find", json={"alias": "mine"}).status_code == 403
