@@ -54,6 +54,7 @@ def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     load_code()
     allow_many_connections()
     tuning.keep_what_is_loaded()
+    tuning.switch_threads_sooner()
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # WhiteNoise's files are small, so Django reading one whole is no cause for a warning.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
