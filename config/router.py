@@ -27,6 +27,7 @@ from connectors.upstream.sources import close_all
 from people.api.asgi import RawRequest, Receive, Scope, Send, send_json
 from people.credentials import require_credential
 from people.errors import Forbidden, Invalid, Problem, TooLarge, TooSlow, Unavailable
+from people.fair import in_thread
 
 log = logging.getLogger(__name__)
 
@@ -186,7 +187,7 @@ async def _read_body(scope: Scope, headers: dict[bytes, bytes], receive: Receive
             limit += settings.MAX_DOCUMENT_BYTES
             beside = f", of which {settings.MAX_DOCUMENT_BYTES:,} are for an OpenAPI document"
         elif not more:
-            return b"".join(pieces)
+            return b"".join(pieces) if size <= _PIECE_BYTES else await in_thread(b"".join, pieces)
         else:
             message = await receive()
             if message["type"] != "http.request":

@@ -1,6 +1,7 @@
 """Shares threads between organisations, so that what one has queued, or is stuck on, delays no other."""
 
 import asyncio
+import os
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
@@ -97,9 +98,13 @@ class FairThreads:
         size: int,
         share: int,
         idle_seconds: float | None = None,
-        on_end: Callable[[], None] = lambda: None,
+        on_end: Callable[[], object] = lambda: None,
     ) -> None:
         self._name, self._idle_seconds, self._on_end = name, idle_seconds, on_end
+        self._begin(size, share)
+        os.register_at_fork(after_in_child=partial(self._begin, size, share))  # No thread survives one.
+
+    def _begin(self, size: int, share: int) -> None:
         self._shares: Shares[_Job] = Shares(size, share)
         self._idle: list[SimpleQueue[_Job]] = []
         self._lock = threading.Lock()

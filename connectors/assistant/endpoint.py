@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from cachetools import LRUCache
+from django.conf import settings
 
 from connectors.assistant.llm.completions import chunks_from, route_for
 from connectors.assistant.llm.requests import clean_request
@@ -14,9 +15,11 @@ from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.upstream.llm.chunks import Assembly
 from connectors.upstream.source import Json
 from people.api.asgi import RawRequest, Receive, Send
-from people.api.json import dump, load_object
+from people.api.json import dump
+from people.api.parsing import parse_object
 from people.credentials import bearer_token
 from people.errors import NotFound, Problem, Unauthenticated
+from people.offload import offload_if_large
 from people.scope import all_tenants
 
 PATH = "/v1/chat/completions"
@@ -74,7 +77,8 @@ class ModelExchange:
         try:
             run_id = _run_ids.get(access.token_hash) or await in_db_thread(_run_id, access)
             _run_ids[access.token_hash] = run_id
-            request = clean_request(load_object(self._request.body))
+            body = self._request.body
+            request = clean_request(await offload_if_large(len(body), parse_object, body, settings.MAX_JSON_DEPTH))
             route = await route_for(run_id, access)
         except NotFound:
             raise Unauthenticated(_UNKNOWN_TOKEN) from None

@@ -28,6 +28,7 @@ from connectors.upstream.errors import AccessDenied, UpstreamError
 from connectors.upstream.llm.chat import chat
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
 from people import page_urls
+from people.fair import in_thread
 from people.levels import CLEARANCE_RANK, Clearance
 from vault.cipher import CannotUnseal
 from vault.hidden import open_values
@@ -99,7 +100,7 @@ async def chunks_from(route: Route, request: Json) -> AsyncGenerator[Json, None]
     usage: Json = {}
     try:
         if model.context_tokens:
-            await asyncio.to_thread(check_fits, request, model)
+            await in_thread(check_fits, request, model)
         async with aclosing(send_chat(model, run.tenant.keyring, (run.asker or run.agent).id, request)) as chunks:
             async for chunk in chunks:
                 usage = chunk.get("usage") or usage

@@ -17,7 +17,7 @@ from people.scope import on_entering
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_OPTIONS: dict[str, Any] = settings.DATABASES["default"].get("OPTIONS", {})  # type: ignore[assignment]
+_OPTIONS: dict[str, Any] = settings.DATABASES["default"].get("OPTIONS", {})
 CONNECTIONS: int = _OPTIONS.get("pool", {}).get("max_size", 20)
 """Two fifths are for these threads and half for Django's requests, so that commits find one free."""
 

@@ -11,7 +11,7 @@ from connectors.registry.sources import KINDS
 from connectors.registry.tools import drift
 from connectors.registry.tools import rows as tools_rows
 from connectors.registry.tools.definitions import Definition, LeftOut
-from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, read_and_serve
+from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, ReadyToSave, read_and_serve
 from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import Listing
 from people import fair, offload
@@ -28,7 +28,7 @@ class CheckedListing:
 
     definitions: list[Definition]
     left_out: list[LeftOut]
-    served: dict[tuple[str, bool], str] = field(repr=False)
+    ready: dict[tuple[str, bool], ReadyToSave] = field(repr=False)
     note: str = ""
     findings: Any = field(default=None, repr=False)
     key_untested: bool = False
@@ -41,12 +41,10 @@ class CheckedListing:
         caps = RAISED_CAPS if connector.raised_caps else STANDARD_CAPS
         read = partial(read_and_serve, listing.tools, listing.routes, in_use, {digest for _, _, digest in stored}, caps)
         with side_process_errors():
-            definitions, left_out, texts = read() if len(listing.tools) <= _FEW else fair.wait_for(offload.submit(read))
-        served = {(digest, connector.raised_caps): text for digest, text in texts.items()}
+            definitions, left_out, rows = read() if len(listing.tools) <= _FEW else fair.wait_for(offload.submit(read))
+        ready = {(digest, connector.raised_caps): row for digest, row in rows.items()}
         left_out += [LeftOut(*entry) for entry in listing.left_out]
-        return cls(
-            definitions, left_out, served, listing.note, listing.findings, listing.key_untested, listing.answered
-        )
+        return cls(definitions, left_out, ready, listing.note, listing.findings, listing.key_untested, listing.answered)
 
 
 def apply_listing(
@@ -58,7 +56,8 @@ def apply_listing(
         # A listing that began later has been applied, and this one must not undo it.
         return drift.Comparison({}, [])
     rows = {tool.name: tool for tool in connector.tools.all()}
-    known = {name: tools_rows.known(tool) for name, tool in rows.items()}
+    listed = {definition.name: definition for definition in listing.definitions}
+    known = {name: tools_rows.known(tool, listed.get(name)) for name, tool in rows.items()}
     comparison = drift.compare(
         known.values(),
         listing.definitions,
@@ -73,7 +72,7 @@ def apply_listing(
             rows.get(name) or Tool(connector=connector, name=name, outside=public),
             tool,
             connector,
-            listing.served.get((tool.definition.digest, connector.raised_caps), ""),
+            listing.ready.get((tool.definition.digest, connector.raised_caps)),
         )
         for name, tool in comparison.tools.items()
         if tool is not known.get(name)

@@ -11,7 +11,7 @@ from connectors.registry.tools.definitions import Definition
 from connectors.registry.tools.drift import KnownTool
 from connectors.registry.tools.fixed import without
 from connectors.registry.tools.outside import is_public_and_keyless, looks_outside
-from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, serve
+from connectors.registry.tools.truncation import RAISED_CAPS, STANDARD_CAPS, ReadyToSave, serve
 from people.levels import Risk
 
 FILLED = [
@@ -29,9 +29,10 @@ FILLED = [
 ]
 
 
-def known(tool: Tool) -> KnownTool:
+def known(tool: Tool, listed: Definition | None = None) -> KnownTool:
+    """`listed` saves parsing its definition, if that is the same."""
     return KnownTool(
-        tool.in_force,
+        listed if listed and listed.digest == tool.digest else tool.in_force,
         Kind(tool.kind),
         Risk(tool.risk),
         on=tool.on,
@@ -43,14 +44,16 @@ def known(tool: Tool) -> KnownTool:
     )
 
 
-def fill(tool: Tool, value: KnownTool, connector: Connector, served: str = "") -> Tool:
-    """`served` saves cutting the definition again, where that was done before taking the lock."""
+def fill(tool: Tool, value: KnownTool, connector: Connector, ready: ReadyToSave | None = None) -> Tool:
+    """`ready` is the slow part, where that was done before taking the lock."""
     if tool.digest != value.definition.digest:
         # A server can put the mark on, never take it off. One that an admin took off stays off through a rewording.
-        if looks_outside(value.definition) and not (tool.digest and looks_outside(tool.in_force)):
+        outside = ready.looks_outside if ready else looks_outside(value.definition)
+        if outside and not (tool.digest and looks_outside(tool.in_force)):
             tool.outside = True
-        tool.definition, tool.digest = json.dumps(value.definition.to_json()), value.definition.digest
-        tool.served = served if served and not tool.is_shaped else served_text(value.definition, connector, tool)
+        tool.definition = ready.definition if ready else json.dumps(value.definition.to_json())
+        tool.digest = value.definition.digest
+        tool.served = ready.served if ready and not tool.is_shaped else served_text(value.definition, connector, tool)
     tool.pending = json.dumps(value.pending.to_json()) if value.pending else ""
     tool.kind, tool.risk, tool.state = str(value.kind), str(value.risk), str(value.state)
     tool.on = value.on and (value.kind != Kind.DESTRUCTIVE or connector.allow_destructive)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Set
 from copy import deepcopy
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jsonschema_rs
 
@@ -16,6 +16,7 @@ from connectors.registry.schemas.invisible import hides_text, visible
 from connectors.registry.schemas.references import check_references
 from connectors.registry.schemas.tree import Json, shorten, walk
 from connectors.registry.tools.definitions import Definition, LeftOut, read_listing
+from connectors.registry.tools.outside import looks_outside
 
 TITLE_LENGTH = 200
 
@@ -46,13 +47,23 @@ class Served:
         return asdict(self)
 
 
+class ReadyToSave(NamedTuple):
+    definition: str
+    served: str
+    looks_outside: bool
+
+
 def read_and_serve(
     listed: list[Any], routes: Mapping[str, Json], in_use: Set[str], known: Set[str], caps: Caps
-) -> tuple[list[Definition], list[LeftOut], dict[str, str]]:
-    """Reads a listing, and gives by digest the JSON to serve for each definition that is not `known` by its own."""
+) -> tuple[list[Definition], list[LeftOut], dict[str, ReadyToSave]]:
+    """Reads a listing, and prepares the rows of definitions whose digests are not `known`."""
     definitions, left_out = read_listing(listed, in_use=in_use, routes=routes)
-    new = [definition for definition in definitions if definition.digest not in known]
-    return definitions, left_out, {it.digest: json.dumps(serve(it, caps).to_json()) for it in new}
+    ready = {
+        it.digest: ReadyToSave(json.dumps(it.to_json()), json.dumps(serve(it, caps).to_json()), looks_outside(it))
+        for it in definitions
+        if it.digest not in known
+    }
+    return definitions, left_out, ready
 
 
 def serve(definition: Definition, caps: Caps) -> Served:

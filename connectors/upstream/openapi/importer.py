@@ -1,4 +1,4 @@
-"""Reads a whole document. This takes a while, so a side process does it."""
+"""Reads a whole document. This takes a while, so a thread does it, or for a large one a side process."""
 
 import hashlib
 import json
@@ -20,6 +20,7 @@ from connectors.upstream.payload import side_process_errors
 from connectors.upstream.source import Endpoint, Json
 from people import offload
 from people.fair import FairThreads
+from people.packed import LARGE_BYTES
 
 T = TypeVar("T")
 
@@ -45,12 +46,14 @@ class Imported:
     """The document says that this read takes no key."""
 
 
-def start_reading(read: Callable[..., T], *args: Any, seconds: float) -> Future[T]:
+def start_reading(read: Callable[..., T], content: bytes, *args: Any, seconds: float) -> Future[T]:
     """`read` is one of the two functions below, and `seconds` the limit that it keeps by itself."""
 
     def wait() -> T:
+        if len(content) <= LARGE_BYTES:
+            return read(content, *args)
         with side_process_errors():
-            return offload.submit(read, *args, seconds=seconds + _GRACE_SECONDS).result()
+            return offload.submit(read, content, *args, seconds=seconds + _GRACE_SECONDS).result()
 
     return _readers.submit(wait)
 

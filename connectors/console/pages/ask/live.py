@@ -1,6 +1,5 @@
 """Streams a conversation's last turn as server-sent events. It reads only the database, so any process can serve it."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from connectors.console.pages.ask import markdown
 from connectors.console.pages.ask.thread import last_turn
 from people.api.json import dump
 from people.errors import NotFound
-from people.fair import working_for
+from people.fair import in_thread, working_for
 from people.principal import Principal
 from people.scope import tenant_scope
 from vault.sealing import Keyring, load_keyring
@@ -75,7 +74,7 @@ class Watch:
                     return
                 if (draft := draft_of(turn, self.keyring)) and ("turn" in news or draft != drawn):
                     drawn = draft
-                    news["draft"] = {"html": str(await asyncio.to_thread(markdown.render, draft))}
+                    news["draft"] = {"html": str(await in_thread(markdown.render, draft))}
                 now = time.monotonic()
                 age = now - (began := began or now)
                 if age > (_TRUSTED_SECONDS if news or turn.due_at is None else _STREAM_SECONDS):
