@@ -32,7 +32,7 @@ class RawRequest:
 
 def wait_headers(content: Any) -> list[tuple[bytes, bytes]]:
     """A body's `retry_after` is repeated where HTTP clients look for it."""
-    asks = isinstance(content, dict) and "retry_after" in content
+    asks = isinstance(content, dict) and isinstance(content.get("retry_after"), int)
     return [(b"retry-after", str(content["retry_after"]).encode())] if asks else []
 
 

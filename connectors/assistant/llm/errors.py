@@ -44,7 +44,7 @@ def failure_of(error: UpstreamError, model_name: str, *, pinned: bool = False) -
         case RequestRejected():
             return ModelRejected(message, code=error.vendor_code)
         case Busy():
-            return ModelBusy(message, retry_after=error.retry_after)
+            return ModelBusy(message, retry_after=error.asked_wait)
         case AccessDenied():
             return ModelKeyRefused(f"{message} An admin can enter a new key.")
         case TimedOut():

@@ -51,7 +51,7 @@ class Report:
     """How many of each kind were taken out, where the connector redacts."""
 
     def body(self) -> dict[str, Any]:
-        body = {
+        body: dict[str, Any] = {
             "id": self.id,
             "status": self.status,
             "result": self.result,

@@ -116,7 +116,7 @@ def _probe_unless_waiting(connector: Connector, by: Principal, now: datetime) ->
 
 
 async def _carry_out(probe: Probe, by: Principal) -> None:
-    failure = None
+    failure: UpstreamError | None = None
     try:
         async with asyncio.timeout(CHECK_SECONDS):
             await probe.check()

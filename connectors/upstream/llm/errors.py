@@ -33,7 +33,7 @@ class RequestRejected(UpstreamError):
 class Busy(UpstreamError):
     def __init__(self, message: str, retry_after: str = "") -> None:
         super().__init__(message)
-        self.retry_after = retry_after
+        self.asked_wait = retry_after
 
 
 class Garbled(UpstreamError):
