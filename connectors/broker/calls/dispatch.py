@@ -118,7 +118,7 @@ async def send(
     measures: dict[str, int | None] = {"bytes_sent": None, "bytes_received": None}
     lease, started = _Lease(dispatch), time.perf_counter()
     relay = Relay(dispatch.call_id, dispatch.run, tool, dispatch.decision, dispatch.read)
-    redaction = tool.connector.redactor and CallRedaction(tool.connector.redactor, listener.on_unredacted)
+    redaction = CallRedaction(tool.connector.redactor, listener.on_unredacted) if tool.connector.redactor else None
     cause = None
     try:
         async with _until(cancelled, relay.stopped):

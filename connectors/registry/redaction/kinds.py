@@ -120,8 +120,8 @@ def _secrets(passage: Passage) -> Iterator[Place]:
 
 def _emails(passage: Passage) -> Iterator[Place]:
     view = passage.view
-    for domain in _AT_SIGNS.values():
-        for found in domain.finditer(view):
+    for sign, domain in _AT_SIGNS.items():
+        for found in domain.finditer(view) if sign in view else ():
             at = found.start()
             mailbox = _MAILBOX_BACKWARDS.match(view[max(at - 64, 0) : at][::-1])
             if mailbox and not found[0].endswith(_FILE_ENDINGS):
