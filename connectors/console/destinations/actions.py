@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from audit import sequence
@@ -96,8 +96,7 @@ def delete_destination(destination: Destination, *, by: Principal) -> None:
         destination = fresh(destination)
         _require_admin_in_person(by, "delete a destination")
         record_change(EventType.DESTINATION_CHANGED, by, _describe(destination), {}, **_about(destination))
-        for feed in destination.feeds.all():
-            _remove(feed)
+        _remove(destination.feeds.all())
         destination.delete()
 
 
@@ -126,6 +125,8 @@ def send_test(destination: Destination, *, by: Principal) -> Tested:
         record(EventType.DESTINATION_TESTED, by, outcome="ok" if tested.ok else "failed", **_about(destination))
         if tested.ok:
             try_again_now(destination, by=by)
+            # The approval that it failed on may have lapsed, and then nothing else would show that it works.
+            _start_afresh(destination.feeds.filter(subject=Subject.APPROVALS, lease=""))
     return tested
 
 
@@ -219,12 +220,11 @@ def _subjects(kind: str, sends: Collection[str], address: Secret, key: Secret) -
 
 
 def _set_feeds(destination: Destination, subjects: set[str], history: bool, *, restart: bool) -> None:
-    for feed in destination.feeds.exclude(subject__in=subjects):
-        _remove(feed)
+    _remove(destination.feeds.exclude(subject__in=subjects))
     if restart:
         # A worker that is sending to the old address loses its lease, so that batch goes to the new one too.
-        clean = {"failures": 0, "failing_since": None, "error": "", "delivered_at": None}
-        destination.feeds.update(lease="", due_at=timezone.now(), batch_size=LARGEST_BATCH, **clean)
+        _start_afresh(destination.feeds.all())
+        destination.feeds.update(batch_size=LARGEST_BATCH, delivered_at=None)
     for subject in subjects - set(destination.feeds.values_list("subject", flat=True)):
         position = 0
         if subject == Subject.ALERTS:
@@ -234,10 +234,17 @@ def _set_feeds(destination: Destination, subjects: set[str], history: bool, *, r
         Feed.objects.create(destination=destination, subject=subject, position=position)
 
 
-def _remove(feed: Feed) -> None:
-    notices.withdraw(feed.topic)
-    withdraw_alert(feed.topic)
-    feed.delete()
+def _start_afresh(feeds: QuerySet[Feed]) -> None:
+    chosen = list(feeds)
+    feeds.update(lease="", due_at=timezone.now(), failures=0, failing_since=None, error="", behind_since=None, told="")
+    for feed in chosen:
+        notices.withdraw(feed.topic)
+        withdraw_alert(feed.topic)
+
+
+def _remove(feeds: QuerySet[Feed]) -> None:
+    _start_afresh(feeds)
+    feeds.delete()
 
 
 def _describe(destination: Destination) -> dict[str, Any]:

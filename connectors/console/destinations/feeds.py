@@ -146,6 +146,7 @@ class _Turn:
                 error="",
             )
             if feed.told == "failing":
+                self._save(behind_since=None)
                 self._tell("")
 
     @transaction.atomic
@@ -160,26 +161,33 @@ class _Turn:
         self._save(batch_size=batch_size, failures=feed.failures + 1, failing_since=since, error=refusal.message)
         if due_at - since >= FAILING_AFTER:
             self._tell("failing", refusal.message)
+        self._watch_backlog()
         self._release(due_at)
         logger.warning("Destination %s did not take its %s. %s", feed.destination_id, feed.subject, refusal.message)
 
     @transaction.atomic
     def _finish(self, *, caught_up: bool) -> None:
-        feed, now = self.feed, timezone.now()
-        if caught_up or feed.subject != Subject.EVENTS:
-            if feed.told == "slow":
+        if not caught_up:
+            self._watch_backlog()
+        elif self.feed.behind_since:
+            self._save(behind_since=None)
+            if self.feed.told == "slow":
                 self._tell("")
-            self._release(now, behind_since=None)
+        self._release(timezone.now())
+
+    def _watch_backlog(self) -> None:
+        """Also after a failure, since one that fails every other time is never failing for long."""
+        feed, now = self.feed, timezone.now()
+        if feed.subject != Subject.EVENTS or feed.told == "failing":
             return
         behind = sequence.ends_of(feed.organisation_id).number - feed.position
         if feed.behind_since is None or feed.behind_since <= now - SLOW_AFTER:
             if feed.behind_since and behind >= feed.behind_by:
                 self._tell("slow", f"It takes events more slowly than they happen, and is {behind:,} behind.")
             self._save(behind_since=now, behind_by=behind)
-        self._release(now)
 
-    def _release(self, due_at: datetime, **changes: Any) -> None:
-        self._save(lease="", due_at=due_at, **changes)
+    def _release(self, due_at: datetime) -> None:
+        self._save(lease="", due_at=due_at)
         self.held = False
 
     def _save(self, **changes: Any) -> None:

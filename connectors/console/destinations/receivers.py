@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 
 from audit.chain import HASHED, events_linked
 from audit.types import EventType
 from connectors.broker.approvals import queue
-from connectors.broker.approvals.approvers import open_seats
+from connectors.broker.models import TRIGGERS, Covers
 from connectors.registry.models import Connector
 from people import page_urls
 from people.alerts import raise_alert, withdraw_alert
-from people.models import Agent, Organisation
+from people.models import Agent, AgentApprover, Organisation
 from people.scope import tenant_scope
 
 Events = list[dict[str, Any]]
@@ -76,23 +77,15 @@ def _spent_budgets(events: Events) -> None:
 
 def _waiting_approvals(events: Events) -> None:
     """Only those that wait for someone besides their asker, who is watching."""
+    requested = [event["data"].get("call") for event in events if event["type"] == EventType.APPROVAL_REQUESTED]
     for agent in Agent.objects.filter(slug__in={event["agent"] for event in events}):
-        waiting = list(queue.waiting().filter(run__agent=agent))
-        for_team = [
-            approval
-            for approval, seats in zip(waiting, open_seats(waiting), strict=True)
-            if not approval.run.asked or any(seat != [approval.run.person] for seat in seats)
-        ]
-        requested = {event["data"].get("call") for event in events if event["type"] == EventType.APPROVAL_REQUESTED}
+        others = AgentApprover.objects.filter(agent=agent).exclude(person=OuterRef("run__person"))
+        for_team = queue.waiting().filter(Q(run__origin__in=TRIGGERS) | Exists(others), run__agent=agent)
+        rows = for_team.filter(call_id__in=requested).values_list("covered", "call__about", "connector_name")
+        new = [f"{about['tool']} in {name}" for covered, about, name in rows if Covers.APPROVER not in covered]
         topic = f"approvals:{agent.pk}"
-        if new := [approval for approval in for_team if approval.call_id in requested]:
-            raise_alert(
-                "approvals_waiting",
-                topic,
-                f"{agent} is waiting for approval",
-                body=f"The latest call is {new[-1].call.about['tool']} in {new[-1].connector_name}.",
-                link="/approvals",
-                times=len(new),
-            )
-        elif not for_team:
+        if new:
+            title, body = f"{agent} is waiting for approval", f"The latest call is {new[-1]}."
+            raise_alert("approvals_waiting", topic, title, body=body, link="/approvals", times=len(new))
+        elif not for_team.exists():
             withdraw_alert(topic)

@@ -83,6 +83,8 @@ def test_mail_that_fails_is_sent_later_as_one(acme, outbox, later, monkeypatch):
 def test_what_goes_wrong_with_calls_is_told_without_their_arguments(acme, ada, hook, fake, run, outbox):
     add_destination(ada, hook, ["alerts"])
     private = {"note": "private words"}
+    with acme.scope():
+        acme.agent.approvers.set([acme.alice])
     own = waiting(run.call("update", private))
     deliver(acme)
     assert told(hook) == []
@@ -106,6 +108,17 @@ def test_what_goes_wrong_with_calls_is_told_without_their_arguments(acme, ada, h
         deliver(acme)
     assert told(hook) == [("budget_spent", 1)]
     assert "private" not in said + "".join(sent.body for sent in outbox)
+
+
+def test_a_triggers_approval_is_told_and_the_next_is_news_once_none_waits(acme, ada, hook, crm):
+    add_destination(ada, hook, ["alerts"])
+    job = open_run(acme.token_client("agent", agent=acme.agent), origin="schedule")
+    for _ in range(2):
+        call = waiting(job.call("update"))
+        deliver(acme)
+        assert told(hook) == [("approvals_waiting", 1)]
+        decide(ada, call, "reject").raise_for_status()
+        deliver(acme)
 
 
 def test_drift_and_a_refused_key_are_told_again_once_they_were_mended(acme, ada, hook, fake, run):
@@ -192,3 +205,6 @@ def test_an_approval_reaches_its_people_in_slack_once(acme, ada, fake, crm, outb
         later(minutes=2, seconds=1)
         deliver(acme)
         assert "invalid_auth" in ada.get(slack.api).json()["feeds"][0]["error"]
+        slack.key, slack.users[acme.ada.email] = "xoxb-1", "U3"
+        assert ada.post(f"{slack.api}/test").json()["ok"]
+        assert ada.get(slack.api).json()["feeds"][0]["state"] == "working"

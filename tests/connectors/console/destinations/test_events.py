@@ -172,6 +172,16 @@ def test_admins_hear_of_a_destination_that_cannot_keep_up(acme, ada, hook, later
         assert [alert.kind for alert in Alert.objects.order_by("at")] == ["destination_failing", "destination_back"]
 
 
+def test_admins_hear_of_one_that_fails_every_other_time_and_falls_behind(acme, ada, hook, later):
+    add_destination(ada, hook)
+    for _ in range(2):
+        write_events(acme.organisation.pk, 5, note="x" * 250_000)
+        hook.answers = [(204, ""), (503, "")]
+        deliver(acme)
+        later(minutes=6)
+    assert "Webhook is falling behind with the audit log" in ada.get("/inbox").text
+
+
 def test_retention_waits_for_a_destination_and_tells_a_cursor_that_it_passed(acme, ada, hook, monkeypatch):
     id, token = acme.organisation.pk, acme.api(acme.ada)
     add_destination(ada, hook)
