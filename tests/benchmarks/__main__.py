@@ -10,6 +10,7 @@ BENCHMARKS = [
     "breakdown",
     "calls",
     "covered",
+    "destinations",
     "examples",
     "google",
     "listings",

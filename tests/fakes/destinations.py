@@ -67,6 +67,7 @@ class Receiver:
         self.requests.append(headers)
         if self.down:
             scope["drop"]()
+            await receive()
             return
         if self.answers:
             status, reply, *extra = self.answers.pop(0)
