@@ -50,11 +50,11 @@ def event(
     }
 
 
-def write(events: Sequence[Row], *, after: Sequence[Statement] = ()) -> None:
-    """`after` are statements of the change itself, which then share the events' round trip."""
+def write(events: Sequence[Row], *, after: Sequence[Statement] = (), before: Sequence[Statement] = ()) -> None:
+    """They are written `after` and `before` other statements of the transaction, in the same round trip."""
     if not connection.in_atomic_block:
         raise RuntimeError("An event must commit in the transaction of the change that it records.")
-    execute(*after, *inserts(Event, events))
+    execute(*after, *inserts(Event, events), *before)
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -11,7 +11,6 @@ from django.db import OperationalError, connection
 from audit.rows import Statement, execute
 
 _LOCK_NOT_AVAILABLE, _DEADLOCK = "55P03", "40P01"
-_AFTER_WAITING = [("SET LOCAL lock_timeout TO DEFAULT", ()), ("RELEASE waiting", ())]
 
 # Each holds one of the pool's connections, which other organisations need too.
 _long_waits = threading.BoundedSemaphore(8)
@@ -44,7 +43,9 @@ def take(sql: str, parameters: Sequence[str]) -> None:
     try:
         while True:
             try:
-                execute(("SAVEPOINT waiting", ()), limit_waits(longest_wait()), (sql, parameters), *_AFTER_WAITING)
+                execute(
+                    ("SAVEPOINT waiting", ()), limit_waits(longest_wait()), (sql, parameters), ("RELEASE waiting", ())
+                )
             except OperationalError as error:
                 if not is_lock_wait(error):
                     raise

@@ -86,9 +86,9 @@ class CallBatch:
         lock: bool = True,
         hints: Collection[Hints] = (),
         skip_locked: bool = False,
-        wait_seconds: float = 0,
+        opening: Sequence[Statement] = (),
     ) -> None:
-        """With `skip_locked`, write no intent for an organisation in `skipped`. `wait_seconds` is for other locks."""
+        """With `skip_locked`, write no intent for an organisation in `skipped`. `opening` is run first."""
         self.skipped: set[str] = set()
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
@@ -112,19 +112,18 @@ class CallBatch:
         self.witness = ""
         """The id of an event that was flushed. It exists afterwards only if the transaction committed."""
         self._locks_rows = lock and locks.has_row_locks()
-        self._preamble = [locks.limit_waits(wait_seconds)] if wait_seconds and self._locks_rows else []
-        self._read(runs, hints)
+        self._read(runs, hints, opening)
         if self.skipped and not skip_locked:
             for organisation_id in sorted(self.skipped):
                 Revision.lock(organisation_id)
-            self._read(runs, hints)
+            self._read(runs, hints, ())
             self.skipped.clear()  # What is still missing has been deleted.
 
-    def _read(self, runs: Collection[RunFacts], hints: Collection[Hints]) -> None:
+    def _read(self, runs: Collection[RunFacts], hints: Collection[Hints], opening: Sequence[Statement]) -> None:
         self.now = datetime.now(UTC)
         self.counts = Counts(self.now)
         if not runs:
-            execute(*self._preamble)
+            execute(*opening)
             return
         by_id, organisations = {run.id: run for run in runs}, {run.tenant.id for run in runs}
         asked = {
@@ -139,7 +138,7 @@ class CallBatch:
         if counters := {hint.hourly_counter for hint in hints if hint.hourly_counter}:
             delegations = (it for run in by_id.values() for it in run.agent.delegations_for(run.person))
             asked["counters"] = self.counts.asking(counters | {day_name(it.id, self.now) for it in delegations})
-        found = dict(zip(asked, execute(*self._preamble, *asked.values())[len(self._preamble) :], strict=True))
+        found = dict(zip(asked, execute(*opening, *asked.values())[len(opening) :], strict=True))
         self._revisions = dict(found["revisions"])
         self.skipped = organisations - self._revisions.keys() if self._locks_rows else set()
         self._free_keys = keys - {key for (key,) in found.get("keys", ())}
@@ -243,7 +242,7 @@ class CallBatch:
         """Like the event, only if this batch ends its call."""
         self._failures[failure["call_id"]] = failure
 
-    def flush(self) -> None:
+    def flush(self, closing: Sequence[Statement] = ()) -> None:
         statements = [*inserts(Call, self._calls), *self.counts.storing()]
         by_reading = defaultdict(list)
         for conversation_id in self._read_more:
@@ -258,9 +257,9 @@ class CallBatch:
                 self._used_as_stored[standing_id] = used
         if self._endings:
             statements = self._end_calls(statements)
-        writer.write(self._events, after=statements)
         if self._events:
             self.witness = self._events[0]["id"]
+        writer.write(self._events, after=statements, before=closing)
         for written in (self._calls, self._place_by_key, self._read_more, self._pinning, self._endings, self._events):
             written.clear()
 

@@ -8,8 +8,9 @@ import asyncio
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import Context
 from dataclasses import dataclass, field
 from functools import cache
 from queue import Empty, SimpleQueue
@@ -18,6 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.conf import settings
 from django.db import connection, transaction
 
+from audit.rows import Statement
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.broker.store.batch import CallBatch, Hints
@@ -31,7 +33,9 @@ _LARGEST_BATCH = 64
 _LARGEST_SHARE = 32
 """Of a batch, for one line. A call in another line waits for no more than that, however long this one is."""
 _IDLE_SECONDS = 1
-_LINGER_SECONDS = 0.003
+_LINGER_SECONDS = 0.005
+_GATHER_SECONDS = 0.004
+_QUIET_TURN_SECONDS = 0.0001
 _BRIEF_WAIT_SECONDS = 0.005
 """For a lock that cannot be skipped, such as that of a call's own row."""
 _RETRY_SECONDS = 0.05
@@ -58,9 +62,6 @@ class _Entry:
     error: Exception | None = None
 
 
-_lingering: deque[_Entry] = deque()
-
-
 async def commit(
     write: Callable[[CallBatch], T], whose: RunFacts | str = "", hints: Hints = _NO_HINTS, *, is_slow: bool = False
 ) -> T:
@@ -69,12 +70,12 @@ async def commit(
 
     `whose` is an organisation's id, or a run: then its organisation is locked and its state read.
     """
-    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    _queue_lingering()
+    loop = asyncio.get_running_loop()
+    done: asyncio.Future[T] = loop.create_future()
     if isinstance(whose, str):
-        _queue().put(_Entry(write, _Owner(whose, False), done))
+        _gathering(loop).add(_Entry(write, _Owner(whose, False), done))
     else:
-        _queue().put(_Entry(write, _Owner(whose.tenant.id, True), done, whose, hints, is_slow))
+        _gathering(loop).add(_Entry(write, _Owner(whose.tenant.id, True), done, whose, hints, is_slow))
     return await done
 
 
@@ -82,22 +83,55 @@ async def commit_with_next(write: Callable[[CallBatch], T], organisation_id: str
     """For what no caller waits for: it lingers a moment, in case there is another commit to share."""
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()
-    _lingering.append(_Entry(write, _Owner(organisation_id, False), done))
-    alone = loop.call_later(_LINGER_SECONDS, _queue_lingering)
-    try:
-        return await done
-    finally:
-        alone.cancel()
+    _gathering(loop).let_linger(_Entry(write, _Owner(organisation_id, False), done))
+    return await done
 
 
-def _queue_lingering() -> None:
-    with suppress(IndexError):  # Another thread's loop took the last.
-        while _lingering:
-            _queue().put(_lingering.popleft())
+class _Gathering:
+    """Keeps one event loop's entries while that loop has other work, which may well bring more.
+
+    A commit costs several calls' worth of time whatever its size, and shares the interpreter with the loop. So one
+    that begins early ends no sooner, and leaves the rest to pay for another.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._entries: list[_Entry] = []
+        self._since: float | None = None
+        self._lingering: asyncio.TimerHandle | None = None
+
+    def add(self, entry: _Entry) -> None:
+        self._entries.append(entry)
+        self._begin()
+
+    def let_linger(self, entry: _Entry) -> None:
+        if not self._entries:
+            self._lingering = self._loop.call_later(_LINGER_SECONDS, self._begin, context=Context())
+        self._entries.append(entry)
+
+    def _begin(self) -> None:
+        if self._since is None:
+            self._since = time.perf_counter()
+            self._loop.call_soon(self._look, self._since, False, context=Context())
+
+    def _look(self, looked_at: float, was_quiet: bool) -> None:
+        """A request takes two turns of the loop to arrive, so it is idle after two in which nothing took any time."""
+        now = time.perf_counter()
+        is_quiet = now - looked_at < _QUIET_TURN_SECONDS
+        if not (is_quiet and was_quiet) and now - (self._since or 0) < _GATHER_SECONDS:
+            self._loop.call_soon(self._look, now, is_quiet)
+            return
+        if self._lingering:
+            self._lingering.cancel()
+        entries, self._entries, self._since, self._lingering = self._entries, [], None, None
+        _queue().put(entries)
+
+
+_gathering = cache(_Gathering)
 
 
 @cache
-def _queue() -> "SimpleQueue[_Entry | _Returned]":
+def _queue() -> "SimpleQueue[list[_Entry] | _Returned]":
     lines = _Lines()
     threading.Thread(target=lines.serve, name="group-commit", daemon=True).start()
     return lines.queue
@@ -122,7 +156,7 @@ class _Lines:
     """Only the shared thread touches these. Others speak to it through the queue."""
 
     def __init__(self) -> None:
-        self.queue: SimpleQueue[_Entry | _Returned] = SimpleQueue()
+        self.queue: SimpleQueue[list[_Entry] | _Returned] = SimpleQueue()
         self._lines: dict[_Owner, _Line] = defaultdict(_Line)
         self._apart: set[_Owner] = set()
 
@@ -145,9 +179,10 @@ class _Lines:
         while not self.queue.empty():
             self._file(self.queue.get())
 
-    def _file(self, message: _Entry | _Returned) -> None:
-        if isinstance(message, _Entry):
-            self._lines[message.owner].entries.append(message)
+    def _file(self, message: list[_Entry] | _Returned) -> None:
+        if isinstance(message, list):
+            for entry in message:
+                self._lines[entry.owner].entries.append(entry)
         else:
             self._apart.remove(message.owner)
             self._put_back(message.owner, message.blocked)
@@ -234,30 +269,36 @@ def _settle(entries: list[_Entry], *, patient: bool) -> list[_Entry]:
 def _write(entries: list[_Entry], patient: bool, *, reconnected: bool = False) -> Collection[str]:
     """Returns the organisations whose locks were held. Their intents were left out."""
     runs = [entry.run for entry in entries if entry.run]
-    witness = ""
+    batch = None
     try:
-        if not locks.has_row_locks():
-            connection.go_first()  # type: ignore[attr-defined]
-        with transaction.atomic():
-            batch = CallBatch(
-                runs,
-                hints=[entry.hints for entry in entries],
-                skip_locked=not patient,
-                wait_seconds=locks.longest_wait() if patient else _BRIEF_WAIT_SECONDS,
-            )
+        with _transaction(locks.longest_wait() if patient else _BRIEF_WAIT_SECONDS) as (opening, closing):
+            batch = CallBatch(runs, hints=[entry.hints for entry in entries], skip_locked=not patient, opening=opening)
             for entry in entries:
                 if not (entry.run and entry.owner.organisation_id in batch.skipped):
                     entry.result = entry.write(batch)
-            batch.flush()
-            witness = batch.witness
+            batch.flush(closing)
     except OUTAGE as error:
         if reconnected or locks.is_lock_wait(error):
             raise
         # A new connection mends a restart. If only the commit's answer was lost, the results stand.
         release_connection(broken=True)
-        if not (witness and was_committed(witness, {run.tenant.id for run in runs} - batch.skipped)):
+        locked = {run.tenant.id for run in runs}
+        if not (batch and batch.witness and was_committed(batch.witness, locked - batch.skipped)):
             return _write(entries, patient, reconnected=True)
     return batch.skipped
+
+
+@contextmanager
+def _transaction(wait_seconds: float) -> Iterator[tuple[list[Statement], list[Statement]]]:
+    """Gives the statements that must come first and last in it. Sent with others, they cost no round trip."""
+    if locks.has_row_locks():
+        with transaction.atomic():
+            connection.connection.autocommit = True  # Or the driver would send a BEGIN of its own.
+            yield [("BEGIN", ()), locks.limit_waits(wait_seconds)], [("COMMIT", ())]
+    else:
+        connection.go_first()  # type: ignore[attr-defined]
+        with transaction.atomic():
+            yield [], []
 
 
 def _announce(entries: list[_Entry]) -> None:

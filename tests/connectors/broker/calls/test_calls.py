@@ -164,7 +164,7 @@ def test_a_write_whose_answer_is_lost_is_never_resent(acme, fake, run):
 
 
 def test_nothing_is_sent_when_the_intent_cannot_be_recorded(fake, run, monkeypatch):
-    def broken(events, after=()):
+    def broken(events, **others):
         raise OperationalError("disk full")
 
     monkeypatch.setattr(writer, "write", broken)
@@ -190,9 +190,9 @@ def test_one_bad_entry_does_not_fail_its_neighbours(acme, run, monkeypatch):
 def test_calls_go_through_while_the_organisation_keeps_changing(acme, run, monkeypatch):
     read = batch.CallBatch._read
 
-    def changed_meanwhile(self, runs, hints):
+    def changed_meanwhile(self, *asked):
         Revision.advance([acme.organisation.pk])
-        read(self, runs, hints)
+        read(self, *asked)
 
     monkeypatch.setattr(batch.CallBatch, "_read", changed_meanwhile)
     assert run.call("search").status_code == 200

@@ -105,7 +105,7 @@ def test_a_burst_does_not_keep_another_organisation_out_of_the_next_batch(databa
         blocker = queue("busy", lambda batch: (busy.set(), go_on.wait(60)))
         await asyncio.to_thread(busy.wait, 60)
         queued = [*(queue("busy") for _ in range(300)), queue("quiet")]
-        await asyncio.sleep(0)
+        await asyncio.to_thread(wait_for, group_commit._queue().qsize)
         go_on.set()
         batches.extend((await asyncio.gather(blocker, *queued))[1:])
 
