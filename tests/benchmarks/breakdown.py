@@ -12,7 +12,7 @@ from tests.benchmarks.report import table
 from tests.support.processes import Site, wait_for
 
 CALLS = 1600
-COMMIT = "Commit"
+TRANSACTION = "Begin, lock, read the run and commit"
 PARTS = {
     "Request id, metrics, Host and size": ["uvicorn.protocols.http.httptools_impl:RequestResponseCycle.run_asgi"],
     "Door: token and JSON": [
@@ -21,9 +21,8 @@ PARTS = {
     ],
     "Check and digest the arguments": ["connectors.broker.calls.intent:PreparedCall.__init__"],
     "Gate": ["connectors.broker.calls.intent:PreparedCall.judge"],
-    "Begin, lock and read the run": ["connectors.broker.store.group_commit:_write"],
+    TRANSACTION: ["connectors.broker.store.group_commit:_write"],
     "Write the call and two events": ["connectors.broker.store.batch:CallBatch.flush"],
-    COMMIT: ["django.db.backends.base.base:BaseDatabaseWrapper.commit"],
     "Unseal the key, lease, outcome": ["connectors.broker.calls.pipeline:send", "connectors.broker.mcp.tool_call:send"],
     "MCP client, key masking": ["connectors.upstream.mcp.source:McpSource.call_tool"],
     "HTTP to the upstream": [
@@ -40,7 +39,7 @@ def serve():
 
     def print_totals(*_):
         totals = {**stopwatch.spent, "all": time.process_time()}
-        totals |= {"commits": stopwatch.entered[COMMIT], "committing": stopwatch.elapsed[COMMIT]}
+        totals |= {"commits": stopwatch.entered[TRANSACTION], "committing": stopwatch.elapsed[TRANSACTION]}
         print("totals", json.dumps(totals), flush=True)
 
     for part, names in PARTS.items():
@@ -68,7 +67,7 @@ def _column(web, target, callers):
     column = {part: micros[part] for part in PARTS}
     column["Event loop, reading sockets, thread hand-overs"] = micros["all"] - sum(column.values())
     column["All processor time of the web process"] = micros["all"]
-    column["On the clock: waiting for commits"] = micros["committing"]
+    column["On the clock: in transactions"] = micros["committing"]
     column["On the clock: in all"] = seconds * 1e6 / CALLS
     column["Commits in 1,000 calls"] = (after["commits"] - before["commits"]) * 1000 / CALLS
     return {name: f"{value:,.0f}" for name, value in column.items()}

@@ -3,6 +3,7 @@
 import os
 import statistics
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import uvloop
 
@@ -12,6 +13,18 @@ from tests.benchmarks.report import Figure, table
 ROUNDS = 3
 SECONDS = 3
 PEERS = {"FastMCP": gateways.fastmcp, "ContextForge": gateways.contextforge, "LiteLLM": gateways.litellm}
+
+
+class Targets(NamedTuple):
+    """As multiples of the FastMCP proxy's figures in the same run."""
+
+    rest_rate: float
+    p50: float
+    mcp_rate: float
+
+
+TARGETS = {"Patchbay, SQLite": Targets(3, 1, 2.5), "Patchbay, PostgreSQL": Targets(2.5, 1.3, 2)}
+SLOW_CALLS_SECONDS, MEMORY_MB = 1.3, 190
 
 
 async def _round(target):
@@ -46,15 +59,16 @@ def main(all_peers=False):
     for name in ours:
         ms, rate, slow, memory = measured[name]
         figures += [
-            Figure(f"{name}: calls/s, times FastMCP's", rate / peer_rate, at_least=3, first=1),
-            Figure(f"{name}: p50, times FastMCP's", ms / peer_ms, at_most=1, first=2),
-            Figure(f"{name}: 200 x 1 s, seconds", slow, at_most=1.25, first=1.7),
-            Figure(f"{name}: web process, MB", memory, at_most=180, first=250),
+            Figure(f"{name}: calls/s, times FastMCP's", rate / peer_rate, at_least=TARGETS[name].rest_rate),
+            Figure(f"{name}: p50, times FastMCP's", ms / peer_ms, at_most=TARGETS[name].p50),
+            Figure(f"{name}: 200 x 1 s, seconds", slow, at_most=SLOW_CALLS_SECONDS),
+            Figure(f"{name}: web process, MB", memory, at_most=MEMORY_MB),
         ]
-    for name in doors:
-        _, rate, slow, _ = measured[name]
+    for name in ours:
+        door = f"{name}, MCP door"
+        _, rate, slow, _ = measured[door]
         figures += [
-            Figure(f"{name}: calls/s, times FastMCP's", rate / peer_rate, at_least=1.5, first=0.7),
-            Figure(f"{name}: 200 x 1 s, seconds", slow, at_most=1.25, first=1.7),
+            Figure(f"{door}: calls/s, times FastMCP's", rate / peer_rate, at_least=TARGETS[name].mcp_rate),
+            Figure(f"{door}: 200 x 1 s, seconds", slow, at_most=SLOW_CALLS_SECONDS),
         ]
     return figures

@@ -166,7 +166,8 @@ class _Lines:
             if entries := self._take_turns():
                 for owner, blocked in _by_owner(_settle(entries, patient=False)).items():
                     if not self._send_apart(owner, blocked):
-                        self._put_back(owner, blocked, _RETRY_SECONDS)
+                        waited = time.monotonic() - blocked[0].queued_at
+                        self._put_back(owner, blocked, min(waited / 2, _RETRY_SECONDS))
 
     def _receive(self) -> None:
         due = [line.ready_at for owner, line in self._lines.items() if owner not in self._apart]
@@ -223,7 +224,7 @@ class _Lines:
 
 def _most_apart() -> int:
     """Each thread that waits holds one of the pool's connections. Further lines are tried again by the shared one."""
-    return int(connection.settings_dict["OPTIONS"].get("pool", {}).get("max_size", 0)) // 4
+    return int(connection.settings_dict["OPTIONS"].get("pool", {}).get("max_size", 0)) // 10
 
 
 def _by_owner(entries: list[_Entry]) -> dict[_Owner, list[_Entry]]:
