@@ -78,13 +78,14 @@ class Router:
     async def _pass_to_django(
         self, request: RawRequest, share: RequestShare, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        # In pieces, since Django copies the first to a file on the event loop.
+        # In pieces, since Django copies them to a file on the event loop.
         unread = list(range(0, len(request.body) or 1, _PIECE_BYTES))
 
         async def replay() -> dict[str, Any]:
             if not unread:
                 return await receive()
-            start = unread.pop(0)
+            if start := unread.pop(0):
+                await asyncio.sleep(0)
             piece = request.body[start : start + _PIECE_BYTES]
             return {"type": "http.request", "body": piece, "more_body": bool(unread)}
 
