@@ -134,8 +134,8 @@ def grouped(connector: Connector, *, by: Principal, everyones: bool) -> list[Gro
         by_reason[row.reason].append(row)
     if not by_reason:
         return []
-    latest = recent.filter(pk__in=[row.pk for rows in by_reason.values() for row in rows[:_SHOWN_IN_A_GROUP]])
-    shown = _shown(list(latest), connector.slug, by)
+    latest = [row.pk for rows in by_reason.values() for row in rows[:_SHOWN_IN_A_GROUP]]
+    shown = _shown(list(Failure.objects.filter(pk__in=latest).order_by("-pk")), connector.slug, by)
     groups = [
         Group(
             reason,
