@@ -4,6 +4,8 @@ import json
 import logging
 import re
 from base64 import b64encode
+from contextlib import ExitStack
+from functools import partial
 from itertools import cycle
 from urllib.parse import quote
 
@@ -91,36 +93,39 @@ class Blabber(FakeMcp):
 ANSWERS = ("result", "tool error", "protocol error", "server error", "forbidden", "redirect", "nonsense", "drop")
 
 
-def call_in_every_way(run, session, note):
+def call_in_every_way(call, run, session, note):
     for how in ANSWERS:
         arguments = {"how": how, "note": note}
         for name in ("company", "own"):
-            assert run.call(name, arguments, key=f"{name} {how}").status_code in (200, 502)
-        call = waiting(run.call("write", arguments))
-        done(decide(session, call))
-        assert run.read(call, wait=30)["status"] in ("ok", "tool_error", "failed")
-    done(decide(session, waiting(run.call("write", arguments)), "reject"))
-    assert refusal(run.call("missing", arguments)) == (403, "tool_not_given")
-    assert refusal(run.call("company", f'{{"note": "{note}"')) == (422, "invalid_arguments")
+            assert call(name, arguments, key=f"{run.id} {name} {how}").status_code in (200, 502)
+        write = waiting(call("write", arguments))
+        done(decide(session, write))
+        assert run.read(write, wait=30)["status"] in ("ok", "tool_error", "failed")
+    done(decide(session, waiting(call("write", arguments)), "reject"))
+    assert refusal(call("missing", arguments)) == (403, "tool_not_given")
+    assert refusal(call("company", f'{{"note": "{note}"')) == (422, "invalid_arguments")
 
 
-def call_through_the_door(tenant, client, note):
+def call_through_the_door(tenant, client, slug, note):
     doors = [Door(client, path_of(tenant), era) for era in ERAS]
     for door, how in zip(cycle(doors), ANSWERS, strict=False):
         arguments, progress = {"how": how, "note": note}, {"progressToken": 1}
-        assert about(door.call("acme-crm__own", arguments, _meta=progress))["status"] in ("ok", "tool_error", "failed")
+        assert about(door.call(f"{slug}__own", arguments, _meta=progress))["status"] in ("ok", "tool_error", "failed")
     for door in doors:
-        assert "[hidden]" in door.tools()["acme-crm__own"]["description"]
-        assert not door.call("describe_tool", {"name": "acme-crm__company"}).get("isError")
+        assert "[hidden]" in door.tools()[f"{slug}__own"]["description"]
+        assert not door.call("describe_tool", {"name": f"{slug}__company"}).get("isError")
     door, asking = Door(client, path_of(tenant), MODERN, ASKS), {"how": "question", "note": note}
-    paused = door.call("acme-crm__company", asking)
+    paused = door.call(f"{slug}__company", asking)
     assert "[hidden]" in json.dumps(paused["inputRequests"])
     answers = {name: {"action": "accept", "content": {"note": note}} for name in paused["inputRequests"]}
-    ended = door.call("acme-crm__company", asking, requestState=paused["requestState"], inputResponses=answers)
+    ended = door.call(f"{slug}__company", asking, requestState=paused["requestState"], inputResponses=answers)
     assert about(ended)["status"] == "ok"
 
 
 ABOUT_CONNECTORS = [route for route in ROUTES if re.search("connect|audit|inbox", route.pattern)]
+_CALLS = re.compile("connect|audit|inbox|run|call|approval|tool|^ ")
+ABOUT_CALLS = [route for route in ROUTES if _CALLS.search(f"{route.pattern} {route.body}")]
+KEYS = ("company", "new company", "own", "new own", "admin", "refused", "bad")
 
 
 def read(routes, clients, names):
@@ -138,67 +143,88 @@ def read_admin(tenant, browser, payloads):
         assert not [name for name, marker in payloads.items() if marker in page], path
 
 
-@pytest.mark.parametrize("key_format", FORMATS)
-@pytest.mark.slow
-def test_no_marker_turns_up(acme, names, places, key_format):
-    markers = {name: new_marker() for name in ("company", "new company", "own", "new own", "admin", "refused", "bad")}
-    keys = {name: f'user:{marker}+/"=&' for name, marker in markers.items()}
-    payloads = {"argument": new_marker(), "result": new_marker()}
-    ada, alice = places.watch(acme.session(acme.ada)), places.watch(acme.session(acme.alice))
-    run = open_run(places.watch(acme.api(acme.alice)), names["agent"])
-    own_key, simple = "/api/me/connector-keys/acme-crm", {"how": "result", "note": payloads["argument"]}
+class Keyed:
+    """A connector with one format of key, on a server of its own."""
 
-    with Blabber(payloads["result"]) as server:
-        settings = {"key_format": key_format, "key_mode": "both", "acting_for": True, **FORMATS[key_format]}
-        path, _ = connect(acme, server.url, admin=ada, company_key=keys["company"], **settings)
+    def __init__(self, acme, places, server, key_format, names):
+        self.acme, self.server, self.key_format, self.slug = acme, server, key_format, f"keyed-{key_format}"
+        self.markers = {name: new_marker() for name in KEYS}
+        self.keys = {name: f'user:{marker}+/"=&' for name, marker in self.markers.items()}
+        self.run = open_run(places.watch(acme.api(acme.alice)), names["agent"])
+        self.call = partial(self.run.call, connector=self.slug)
+        self.path, self.own_key = f"/api/connectors/{self.slug}", f"/api/me/connector-keys/{self.slug}"
+        self.names = {**names, "connector": self.slug, "tool": "own", "run": self.run.id}
+
+    def use(self, ada, alice, note):
+        """Ends with working keys, and a write that waits."""
+        keys, server, call, path, own_key = self.keys, self.server, self.call, self.path, self.own_key
+        simple = {"how": "result", "note": note}
+        settings = {"key_format": self.key_format, "key_mode": "both", "acting_for": True, **FORMATS[self.key_format]}
+        connect(self.acme, server.url, self.slug, admin=ada, company_key=keys["company"], **settings)
         done(ada.patch(f"{path}/tools/own", json={"needs_own_key": True}))
-        assert refusal(run.call("own", simple)) == (403, "personal_key_missing")
+        assert refusal(call("own", simple)) == (403, "personal_key_missing")
         done(alice.put(own_key, json={"key": keys["own"]}))
         done(ada.put(own_key, json={"key": keys["admin"]}))
-        call_in_every_way(run, alice, payloads["argument"])
-        call_through_the_door(acme, run.client, payloads["argument"])
+        call_in_every_way(call, self.run, alice, note)
+        call_through_the_door(self.acme, self.run.client, self.slug, note)
 
         for bad in (f"{keys['bad']}\n{keys['bad']}", keys["bad"] * 500, [keys["bad"]]):
             assert alice.put(own_key, json={"key": bad}).status_code == 400
             assert ada.patch(path, json={"company_key": bad}).status_code == 400
         assert alice.put(own_key, content=f'{{"key": {keys["bad"]}').status_code == 400
-        assert run.client.put(own_key, json={"key": keys["bad"]}).status_code == 403
+        assert self.run.client.put(own_key, json={"key": keys["bad"]}).status_code == 403
 
         server.refuses = True
         assert alice.put(own_key, json={"key": keys["refused"]}).is_error
         assert not done(ada.post(f"{path}/test", json={"key": keys["refused"]}))["ok"]
         for name, code in (("own", "personal_key_rejected"), ("company", "needs_attention")):
-            assert [run.call(name, simple).json()["code"] for _ in range(2)] == ["upstream_error", code]
+            assert [call(name, simple).json()["code"] for _ in range(2)] == ["upstream_error", code]
         assert not done(ada.post(f"{path}/refresh", json={}))["ok"]
-        these = {**names, "connector": "acme-crm", "tool": "own", "run": run.id}
-        read(ABOUT_CONNECTORS, [ada], these)
+        read(ABOUT_CONNECTORS, [ada], self.names)
 
         server.refuses = False
         done(ada.patch(path, json={"company_key": keys["new company"]}))
         assert done(ada.post(f"{path}/refresh", json={}))["ok"]
         done(alice.put(own_key, json={"key": keys["new own"]}))
-        assert [run.call(name, simple).status_code for name in ("company", "own")] == [200, 200]
-        call = waiting(run.call("write", simple))
-        these.update(call=call["id"], approval=call["approval"]["id"])
-        places.run_tasks()
-        read(ROUTES + accounts_routes(), [ada, alice], these)
-        if key_format == "bearer":  # The admin treats every format alike.
-            read_admin(acme, ada, payloads)
-        status, exported = patchbay("export", acme.organisation.slug)
-        assert (status, [name for name, marker in (markers | payloads).items() if marker in exported]) == (0, [])
-        kept = places.holding(markers | payloads)
+        assert [call(name, simple).status_code for name in ("company", "own")] == [200, 200]
+        write = waiting(call("write", simple))
+        self.names.update(call=write["id"], approval=write["approval"]["id"])
 
-        done(ada.delete(own_key))
+    def unsent(self):
+        received = repr([(request.headers, request.query) for request in self.server.requests]).encode()
+        return [name for name, marker in self.markers.items() if not any(it in received for it in spellings(marker))]
+
+
+@pytest.mark.slow
+def test_no_marker_turns_up(acme, names, places):
+    payloads = {"argument": new_marker(), "result": new_marker()}
+    ada, alice = places.watch(acme.session(acme.ada)), places.watch(acme.session(acme.alice))
+    everywhere = ROUTES + accounts_routes()
+
+    with ExitStack() as servers:
+        keyed = [Keyed(acme, places, servers.enter_context(Blabber(payloads["result"])), it, names) for it in FORMATS]
+        markers = {f"{each.slug} {name}": marker for each in keyed for name, marker in each.markers.items()} | payloads
+        for each in keyed:
+            each.use(ada, alice, payloads["argument"])
+            places.run_tasks()
+            # The pages that are about no one connector or call are read once, with all the connectors there.
+            read(everywhere if each is keyed[-1] else ABOUT_CALLS, [ada, alice], each.names)
+            if each is keyed[0]:  # The admin treats every format alike.
+                read_admin(acme, ada, payloads)
+        status, exported = patchbay("export", acme.organisation.slug)
+        assert (status, [name for name, marker in markers.items() if marker in exported]) == (0, [])
+        kept = places.holding(markers)
+
         done(ada.delete(f"/api/people/{acme.alice.pk}"))
-        done(ada.patch(path, json={"address": f"{server.url}/moved"}))
-        done(ada.request("DELETE", path))
+        for each in keyed:
+            done(ada.delete(each.own_key))
+            done(ada.patch(each.path, json={"address": f"{each.server.url}/moved"}))
+            done(ada.request("DELETE", each.path))
         places.run_tasks()
         read(ABOUT_CONNECTORS, [ada], names)
 
-    assert kept == places.holding(markers | payloads) == {"replies": list(payloads)}
-    received = repr([(request.headers, request.query) for request in server.requests]).encode()
-    unsent = [name for name, marker in markers.items() if not any(form in received for form in spellings(marker))]
-    assert unsent == ["bad"]
+    assert kept == places.holding(markers) == {"replies": list(payloads)}
+    assert [each.unsent() for each in keyed] == [["bad"]] * len(FORMATS)
     assert "[hidden]" in "".join(places.replies)
 
 

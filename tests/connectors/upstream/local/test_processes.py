@@ -11,8 +11,6 @@ from pathlib import Path
 import pytest
 import uvloop
 
-from connectors.broker.calls.redaction import CallRedaction
-from connectors.registry.redaction.redactor import redactor_for
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.local import launch, process
@@ -121,6 +119,10 @@ def test_a_crash_says_why_without_the_key_and_a_write_is_not_repeated(file, capl
 
 @pytest.mark.slow
 def test_what_a_crash_logs_is_redacted(file, caplog):
+    # Another process imports this module without Django.
+    from connectors.broker.calls.redaction import CallRedaction
+    from connectors.registry.redaction.redactor import redactor_for
+
     declare(file, acme={"fake": fake_server()})
 
     async def crash():
