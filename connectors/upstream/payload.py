@@ -10,6 +10,8 @@ from connectors.upstream.errors import ReplyTooLarge, UpstreamError
 from people import packed
 from people.offload import Unfinished
 
+_TOO_DEEP = "The server's reply is nested too deeply to read."
+
 
 def _finite(text: str) -> float | None:
     number = float(text)
@@ -35,7 +37,7 @@ def decode(data: bytes) -> Any:
     except ValueError:
         return None
     except RecursionError:
-        raise ReplyTooLarge("The server's reply is nested too deeply to read.") from None
+        raise ReplyTooLarge(_TOO_DEEP) from None
 
 
 @contextmanager
@@ -45,6 +47,8 @@ def side_process_errors() -> Iterator[None]:
         yield
     except Unfinished as error:
         raise ReplyTooLarge(error.message) from None
+    except RecursionError:
+        raise ReplyTooLarge(_TOO_DEEP) from None
 
 
 def deeper_than(value: Any, limit: int) -> bool:

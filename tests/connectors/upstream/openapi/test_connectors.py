@@ -300,3 +300,16 @@ def test_a_test_read_that_needs_no_key_does_not_vouch_for_one(acme, rest):
     rest.answers["/orders/1"] = (401, {})
     assert ["stays in use" in call(run, "order", id="1").text for _ in range(3)] == [True, True, False]
     assert (rest.last.target, ada.get(SHOP).json()["state"]) == ("/me", "needs_attention")
+
+
+def test_a_large_document_large_arguments_and_a_large_answer_pass(acme, rest):
+    long = "é" + "e" * 40_000
+    given = shop(tags=[{"name": "orders", "description": long}])
+    _, run = connect(acme, rest.url, ["search", "replace"], document=given)
+    rest.answers["/orders/search"] = (200, {"echo": KEY, "text": long})
+    assert refusal(call(run, "replace", id="..", item=long)) == (422, "invalid_arguments")
+    found = approved(acme, run, "search", words=long)
+    assert found["result"]["structuredContent"] == {"echo": "[hidden]", "text": long}
+    acme.session(acme.ada).patch(f"{SHOP}/tools/search", json={"kind": "read"}).raise_for_status()
+    assert call(run, "search", words=f"{long}!").json()["result"] == found["result"]
+    assert json.loads(rest.last.body) == {"words": f"{long}!"}
