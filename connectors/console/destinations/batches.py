@@ -22,7 +22,7 @@ from connectors.console.destinations.targets import Target
 from people import page_urls
 from people.models import Alert, Person
 
-LARGEST_BYTES = 400_000
+LARGEST_BYTES = 600_000
 """Of a batch's events. In any format that stays under a megabyte, the usual limit of Splunk and of nginx."""
 MESSAGES_AT_ONCE = 10
 LARGEST_CARD = 24_000
