@@ -52,7 +52,7 @@ def test_a_user_with_no_organisation_is_told_so(acme):
     [
         ("alice", ""),
         ("max", "/connectors /agents"),
-        ("ada", "/connectors /agents /models /rules /people /teams /tokens /usage /organisation"),
+        ("ada", "/connectors /agents /models /rules /people /teams /tokens /usage /destinations /organisation"),
     ],
 )
 def test_the_sidebar_lists_what_a_role_may_open(acme, who, more):
