@@ -10,6 +10,7 @@ from audit import writer
 from audit.chain import AT, BrokenChain, advance, catch_up, genuine_chain, link_hash
 from audit.ids import new_id
 from audit.models import Chain, Event, Link
+from audit.pacing import paced
 from audit.types import SYSTEM, EventType
 from audit.verifier import linked_events
 
@@ -65,7 +66,7 @@ def remove_all(organisation_id: str) -> int:
         pass
     passed = Link.objects.filter(organisation_id=organisation_id, number__lte=chain.number)
     removed = 0
-    while ids := list(passed.values_list("pk", flat=True)[:BATCH]):
+    for ids in paced(iter(lambda: list(passed.values_list("pk", flat=True)[:BATCH]), [])):
         with transaction.atomic():
             _delete(ids)
         removed += len(ids)

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit.pacing import paced
 from people import page_urls
 from people.changes import changing
 from people.models import Invitation, Organisation
@@ -41,8 +42,7 @@ def send_invitations() -> None:
     connection.close()
     try:
         with get_connection(timeout=TIMEOUT_SECONDS) as server:
-            while taken := _take_next(by):
-                invitation, message = taken
+            for invitation, message in paced(iter(lambda: _take_next(by), None)):
                 connection.close()
                 try:
                     server.send_messages([message])
@@ -71,13 +71,13 @@ def _take_next(by: Principal) -> tuple[Invitation, EmailMessage] | None:
         invitation.mailed_hash = hash_token(token)
         invitation.mail_due_at = timezone.now() + FIRST_RETRY * (1 << invitation.mail_tries)
         invitation.mail_tries += 1
-        invitation.save()
-        facts = {
-            "invitation": invitation,
-            "organisation": by.organisation,
-            "link": page_urls.one_time("invitations", token),
-        }
-        body = render_to_string("people/invitation_mail.txt", facts)
+        invitation.save(update_fields=["mailed_hash", "mail_due_at", "mail_tries"])
+    facts = {
+        "invitation": invitation,
+        "organisation": by.organisation,
+        "link": page_urls.one_time("invitations", token),
+    }
+    body = render_to_string("people/invitation_mail.txt", facts)
     return invitation, EmailMessage(f"Join {by.organisation.name} on Patchbay", body, to=[invitation.email])
 
 

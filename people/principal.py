@@ -1,7 +1,9 @@
 """Who is acting, and the checks on them that every action shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+from django.utils import timezone
 
 from audit.types import SYSTEM, Actor
 from people.errors import Forbidden
@@ -42,6 +44,16 @@ class Principal:
     @classmethod
     def of_system(cls, organisation: Organisation) -> "Principal":
         return cls(organisation, SYSTEM, trusted=True)
+
+    def as_of_now(self) -> "Principal":
+        """For each later transaction of a long action: whoever began it may have lost their place or their role."""
+        person = self.person and Person.objects.including("user").filter(pk=self.person.pk).first()
+        token = self.token and Token.objects.filter(pk=self.token.pk).first()
+        if (self.person and not (person and person.is_active)) or (
+            self.token and not (token and token.works_at(timezone.now()))
+        ):
+            raise Forbidden("Your access ended before this was finished.")
+        return replace(self, person=person, token=token)
 
     @property
     def may_manage(self) -> bool:

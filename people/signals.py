@@ -8,6 +8,9 @@ person_offboarded = Signal()
 owners_leaving = Signal()
 """`users` or `organisations`, about to be deleted, so that their people and keys go first. `by`, where it is known."""
 
+agent_past_wanted = Signal()
+"""`agent`, about to be deleted. Each receiver returns a list of querysets: what has piled up under it."""
+
 agent_leaving = Signal()
 """`agent`, about to be deleted, and `by`. Receivers remove what goes with it, each thing with its event."""
 

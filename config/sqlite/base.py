@@ -15,16 +15,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakSet
 
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 from django.db.backends.sqlite3 import base
 
+from config.sqlite.drafts import Draft, DraftCursor, Overtaken
 from people.locks import is_lock_wait
+
+T = TypeVar("T")
 
 MOST_IDLE = 8
 
+_MOST_DRAFTS = 3
 _FIRST_WAITS_SECONDS = 1
 _OTHERS_GIVE_WAY_SECONDS = 0.25
 # Otherwise SQLite makes a temporary file in most commits, and copies its log back after every thirty or so.
@@ -69,6 +73,34 @@ class _Cursor(base.SQLiteCursorWrapper):
 
 class DatabaseWrapper(base.DatabaseWrapper):
     _goes_first = False
+    _draft: Draft | None = None
+
+    def run_drafted(self, work: Callable[[], T], organisation_id: str, *, keep: bool) -> T:
+        """Runs `work` as one transaction, which holds the write lock only at its end. It may be run more than once."""
+        for _ in range(_MOST_DRAFTS):
+            with self._drafting(Draft(organisation_id)) as draft:
+                result, hooks = work(), list(self.run_on_commit)
+            with suppress(Overtaken):
+                if keep:
+                    with transaction.atomic(), self.wrap_database_errors:
+                        draft.replay(self.connection)
+                        self.run_on_commit += hooks
+                return result
+        # The organisation keeps changing, and only the lock can hold it still.
+        with transaction.atomic():
+            return work()
+
+    @contextmanager
+    def _drafting(self, draft: Draft) -> Iterator[Draft]:
+        # A copy cannot point to the real tables. Its keys are checked when it is replayed.
+        with self.constraint_checks_disabled():
+            self._draft = draft
+            try:
+                with transaction.atomic(durable=True):
+                    yield draft
+                    transaction.set_rollback(True)
+            finally:
+                self._draft = None
 
     def go_first(self) -> None:
         """For the thread that commits calls. Its transactions fail to begin after a second, and it must try again."""
@@ -79,6 +111,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._goes_first = True
 
     def _start_transaction_under_autocommit(self) -> None:
+        if self._draft:
+            self.connection.execute("BEGIN DEFERRED")
+            return
         if not self._goes_first:
             with self._turn() as turn:
                 _keep_trying(lambda: _try_to_lock(turn, fcntl.LOCK_SH), _OTHERS_GIVE_WAY_SECONDS)
@@ -119,7 +154,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return super().get_new_connection(conn_params)
 
     def create_cursor(self, name: str | None = None) -> Any:
-        cursor = self.connection.cursor(factory=_Cursor)
+        cursor = self.connection.cursor(factory=DraftCursor if self._draft else _Cursor)
+        if self._draft:
+            cursor.draft = self._draft
         self._cursors.add(cursor)
         return cursor
 

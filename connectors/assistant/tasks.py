@@ -3,6 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
+from audit.pacing import batches
 from connectors.assistant.chats.actions import destroy
 from connectors.assistant.models import Chat, Schedule
 from connectors.assistant.triggers import deliveries, schedules
@@ -11,10 +12,11 @@ from connectors.assistant.turns.lease import due_turns
 from people.changes import changing
 from people.models import Organisation
 from people.principal import Principal
-from people.scope import all_tenants
+from people.scope import all_tenants, tenant_scope
 from people.tasks import queue, tenant_task
 
 _AT_A_TIME = 200
+_CHATS_AT_A_TIME = 25
 
 
 @tenant_task
@@ -58,8 +60,8 @@ def destroy_expired_chats() -> None:
     with all_tenants():
         organisation_ids = set(expired.values_list("organisation_id", flat=True))
     for organisation in Organisation.objects.filter(pk__in=organisation_ids):
-        by, ids = Principal.of_system(organisation), [""]
-        while ids:
-            with changing(by):
-                ids = list(expired[:_AT_A_TIME])
-                destroy(Chat.objects.filter(pk__in=ids), by=by)
+        by = Principal.of_system(organisation)
+        with tenant_scope(organisation.pk):
+            for ids in batches(list(expired.all()), _CHATS_AT_A_TIME):
+                with changing(by):
+                    destroy(Chat.objects.filter(pk__in=expired.filter(pk__in=ids)), by=by)

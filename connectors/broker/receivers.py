@@ -3,22 +3,28 @@
 from typing import Any
 
 from django.contrib.auth.signals import user_logged_out
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.http import HttpRequest
+from django.utils import timezone
 
+from audit.pacing import batches
 from connectors.broker.approvals import standing
 from connectors.broker.calls.expiry import void_calls_for_another_key
-from connectors.broker.models import Failure, Payload, Run, StandingApproval
+from connectors.broker.models import Call, Failure, Payload, Run, StandingApproval
 from connectors.broker.policy import names
 from connectors.broker.policy.actions import follow_rename
 from connectors.broker.runs import end_runs, session_digest
 from connectors.broker.webhooks.actions import remove_webhook
+from connectors.broker.webhooks.models import Delivery
 from people.changes import changing
 from people.credentials import memberships
+from people.deletion import delete_in_batches
 from people.models import Agent, Person, Team, Token, unexpired
 from people.principal import Principal
 from people.signals import (
     agent_leaving,
+    agent_past_wanted,
     authority_changed,
     key_choice_changed,
     person_offboarded,
@@ -29,12 +35,20 @@ from people.signals import (
 
 @receiver(person_offboarded)
 def end_what_they_had_open(person: Person, by: Principal, **_: Any) -> None:
+    theirs = Run.objects.filter(person=person)
+    for ids in batches(list(theirs.filter(ended_at=None, expires_at__gt=timezone.now()).values_list("pk", flat=True))):
+        end_runs(Run.objects.filter(pk__in=ids), by=by)
     with changing(by):
-        end_runs(Run.objects.filter(person=person), by=by)
+        end_runs(theirs, by=by)
         standing.end_those_that_cannot_stand(standing.in_force().filter(person=person), by=by)
         StandingApproval.objects.filter(person=person).delete()
-        Payload.objects.filter(person_id=person.pk).delete()
-        Failure.objects.filter(person_id=person.pk).delete()
+    delete_in_batches(Payload.objects.filter(person_id=person.pk))
+    delete_in_batches(Failure.objects.filter(person_id=person.pk))
+
+
+@receiver(agent_past_wanted)
+def its_deliveries_and_runs(agent: Agent, **_: Any) -> list[QuerySet[Any]]:
+    return [Delivery.objects.filter(webhook__agent=agent), Run.objects.filter(agent=agent)]
 
 
 @receiver(agent_leaving)
@@ -61,7 +75,7 @@ def review_standing_approvals(by: Principal, **about: Any) -> None:
 
 @receiver(key_choice_changed)
 def void_what_names_the_old_key(by: Principal, **_: Any) -> None:
-    void_calls_for_another_key(by=by)
+    void_calls_for_another_key(Call.objects.all(), by=by)
 
 
 @receiver(user_logged_out)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.sessions.backends.base import SessionBase
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from audit import writer
@@ -23,7 +23,7 @@ from connectors.broker.gate.reading import NOTHING, WEBHOOK
 from connectors.broker.gate.snapshot import Snapshot, snapshot
 from connectors.broker.models import TRIGGERS, Call, Conversation, Origin, Reader, Run
 from connectors.broker.store.batch import CallBatch
-from people.changes import changing, record
+from people.changes import changing
 from people.errors import Forbidden, Invalid, Problem
 from people.models import Agent, HandOff, Person, Revision, Scope, Token, TokenAgent, TokenKind
 from people.models.token import hash_token, new_token
@@ -239,11 +239,12 @@ def end_runs(runs: QuerySet[Run], *, by: Principal) -> None:
     """Ends the runs and their waiting approvals. Calls already sent finish."""
     with changing(by):
         still_open = runs.filter(ended_at=None, expires_at__gt=timezone.now())
-        for run in still_open.select_related("agent", "person"):
-            record(
-                EventType.RUN_ENDED, by, run=run.pk, agent=run.agent.slug, person=run.person.email if run.person else ""
-            )
-        lapse_waiting_calls(Call.objects.filter(run_id__in=runs.values("pk")), "run_ended", by=by)
+        ended = partial(writer.event, EventType.RUN_ENDED, by.organisation.pk, by.actor)
+        named = still_open.values_list("pk", "agent__slug", "person__email")
+        writer.write([ended(run=id, agent=agent, person=person or "") for id, agent, person in named])
+        # From the calls that wait, which are few, however many the runs have made.
+        theirs = Exists(runs.filter(pk=OuterRef("run_id")))
+        lapse_waiting_calls(Call.objects.filter(theirs), "run_ended", by=by)
         still_open.update(ended_at=timezone.now())
 
 

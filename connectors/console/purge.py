@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from audit import retention
 from audit.chain import BrokenChain, genuine_chain
+from audit.pacing import batches
 from audit.types import EventType
 from connectors.registry.oauth.revocation import revoke
 from people.actions.offboarding import offboard_everybody
@@ -19,6 +20,8 @@ from people.models import Organisation, Person, User
 from people.principal import Principal
 from people.scope import all_tenants
 from vault.models import Revocation
+
+_ACCOUNTS_AT_A_TIME = 50
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ def purge(*, by: Principal, abandon_revocations: bool = False) -> Purged:
         if Organisation.objects.filter(pk=id).exists():
             # Before the organisation, whose rows are all that say whose accounts these are.
             offboard_everybody(by=by)
-            User.objects.filter(pk__in=accounts).delete()
+            for ids in batches(accounts, _ACCOUNTS_AT_A_TIME):
+                User.objects.filter(pk__in=ids).delete()
             delete_organisation(by=by)
         if not abandon_revocations:
             _revoke_now(Revocation.objects.filter(organisation_id=id), id)

@@ -1,4 +1,5 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypedDict, Unpack
 
@@ -8,11 +9,13 @@ from people.actions.common import all_fresh, fresh, present
 from people.actions.delegations import save_delegation
 from people.actions.tokens import end_token
 from people.changes import changing, record_change
+from people.deletion import delete_in_batches, many
 from people.errors import Invalid
 from people.levels import RISK_RANK, Risk
 from people.models import Agent, Delegation, Discovery, LanguageModel, Person, Team, unexpired
 from people.principal import Principal
-from people.signals import agent_leaving, authority_changed
+from people.scope import tenant_scope
+from people.signals import agent_leaving, agent_past_wanted, authority_changed
 from people.validators import make_slug
 
 LONGEST_INSTRUCTIONS = 50_000
@@ -109,10 +112,25 @@ def name_for_copy(agent: Agent) -> str:
 
 
 def delete_agent(agent: Agent, *, by: Principal) -> None:
-    """Its tokens, runs, delegations, webhooks and schedules go with it."""
-    with changing(by):
-        agent = fresh(agent)
-        access.require_manager(by, agent.team_id, "delete it")
+    """Its tokens, runs, delegations, webhooks and schedules go with it.
+
+    One with a long past is switched off and loses that first. Stopped part-way, it stays off and can be deleted again.
+    """
+
+    @contextmanager
+    def permitted() -> Iterator[Agent]:
+        with changing(by):
+            found = fresh(agent)
+            access.require_manager(by.as_of_now(), found.team_id, "delete it")
+            yield found
+
+    with tenant_scope(by.organisation.pk):
+        if past := many(*(rows for _, tables in agent_past_wanted.send(Agent, agent=agent) for rows in tables)):
+            with permitted():
+                change_agent(agent, by=by, active=False)
+            for rows in past:
+                delete_in_batches(rows, permitted)
+    with permitted() as agent:
         for token in agent.tokens.all():
             end_token(token, by, reason="agent_deleted")
         agent_leaving.send(Agent, agent=agent, by=by)

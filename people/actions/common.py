@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from audit.rows import among
 from people.errors import NotFound
 from people.models import Agent, Person, TenantModel
 from people.principal import Principal
@@ -26,6 +27,14 @@ def present(person: Person) -> Person:
     if person.offboarded_at is not None:
         raise NotFound("There is no such person.")
     return person
+
+
+def all_present(people: Iterable[Person]) -> list[str]:
+    """Their ids, in one query."""
+    ids = list(dict.fromkeys(person.pk for person in people))
+    if Person.objects.filter(pk__in=among(ids), offboarded_at=None).count() != len(ids):
+        raise NotFound("There is no such person.")
+    return ids
 
 
 def moment(value: datetime | None) -> str | None:

@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
 
 from django.utils import timezone
 
+from audit import writer
+from audit.ids import new_id
+from audit.rows import among, inserts
 from audit.types import EventType
 from people import page_urls, validators
 from people.actions.common import all_fresh, fresh
-from people.actions.invitation_removal import describe_invitation, remove_invitation
-from people.changes import changing, record_change
+from people.actions.invitation_removal import describe_invitation, remove_invitation, remove_invitations
+from people.changes import change_events, changing, record_change
 from people.email_lists import read_addresses
 from people.models import Invitation, Person, Role, Team
+from people.models.link import InvitationTeam
 from people.models.token import hash_token, new_token
 from people.principal import Principal
 from people.tasks import mail_invitations, queue
@@ -49,17 +52,14 @@ def invite(
     addressees = read_addresses(pasted)
     name = validators.line("name", name, 120, required=False) if len(addressees) == 1 else ""
     terms = {"role": validators.choice("role", role, Role.values), "auditor": auditor, "roles": validators.roles(roles)}
+    issued = [_issue(Invitation(email=it.email, name=name or it.name, **terms), by) for it in addressees]
+    listed = among([addressee.email for addressee in addressees])
     with changing(by):
         teams = all_fresh(teams)
-        listed = [addressee.email for addressee in addressees]
         members = set(Person.objects.filter(offboarded_at=None, email__in=listed).values_list("email", flat=True))
-        for earlier in Invitation.objects.filter(email__in=listed):
-            remove_invitation(earlier, by, change="replaced")
-        sent = [
-            _issue(Invitation(email=addressee.email, name=name or addressee.name, **terms), teams, {}, by)
-            for addressee in addressees
-            if addressee.email not in members
-        ]
+        remove_invitations(Invitation.objects.filter(email__in=listed), by, change="replaced")
+        sent = [one for one in issued if one.invitation.email not in members]
+        _store([one.invitation for one in sent], teams, by)
         queue(mail_invitations, by.organisation.pk)
     return Invited(sent, sorted(members))
 
@@ -69,7 +69,11 @@ def renew_invitation(invitation: Invitation, *, by: Principal) -> Sent:
     with changing(by):
         invitation = fresh(invitation)
         _require_inviter(by)
-        sent = _issue(invitation, list(invitation.teams.all()), describe_invitation(invitation), by)
+        teams = list(invitation.teams.values_list("name", flat=True))
+        before, sent = describe_invitation(invitation, teams), _issue(invitation, by)
+        invitation.save()
+        after = describe_invitation(invitation, teams)
+        record_change(EventType.INVITATION_CHANGED, by, before, after, person=invitation.email)
         queue(mail_invitations, by.organisation.pk)
     return sent
 
@@ -86,13 +90,22 @@ def _require_inviter(by: Principal) -> None:
     by.require_no_token("invite people")
 
 
-def _issue(invitation: Invitation, teams: list[Team], before: dict[str, Any], by: Principal) -> Sent:
+def _issue(invitation: Invitation, by: Principal) -> Sent:
     copied = new_token("pbi")
     # No link has this second hash. The job that sends the mail makes one.
     invitation.copied_hash, invitation.mailed_hash = hash_token(copied), hash_token(new_token("pbi"))
     invitation.mail_due_at, invitation.mail_tries = timezone.now(), 0
     invitation.invited_by, invitation.expires_at = by.person, timezone.now() + LIFETIME
-    invitation.save()
-    invitation.teams.set(teams)
-    record_change(EventType.INVITATION_CHANGED, by, before, describe_invitation(invitation), person=invitation.email)
     return Sent(invitation, page_urls.one_time("invitations", copied))
+
+
+def _store(invitations: list[Invitation], teams: list[Team], by: Principal) -> None:
+    """In plain SQL, since the ORM would hold the lock for a second over a long list."""
+    now, own, events = timezone.now(), {"organisation_id": by.organisation.pk}, []
+    for it in invitations:
+        it.organisation_id, it.created_at, it._state.adding = by.organisation.pk, now, False
+        after = describe_invitation(it, [team.name for team in teams])
+        events += change_events(EventType.INVITATION_CHANGED, by, {}, after, person=it.email)
+    rows = [{field.attname: getattr(it, field.attname) for field in it._meta.concrete_fields} for it in invitations]
+    places = [{**own, "id": new_id(), "invitation_id": it.pk, "team_id": to.pk} for it in invitations for to in teams]
+    writer.write(events, after=[*inserts(Invitation, rows), *inserts(InvitationTeam, places)])

@@ -6,6 +6,7 @@ from functools import partial
 
 from django.utils import timezone
 
+from audit.pacing import paced
 from audit.types import EventType
 from people import notices, page_urls
 from people.actions.common import fresh
@@ -16,6 +17,7 @@ from people.actions.invitation_removal import revoke_invitations_from
 from people.actions.people import describe_person, require_another_admin
 from people.actions.tokens import end_token
 from people.changes import changing, record
+from people.deletion import delete_in_batches
 from people.errors import Unavailable
 from people.models import Organisation, Person, Token, User, unexpired
 from people.principal import Principal
@@ -60,14 +62,14 @@ def finish_offboarding() -> int:
     """For a sweep across all organisations. Returns how many people it finished."""
     with all_tenants():
         owed = list(Person.objects.including("organisation").filter(offboarded_at__isnull=False, cleared_at=None))
-    return sum(_clear(person, Principal.of_system(person.organisation)) for person in owed)
+    return sum(_clear(person, Principal.of_system(person.organisation)) for person in paced(owed))
 
 
 def _offboard_all(people: list[tuple[Person, Principal]], *, reason: str) -> bool:
-    for person, by in people:
+    for person, by in paced(people):
         with changing(by):
             _end_access(fresh(person), by, reason=reason)
-    return sum(_clear(person, by) for person, by in people) == len(people)
+    return sum(_clear(person, by) for person, by in paced(people)) == len(people)
 
 
 def _end_access(person: Person, by: Principal, *, reason: str) -> None:
@@ -94,6 +96,7 @@ def _clear(person: Person, by: Principal) -> bool:
         try:
             with changing(by):
                 _remove_holdings(person, by)
+            delete_in_batches(person.notices.all())
             removed = True
         except Exception:
             logger.exception("Offboarding person %s is unfinished, and will be tried again.", person.pk)
@@ -122,7 +125,6 @@ def _remove_holdings(person: Person, by: Principal) -> None:
         remove_delegation(delegation, by)
     revoke_invitations_from(person, by)
     person.memberships.all().delete()
-    person.notices.all().delete()
     _mention_shared_tokens(person)
 
 

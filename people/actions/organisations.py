@@ -3,15 +3,19 @@ from typing import Any, TypedDict, Unpack
 
 from django.db import transaction
 
+from audit.pacing import paced
 from audit.types import EventType
 from people import validators
+from people.actions.agents import change_agent
 from people.actions.invitations import invite
 from people.actions.offboarding import offboard_everybody
 from people.changes import changing, record_change
+from people.deletion import delete_in_batches, many_in_organisation
 from people.errors import Forbidden
-from people.models import Organisation, Role
+from people.models import Agent, Organisation, Role
 from people.models.organisation import LONGEST_STANDING_DAYS
 from people.principal import Principal
+from people.scope import tenant_scope
 from people.signals import authority_changed, owners_leaving
 from people.validators import make_slug
 
@@ -75,9 +79,20 @@ def delete_organisation(*, by: Principal) -> None:
         raise Forbidden("Only an operator can delete an organisation.", code="operator_required")
     offboard_everybody(by=by)
     owners_leaving.send(Organisation, organisations=[by.organisation], by=by)
+    _empty(by)
     with changing(by):
         record_change(EventType.ORGANISATION_CHANGED, by, _describe(by.organisation), {})
         by.organisation.delete()
+
+
+def _empty(by: Principal) -> None:
+    """Of its large tables. Nobody is left, and the agents go off first: their limits and rules may be among those."""
+    with tenant_scope(by.organisation.pk):
+        if tables := many_in_organisation():
+            for agent in paced(Agent.objects.filter(active=True)):
+                change_agent(agent, by=by, active=False)
+        for rows in tables:
+            delete_in_batches(rows)
 
 
 def _describe(organisation: Organisation) -> dict[str, Any]:

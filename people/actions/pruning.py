@@ -5,14 +5,13 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from audit.pacing import batches
 from people.models import Invitation, Token
 from people.scim.models import ScimToken
 from people.scope import all_tenants, tenant_scope
 
 KEPT_FOR = timedelta(days=30)
 """Long enough to see why a program stopped working, or to renew an invitation."""
-
-_AT_A_TIME = 100
 
 
 def forget_ended_credentials() -> None:
@@ -25,5 +24,5 @@ def forget_ended_credentials() -> None:
             organisation_ids = set(model.objects.filter(condition).values_list("organisation_id", flat=True))
         for organisation_id in organisation_ids:
             with tenant_scope(organisation_id):
-                while ids := list(model.objects.filter(condition).values_list("pk", flat=True)[:_AT_A_TIME]):
+                for ids in batches(list(model.objects.filter(condition).values_list("pk", flat=True))):
                     model.objects.filter(condition, pk__in=ids).delete()

@@ -4,14 +4,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypedDict, Unpack
 
+from django.db.models import QuerySet
+
+from audit.ids import new_id
+from audit.rows import among, insert_rows
 from audit.types import EventType
 from people import validators
-from people.actions.common import fresh, present
+from people.actions.common import all_present, fresh
 from people.actions.delegations import remove_delegation
 from people.actions.grants import remove_grant
 from people.changes import changing, record_change
 from people.errors import Conflict
-from people.models import Membership, Person, Team
+from people.models import Membership, Person, Revision, Team
 from people.principal import Principal
 from people.signals import renamed
 
@@ -57,14 +61,25 @@ def _save(team: Team, before: dict[str, Any], changes: TeamChanges, by: Principa
     if before and before["name"] != team.name:
         renamed.send(Team, row=team, old=before["name"], new=team.name, by=by)
     if "people" in changes:
-        team.people.set(map(present, changes["people"]))
+        wanted = all_present(changes["people"])
+        team.memberships.exclude(person__in=among(wanted)).delete()
+        _join(team, wanted)
     if "leads" in changes:
-        leads = [present(person) for person in changes["leads"]]
-        team.people.add(*leads)
+        leads = all_present(changes["leads"])
+        _join(team, leads)
         team.memberships.update(leads=False)
         team.memberships.filter(person__in=leads).update(leads=True)
     record_change(EventType.TEAM_CHANGED, by, before, _describe(team), team=team.name)
     return team
+
+
+def _join(team: Team, person_ids: list[str]) -> None:
+    """In plain SQL, since a directory may send thousands. The caller has found them all in this organisation."""
+    there = set(team.memberships.filter(person__in=among(person_ids)).values_list("person_id", flat=True))
+    same = {"organisation_id": team.organisation_id, "team_id": team.pk, "leads": False}
+    if rows := [{**same, "id": new_id(), "person_id": id} for id in person_ids if id not in there]:
+        Revision.advance([team.organisation_id], [Membership._meta.db_table])
+        insert_rows(Membership, rows)
 
 
 def _describe(team: Team) -> dict[str, Any]:
@@ -79,12 +94,12 @@ def _describe(team: Team) -> dict[str, Any]:
 def add_members(team: Team, people: Iterable[Person], *, by: Principal) -> None:
     people = list(people)
     with _changing_members(team, people, by):
-        team.people.add(*map(present, people))
+        _join(team, all_present(people))
 
 
-def remove_member(team: Team, person: Person, *, by: Principal) -> None:
-    with _changing_members(team, [person], by):
-        team.memberships.filter(person=person).delete()
+def remove_members(team: Team, people: list[Person], *, by: Principal) -> None:
+    with _changing_members(team, people, by):
+        _of(team, people).delete()
 
 
 def set_lead(team: Team, person: Person, *, leads: bool, by: Principal) -> None:
@@ -104,6 +119,10 @@ def _changing_members(team: Team, people: list[Person], by: Principal) -> Iterat
         record_change(EventType.TEAM_CHANGED, by, before, _describe_some(team, people), team=team.name)
 
 
+def _of(team: Team, people: list[Person]) -> QuerySet[Membership]:
+    return team.memberships.filter(person__in=among([person.pk for person in people]))
+
+
 def _describe_some(team: Team, people: list[Person]) -> dict[str, Any]:
-    members = sorted(team.memberships.filter(person__in=people).values_list("person__email", "leads"))
+    members = sorted(_of(team, people).values_list("person__email", "leads"))
     return {"people": [email for email, _ in members], "leads": [email for email, leads in members if leads]}

@@ -29,6 +29,11 @@ class InScope(models.Lookup):
         column, parameters = self.process_lhs(compiler, connection)
         return f"{column} = %s", (*parameters, organisation_id)
 
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        """Untold, SQLite takes an organisation for ten rows, and reads through them all rather than use an index."""
+        sql, parameters = self.as_sql(compiler, connection)
+        return f"likelihood({sql}, 0.01)", parameters
+
 
 class TenantQuerySet(models.QuerySet[T]):
     def fetch(self, **lookup: Any) -> T:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from scim2_models import Context, Meta, PatchOp
 
 from audit.ids import ID_LENGTH
+from audit.rows import among
 from audit.text import printable
 from people import validators
 from people.actions import teams
@@ -116,17 +117,20 @@ def _save(id: str, old: Group, new: Group, by: Principal) -> None:
         if new.external_id != old.external_id:
             ScimGroup.objects.update_or_create(team=team, defaults={"external_id": key("externalId", new.external_id)})
         _add(team, has - had, by)
-        for user in ScimUser.objects.including("person").in_bulk(had - has).values():
-            user.kept.filter(team=team).delete()
-            teams.remove_member(team, user.person, by=by)
+        if leaving := had - has:
+            KeptMembership.objects.filter(team=team, user__in=among(leaving)).delete()
+            teams.remove_members(team, [user.person for user in _users(leaving)], by=by)
+
+
+def _users(ids: set[str]) -> list[ScimUser]:
+    return list(ScimUser.objects.including("person").filter(pk__in=among(ids)))
 
 
 def _add(team: Team, ids: set[str], by: Principal) -> None:
-    users = ScimUser.objects.including("person").in_bulk(ids)
-    if unknown := ids - set(users):
+    users = _users(ids)
+    if unknown := ids - {user.pk for user in users}:
         raise Invalid(f"There is no user with the id “{min(unknown)}”. A group's members must be users.")
-    if present := [user.person for user in users.values() if user.active]:
+    if present := [user.person for user in users if user.active]:
         teams.add_members(team, present, by=by)
-    for user in users.values():
-        if not user.active:
-            KeptMembership.objects.get_or_create(user=user, team=team)
+    kept = [KeptMembership(user=user, team=team) for user in users if not user.active]
+    KeptMembership.objects.bulk_create(kept, ignore_conflicts=True)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from audit import writer
 from audit.ids import first_id_at
+from audit.pacing import batches
 from audit.rows import among
 from audit.types import EventType
 from connectors.broker.calls import failures
@@ -24,7 +25,8 @@ from connectors.broker.runtime import wakeups
 from connectors.broker.store.batch import CallBatch
 from connectors.upstream.reasons import Reason
 from people.changes import changing
-from people.models import Organisation, TenantModel
+from people.deletion import delete_in_batches
+from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
 
@@ -77,17 +79,25 @@ def settle(calls: QuerySet[Call], *, by: Principal) -> None:
                 transaction.on_commit(partial(wakeups.announce, call.pk))
 
 
-def void_calls_for_another_key(*, by: Principal) -> None:
+def void_calls_for_another_key(calls: QuerySet[Call], *, by: Principal) -> None:
     """Approving one could only void it, and until then its card would name a key that is no longer the one."""
     with changing(by):
-        for call in Call.objects.filter(status=Status.WAITING, deadline__isnull=False):
-            run = snapshot().run(call.run_id)
-            tool = tool_of(run, call.about)
-            if tool and key_kind_for(run, tool) != call.about["key_kind"]:
-                message = f"{tool.connector.name} now uses another key for this call, so it was not sent. Ask again."
-                end_unsent(call, Status.REFUSED, "approval_void", message)
-                record_about(call, EventType.CALL_REFUSED, outcome="refused", code=call.code)
-                transaction.on_commit(partial(tell, Ended(call.pk, Status.REFUSED, call.code)))
+        for call, connector in _for_another_key(calls):
+            message = f"{connector} now uses another key for this call, so it was not sent. Ask again."
+            end_unsent(call, Status.REFUSED, "approval_void", message)
+            record_about(call, EventType.CALL_REFUSED, outcome="refused", code=call.code)
+            transaction.on_commit(partial(tell, Ended(call.pk, Status.REFUSED, call.code)))
+
+
+def _for_another_key(calls: QuerySet[Call]) -> list[tuple[Call, str]]:
+    """Each with its connector's name."""
+    facts, found = snapshot(), []
+    for call in calls.filter(status=Status.WAITING, deadline__isnull=False):
+        run = facts.run(call.run_id)
+        tool = tool_of(run, call.about)
+        if tool and key_kind_for(run, tool) != call.about["key_kind"]:
+            found.append((call, tool.connector.name))
+    return found
 
 
 def _still_open(run_ids: set[str]) -> set[str]:
@@ -102,7 +112,7 @@ log = logging.getLogger(__name__)
 CALLS_KEPT_FOR = timedelta(days=7)
 """Calls and runs are working state. Their events stay in the audit log."""
 
-_AT_A_TIME = 1000
+_SETTLED_AT_A_TIME = 50
 
 
 def sweep() -> None:
@@ -111,12 +121,24 @@ def sweep() -> None:
     for organisation in Organisation.objects.filter(pk__in=unsettled):
         try:
             with tenant_scope(organisation.pk):
-                settle(Call.objects.all(), by=Principal.of_system(organisation))
-                void_calls_for_another_key(by=Principal.of_system(organisation))
+                _settle_what_is_due(Principal.of_system(organisation))
         except Exception:
             # One organisation's fault must not leave the others' calls open, or their payloads kept.
             log.exception("The calls of organisation %s could not be settled.", organisation.pk)
     _prune()
+
+
+def _settle_what_is_due(by: Principal) -> None:
+    """Looks without the lock, so calls that go on waiting cost it nothing. What it finds is judged again under it."""
+    unfinished = Call.objects.filter(deadline__isnull=False)
+    waiting = dict(unfinished.filter(status=Status.WAITING).values_list("pk", "run_id"))
+    still_open = _still_open(set(waiting.values()))
+    due = {id for id, run_id in waiting.items() if run_id not in still_open}
+    due.update(unfinished.filter(deadline__lte=timezone.now()).values_list("pk", flat=True))
+    for ids in batches(sorted(due), _SETTLED_AT_A_TIME):
+        settle(Call.objects.filter(pk__in=ids), by=by)
+    for ids in batches([call.pk for call, _ in _for_another_key(unfinished)], _SETTLED_AT_A_TIME):
+        void_calls_for_another_key(Call.objects.filter(pk__in=ids), by=by)
 
 
 def _prune() -> None:
@@ -135,9 +157,3 @@ def _prune() -> None:
         # One with a key stays, so that its review mode and its pin hold for good.
         unused = Conversation.objects.filter(~Exists(Run.objects.filter(conversation=OuterRef("pk"))), key="")
         delete_in_batches(unused.filter(pk__lt=first_id_at(long_ago)))
-
-
-def delete_in_batches(rows: QuerySet[TenantModel]) -> None:
-    """In small transactions, so that calls are not kept waiting for the database."""
-    while ids := list(rows.values_list("pk", flat=True)[:_AT_A_TIME]):
-        rows.model.objects.filter(pk__in=ids).delete()

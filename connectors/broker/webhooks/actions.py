@@ -1,5 +1,7 @@
 """Making and changing webhooks. Their runs use the company's keys with no acting-for, so that is an admin's work."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
@@ -18,10 +20,12 @@ from connectors.upstream.http.headers import TOKEN
 from people import access, notices, page_urls, validators
 from people.actions.common import fresh, moment
 from people.changes import changing, record, record_change
+from people.deletion import delete_in_batches, many
 from people.errors import Conflict, Invalid
 from people.models import Agent
 from people.models.tenant import TenantQuerySet
 from people.principal import Principal
+from people.scope import tenant_scope
 from vault.sealing import load_keyring
 from vault.secret import Secret
 
@@ -128,9 +132,22 @@ def rotate_secret(
 
 def delete_webhook(webhook: Webhook, *, by: Principal) -> None:
     """Its deliveries go with it, and the runs that they started end."""
-    with changing(by):
-        webhook = fresh(webhook)
-        by.require_admin("delete a webhook")
+
+    @contextmanager
+    def permitted() -> Iterator[Webhook]:
+        with changing(by):
+            found = fresh(webhook)
+            by.as_of_now().require_admin("delete a webhook")
+            yield found
+
+    with tenant_scope(by.organisation.pk):
+        for rows in many(webhook.deliveries.all()):
+            # Paused first, since a sender's repeat is no longer known for one.
+            with permitted():
+                change_webhook(webhook, by=by, paused=True)
+            open_runs = Run.objects.filter(ended_at=None, expires_at__gt=timezone.now())
+            delete_in_batches(rows.exclude(run_id__in=open_runs.values("pk")), permitted)
+    with permitted() as webhook:
         remove_webhook(webhook, by)
 
 

@@ -6,12 +6,12 @@ from celery import shared_task
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from connectors.broker.calls.expiry import delete_in_batches
 from connectors.broker.webhooks.actions import failure_topic, page_of
 from connectors.broker.webhooks.leases import MOST_ATTEMPTS, RUN_WAS_ENDED, finish, give_up
 from connectors.broker.webhooks.models import Delivery, DeliveryState, Webhook
 from people import notices
 from people.changes import changing
+from people.deletion import delete_in_batches
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants

@@ -4,7 +4,6 @@ import gzip
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from datetime import date, time
 from typing import IO, Any
 
@@ -13,6 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import BinaryField, ForeignKey, Model
 from django.utils import timezone
 
+from people.changes import one_moment
 from people.errors import Conflict
 
 FORMAT = "patchbay-backup-1"
@@ -35,7 +35,7 @@ Migration = tuple[str, str]
 
 def write_backup(file: IO[bytes], *, keys: bool) -> int:
     """Of one moment, while Patchbay goes on. Returns the number of rows."""
-    with _one_moment(), gzip.open(file, "wt", encoding="ascii", compresslevel=4) as out:
+    with one_moment(), gzip.open(file, "wt", encoding="ascii", compresslevel=4) as out:
         loader = MigrationLoader(connection)
         if unknown := sorted(_unknown(loader)):
             raise Conflict(f"The database is newer than this Patchbay, which lacks {'.'.join(unknown[0])}.")
@@ -60,21 +60,6 @@ def write_backup(file: IO[bytes], *, keys: bool) -> int:
 def _unknown(loader: MigrationLoader) -> set[tuple[str, str]]:
     replaced = {key for migration in loader.replacements.values() for key in migration.replaces}
     return set(loader.applied_migrations) - set(loader.disk_migrations) - replaced
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would hold up every writer."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("BEGIN DEFERRED")
-        else:
-            cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _rows(model: type[Model], keys: bool) -> Iterator[list[Any]]:

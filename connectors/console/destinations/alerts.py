@@ -14,10 +14,10 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from audit.sequence import Record
-from connectors.broker.calls.expiry import delete_in_batches
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.console.destinations.formats import Message, record_of
 from people import mail, notices, page_urls
+from people.deletion import delete_in_batches
 from people.models import Alert, Organisation
 from people.scope import all_tenants
 

@@ -8,7 +8,6 @@ from datetime import datetime, time
 from typing import Any
 
 import yaml
-from django.db import transaction
 
 from audit.text import printable
 from audit.types import EventType
@@ -18,7 +17,7 @@ from connectors.console.setup_files.connectors import Connectors
 from connectors.console.setup_files.people import PeopleSection, TeamsSection
 from connectors.console.setup_files.reader import Entry, Many, Mistakes, Record, Shape
 from connectors.console.setup_files.sections import Fields, Job, Section
-from people.changes import changing, record
+from people.changes import change_at_length, changing, one_moment, record
 from people.errors import Forbidden, NotFound, Problem
 from people.models import Organisation
 from people.principal import Principal
@@ -58,9 +57,10 @@ def organisation_called(slug: str) -> Organisation:
 
 
 def export(*, by: Principal) -> str:
-    with changing(by):
-        _require_operator(by)
+    _require_operator(by)
+    with tenant_scope(by.organisation.pk), one_moment():
         described = _describe(Job(by))
+    with changing(by):
         record(EventType.SETUP_EXPORTED, by)
     return yaml.dump(_plain(described), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
 
@@ -68,22 +68,22 @@ def export(*, by: Principal) -> str:
 def apply(file: Entry, *, by: Principal, dry_run: bool, prune: bool, understood: bool) -> Applied:
     """All of it or none. A dry run does the same, and then rolls it back."""
     _require_operator(by)
-    job = Job(by, understood)
     if file.get("sso"):
         with tenant_scope(by.organisation.pk):
-            organisation.check_sso(job, file["sso"])
-    with changing(by):
-        before = _describe(job)
-        if "organisation" in file:
-            organisation.apply_organisation(job, file["organisation"])
-        for section in SECTIONS:
-            section(job).apply(file)
-        if file.get("sso"):
-            organisation.apply_sso(job, file["sso"])
-        _deal_with_the_unnamed(job, prune)
-        changes = [*_differences(before, _describe(job), SHAPE, ""), *job.unseen]
-        transaction.set_rollback(dry_run)
-    return Applied(changes, job.notes)
+            organisation.check_sso(Job(by), file["sso"])
+    return change_at_length(lambda: _apply(file, Job(by, understood), prune), by=by, keep=not dry_run)
+
+
+def _apply(file: Entry, job: Job, prune: bool) -> Applied:
+    before = _describe(job)
+    if "organisation" in file:
+        organisation.apply_organisation(job, file["organisation"])
+    for section in SECTIONS:
+        section(job).apply(file)
+    if file.get("sso"):
+        organisation.apply_sso(job, file["sso"])
+    _deal_with_the_unnamed(job, prune)
+    return Applied([*_differences(before, _describe(job), SHAPE, ""), *job.unseen], job.notes)
 
 
 def _require_operator(by: Principal) -> None:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable
 
-from audit.chain import chain_of
+from audit.models import Chain
 from connectors.broker.models import Rule
 from connectors.broker.policy.actions import change_rule, create_rule, delete_rule, team_left_behind
 from connectors.console.audit.retention import change_retention
@@ -43,9 +43,11 @@ SSO = Record(
 
 def describe_organisation(job: Job) -> Fields:
     organisation = Organisation.objects.get(pk=job.by.organisation.pk)
+    # One column: the others move with every call, and a draft that had read them would have to begin again.
+    chain = Chain.objects.filter(pk=organisation.pk)
     return {
         **{name: getattr(organisation, name) for name in ("slug", "name", "keep_arguments_days", "standing_days")},
-        "retention_days": chain_of(organisation.pk).retention_days,
+        "retention_days": chain.values_list("retention_days", flat=True).first(),
         "networks": sorted(NetworkAllowance.objects.values_list("target", flat=True)),
     }
 

@@ -14,6 +14,7 @@ from audit.models import Chain, Link
 from audit.types import EventType
 from connectors.console.usage.counts import Counts
 from connectors.console.usage.models import EVERY, GONE, KEPT_FOR, Bookmark, Grain, Tally
+from people.deletion import delete_in_batches
 from people.models import Organisation, Token
 from people.scope import all_tenants, tenant_scope
 
@@ -53,7 +54,7 @@ def count_more(organisation_id: str) -> bool:
 def forget_old_tallies() -> None:
     with all_tenants():
         for grain, kept in KEPT_FOR.items():
-            Tally.objects.filter(grain=grain, start__lt=timezone.now() - kept).delete()
+            delete_in_batches(Tally.objects.filter(grain=grain, start__lt=timezone.now() - kept))
 
 
 def _links(organisation_id: str, after: int, last: int) -> QuerySet[Link]:

@@ -1,6 +1,7 @@
 """Creates, changes and deletes connectors. `connector_settings` names the settings."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
+from contextlib import contextmanager
 from typing import Any
 
 from audit import writer
@@ -24,8 +25,10 @@ from connectors.registry.permissions import ConnectorRole, why_not_set
 from connectors.registry.redaction.options import in_lines
 from connectors.registry.sources import KINDS
 from people.changes import changing, record
+from people.deletion import delete_in_batches, many
 from people.errors import Invalid
 from people.principal import Principal
+from people.scope import tenant_scope
 from people.signals import key_choice_changed, reach_changed
 from people.validators import make_slug
 from vault.hidden import open_values, seal_values
@@ -131,8 +134,16 @@ def change_connector(
 
 def delete_connector(connector: Connector, *, by: Principal) -> None:
     """Its tools, toolsets and keys go. Its connection and the audit log stay."""
-    with changing(by):
-        connector = managed_connector(by, pk=connector.pk)
+
+    @contextmanager
+    def permitted() -> Iterator[Connector]:
+        with changing(by):
+            yield managed_connector(by.as_of_now(), pk=connector.pk)
+
+    with tenant_scope(by.organisation.pk):
+        for rows in many(connector.history.filter(waits=False)):
+            delete_in_batches(rows, permitted)
+    with permitted() as connector:
         keys.destroy_keys(connector, by=by)
         toolsets = sorted(connector.toolsets.values_list("name", flat=True))
         _record(connector, "deleted", by, before=settings_of(connector), toolsets=toolsets)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -65,7 +66,9 @@ class Inviting(DirectoryView):
         """Invites people. It takes an admin's session."""
         terms = self.parse(InviteSerializer)
         pasted = "\n".join(terms.pop(name) for name in ("email", "emails") if name in terms)
-        return self.show(InvitedSerializer, invitations.invite(pasted, by=self.by, **terms), status=201)
+        invited = invitations.invite(pasted, by=self.by, **terms)
+        prefetch_related_objects([one.invitation for one in invited.sent], "teams")
+        return self.show(InvitedSerializer, invited, status=201)
 
 
 class Invitations(Inviting):

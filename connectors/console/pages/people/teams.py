@@ -136,7 +136,7 @@ class AddManager(TeamView, FormPage):
 class RemoveMember(TeamView, ActionView):
     def act(self) -> None:
         person = Person.objects.fetch(pk=self.kwargs["person"])
-        teams.remove_member(self.team, person, by=self.by)
+        teams.remove_members(self.team, [person], by=self.by)
         self.say(f"Removed {person} from {self.team}.")
 
 
