@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import contextmanager
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -17,6 +18,7 @@ from connectors.broker.calls import expiry
 from connectors.broker.models import Call, Conversation, Run, Status
 from connectors.console.setup_files import file
 from people import deletion
+from people.actions import organisations
 from people.models import Agent, Invitation, Organisation, Person, Team, User
 from people.scim.models import ScimUser
 from people.scim.tokens import create_token
@@ -97,7 +99,7 @@ def test_a_directory_fills_and_empties_a_group_in_a_few_statements(acme):
             directory.put(f"/scim/v2/Groups/{acme.support.pk}", json=given).raise_for_status()
         assert 0 < longest["statements"] < 25
         with acme.scope():
-            assert set(acme.support.people.all()) == {acme.sam, *(it.person for it in members)}
+            assert set(acme.support.people.all()) == {it.person for it in members}
 
 
 def test_an_agents_runs_go_in_batches_and_only_while_the_deleter_may(acme, monkeypatch):
@@ -110,7 +112,7 @@ def test_an_agents_runs_go_in_batches_and_only_while_the_deleter_may(acme, monke
             acme.max.grants.all().delete()
 
     with monkeypatch.context() as patch:
-        patch.setattr(pacing, "batches", losing_the_grant)
+        patch.setattr(deletion, "pacing", SimpleNamespace(BATCH=BATCH, batches=losing_the_grant))
         assert max.delete("/api/agents/sales-assistant").status_code == 403
     with acme.scope():
         assert (Run.objects.count(), Agent.objects.get().active) == (MANY - BATCH, False)
@@ -135,7 +137,7 @@ def test_a_purge_stops_the_agents_and_then_deletes_in_batches(acme, globex, monk
     add_runs(acme)
     theirs = everything_in(globex)
     with monkeypatch.context() as patch:
-        patch.setattr(pacing, "batches", lambda ids: 1 / 0)
+        patch.setattr(organisations, "delete_in_batches", lambda rows: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             patchbay("purge", acme.organisation.slug, "--yes")
     with acme.scope():
