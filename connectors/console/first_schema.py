@@ -47,7 +47,8 @@ def create_if_empty(targets: list[tuple[str, str]] | None = None) -> bool:
         for migration, _ in plan:
             for step in _beyond_models(migration):
                 step.database_forwards(migration.app_label, editor, state, state)
-            executor.record_migration(migration)
+            for app, name in [*migration.replaces, (migration.app_label, migration.name)]:
+                executor.recorder.record_applied(app, name)
         emit_post_migrate_signal(0, False, connection.alias, apps=state.apps, plan=plan)
     return True
 

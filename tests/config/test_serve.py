@@ -94,6 +94,15 @@ def test_a_dead_child_is_replaced_and_none_outlives_kill_9(site):
     wait_for(lambda: not alive(second), "the children to end")
 
 
+def test_loading_the_code_reads_no_setting_that_a_rotation_hands_down(site):
+    """The children learn those from the database, after they have been forked."""
+    script = (
+        "from django.conf import settings; from config.celery import app; from config.serving import roles\n"
+        "roles.load_code(); print({'SECRET_KEY', 'REDIS_PREFIX'} & vars(settings).keys(), app.configured)"
+    )
+    assert site.run("shell", "--no-imports", "-c", script) == (0, "set() False\n")
+
+
 @pytest.mark.parametrize("command", [("serve", "--port", 0), ("web", "--port", 0), ("worker",), ("beat",)])
 def test_a_wrong_master_key_stops_every_start(site, command):
     assert_one_line(site.run(*command, PATCHBAY_MASTER_KEY=OTHER_KEY), "master key is not the one")
