@@ -6,11 +6,12 @@ from typing import Any
 
 # Where an address, a host's name, a mention, a tag or one of Teams' {{DATE()}} functions would be recognised.
 _ACTIVE = re.compile(r"(?<=[^\W\d]:)(?=\S)|(?<=\S[.\u3002])(?=[^\W\d]{2}|\d+\.\d)|(?<=[@<])(?=\S)|(?<=\{)(?=\{)")
+_in_one_spelling = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def canonical(organisation_id: str, value: Any) -> bytes:
     """What a digest is made of."""
-    return json.dumps([organisation_id, value], sort_keys=True, separators=(",", ":")).encode()
+    return _in_one_spelling([organisation_id, value]).encode()
 
 
 def printable(text: str, limit: int) -> str:

@@ -33,7 +33,7 @@ def encode(value: Any, *, is_packed: bool = False) -> bytes:
 def decode(data: bytes) -> Any:
     """The value, or None when the bytes are not JSON."""
     try:
-        return _decoder.decode(data.decode("utf-8-sig", "replace"))
+        return _decoder.decode(data.decode(errors="replace").removeprefix("\ufeff"))
     except ValueError:
         return None
     except RecursionError:

@@ -30,7 +30,7 @@ def parse_object(source: bytes | str, max_depth: int, what: str = "The body") ->
 def parse(source: bytes | str, max_depth: int, what: str = "The body") -> Any:
     too_deep = f"{what} nests deeper than the limit of {max_depth} levels."
     try:
-        text = source.decode("utf-8-sig") if isinstance(source, bytes) else source
+        text = source.decode().removeprefix("\ufeff") if isinstance(source, bytes) else source
         value = _decode(text)
         if _SURROGATE_ESCAPE.search(text):
             # Half a surrogate pair is not text, and could not be stored or sent.
