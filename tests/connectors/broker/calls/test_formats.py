@@ -71,7 +71,7 @@ def test_a_schema_that_holds_itself_keeps_its_own_names_inside():
     schema, checker = shown(read_one(inputSchema=obj("$op", **{"$op": TEXT, "inner": {"$ref": "#"}})))
     sent = {"op": "not", "inner": {"$op": "eq"}}
     assert jsonschema_rs.is_valid(schema, sent)
-    assert checker.check(sent) == ({"$op": "not", "inner": {"$op": "eq"}}, "", {})
+    assert checker.check(sent)[:3] == ({"$op": "not", "inner": {"$op": "eq"}}, "", {})
 
 
 def test_real_tools_pass_every_vendors_rules():
@@ -99,7 +99,7 @@ def test_each_argument_has_one_listed_name_and_arrives_under_its_own(names, wrap
     schema, checker = shown(read_one(inputSchema={wrapper: [written]} if wrapper else written))
     sent = {name: described["const"] for name, described in schema["properties"].items()}
     assert (faults_of(schema), jsonschema_rs.is_valid(schema, sent)) == ([], True)
-    assert checker.check(sent) == (own, "", {})
+    assert checker.check(sent)[:3] == (own, "", {})
     assert checker.check(own).arguments is own
     for alias in sent.keys() - own.keys():
         assert list(checker.check({**own, alias: sent[alias]}).fields) == [alias]
