@@ -18,6 +18,7 @@ SWEEPS = {
     "connectors.assistant.tasks.destroy_expired_chats": 3600,
     "connectors.broker.tasks.sweep_calls": 15,
     "connectors.broker.tasks.sweep_health": 5,
+    "connectors.broker.tasks.sweep_access_requests": 60,
     "connectors.broker.tasks.sweep_approval_mail": 60,
     "connectors.broker.tasks.sweep_standing_approvals": 300,
     "connectors.broker.webhooks.tasks.sweep_deliveries": 60,

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from people.models import Notice, Person, Role
+from people.models import Grant, Notice, Person, Role, unexpired
 
 
 def admins() -> QuerySet[Person]:
     return Person.objects.filter(Person.ACTIVE, role=Role.ADMIN)
+
+
+def managers(team_id: str | None) -> QuerySet[Person]:
+    """The admins, and the team's managers."""
+    granted = Grant.objects.filter(unexpired(), team_id=team_id).values("person_id")
+    return Person.objects.filter(Person.ACTIVE, Q(role=Role.ADMIN) | Q(pk__in=granted))
 
 
 def notify(people: Iterable[Person], kind: str, title: str, *, body: str = "", link: str = "", topic: str = "") -> None:

@@ -28,6 +28,18 @@ def agent_model(slug: str) -> str:
     return f"{agent(slug)}/settings#id_model"
 
 
+def agent_budget(slug: str) -> str:
+    return f"{agent(slug)}/settings#id_daily_tokens"
+
+
+def ask_for_access(agent_slug: str, tool: str = "") -> str:
+    return "/access/new?" + urlencode({"agent": agent_slug, **({"tool": tool} if tool else {})})
+
+
+def access_request(request_id: str) -> str:
+    return f"/access/{request_id}"
+
+
 def models() -> str:
     return "/models"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from audit.types import Actor
-from connectors.broker.gate.checks import Refusal, run_is_open
+from connectors.broker.gate.checks import Refusal, run_is_open, way_to_ask
 from connectors.broker.gate.facts import Moment, RunFacts
 from people import page_urls
 from people.errors import Forbidden, NotFound, Unauthenticated
@@ -60,5 +60,6 @@ def refuse_if(refusal: Refusal | None, run: RunFacts) -> None:
         raise Forbidden(refusal.message, code=refusal.code, connector=None, tool=None, fix_url=fix_url(refusal, run))
 
 
-def fix_url(refusal: Refusal, run: RunFacts) -> str:
-    return refusal.fix and page_urls.absolute(refusal.fix, run.tenant.slug)
+def fix_url(refusal: Refusal, run: RunFacts, tool_name: str = "") -> str:
+    page = way_to_ask(refusal, run, tool_name) or refusal.fix
+    return page and page_urls.absolute(page, run.tenant.slug)

@@ -8,3 +8,4 @@ class BrokerConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("connectors.broker.receivers")
+        import_module("connectors.broker.access_requests.receivers")

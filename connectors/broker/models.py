@@ -139,7 +139,10 @@ class Call(TenantModel):
 
 
 class Counter(TenantModel):
-    """How many calls were sent under one name: a delegation and a day, or a call's `hourly_counter`."""
+    """How many calls were sent under one name: a delegation and a day, or a call's `hourly_counter`.
+
+    Under an agent's `tokens_name`, it counts model tokens.
+    """
 
     read_by_gate = False
 

@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from connectors.broker.access_requests import actions as access_requests
 from connectors.broker.approvals import actions, mail, standing
 from connectors.broker.calls import expiry, failures
 from connectors.registry.health.checks import queue_due_checks
@@ -27,6 +28,18 @@ def sweep_health() -> None:
 def send_after_wait(organisation_id: str) -> None:
     if organisation := Organisation.objects.filter(pk=organisation_id).first():
         actions.send_after_wait(by=Principal.of_system(organisation))
+
+
+@shared_task
+def sweep_access_requests() -> None:
+    for organisation_id in access_requests.organisations_to_review():
+        queue(review_access_requests, organisation_id)
+
+
+@tenant_task
+def review_access_requests(organisation_id: str) -> None:
+    if organisation := Organisation.objects.filter(pk=organisation_id).first():
+        access_requests.review(by=Principal.of_system(organisation))
 
 
 @shared_task

@@ -20,6 +20,7 @@ from people.validators import make_slug
 
 LONGEST_INSTRUCTIONS = 50_000
 LONGEST_APPROVAL_SECONDS = 7 * 24 * 3600
+MOST_TOKENS = 10**12
 
 _PLAIN_FIELDS = (
     "name",
@@ -30,6 +31,8 @@ _PLAIN_FIELDS = (
     "trigger_approval_seconds",
     "discovery",
     "routed",
+    "daily_tokens",
+    "daily_tokens_per_person",
 )
 
 
@@ -46,6 +49,8 @@ class AgentChanges(TypedDict, total=False):
     approval_seconds: int
     trigger_approval_seconds: int
     discovery: str
+    daily_tokens: int | None
+    daily_tokens_per_person: int | None
 
 
 def create_agent(*, by: Principal, may_share_name: bool = False, **fields: Unpack[AgentChanges]) -> Agent:
@@ -172,6 +177,8 @@ def _save(agent: Agent, changes: AgentChanges, by: Principal) -> None:
     validators.within("approval_seconds", agent.approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
     validators.within("trigger_approval_seconds", agent.trigger_approval_seconds, 1, LONGEST_APPROVAL_SECONDS)
     agent.discovery = validators.choice("discovery", agent.discovery, Discovery.values)
+    validators.within("daily_tokens", agent.daily_tokens, 0, MOST_TOKENS)
+    validators.within("daily_tokens_per_person", agent.daily_tokens_per_person, 0, MOST_TOKENS)
     agent.save()
     if "hands_on_to" in changes:
         _set_hand_offs(agent, all_fresh(changes["hands_on_to"]), by)

@@ -88,6 +88,8 @@ class AgentAdmin(RowsAdmin):
         "approval_seconds",
         "trigger_approval_seconds",
         "discovery",
+        "daily_tokens",
+        "daily_tokens_per_person",
         "created_at",
     )
     search_fields = ("name", "slug", "=id")
@@ -155,6 +157,13 @@ class NoticeAdmin(RowsAdmin):
     columns = ("title", "person", "kind", "created_at")
     details = ("read_at",)
     search_fields = ("person__email", "=kind")
+
+
+@admin.register(models.AccessRequest)
+class AccessRequestAdmin(RowsAdmin):
+    columns = ("id", "person", "agent", "tool", "state", "created_at")
+    details = ("lacks", "answered_at")
+    search_fields = ("person__email", "agent__slug")
 
 
 @admin.register(models.Alert)

@@ -1,3 +1,4 @@
+from people.models.access_request import AccessRequest
 from people.models.agent import Agent, AgentApprover, Delegation, Discovery, HandOff, LanguageModel
 from people.models.alert import Alert
 from people.models.heartbeat import Heartbeat
@@ -11,6 +12,7 @@ from people.models.user import User
 
 __all__ = [
     "AccessLink",
+    "AccessRequest",
     "Agent",
     "AgentApprover",
     "Alert",

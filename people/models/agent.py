@@ -75,6 +75,8 @@ class Agent(TenantModel):
     approval_seconds = models.PositiveIntegerField(default=600)
     trigger_approval_seconds = models.PositiveIntegerField(default=24 * 3600)
     discovery = models.CharField(max_length=16, choices=Discovery, default=Discovery.AUTOMATIC)
+    daily_tokens = models.PositiveBigIntegerField(null=True, blank=True, help_text="Model tokens per day, in UTC.")
+    daily_tokens_per_person = models.PositiveBigIntegerField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta(TenantModel.Meta):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from connectors.assistant.llm.actions import change_model
 from connectors.demo.fakes import model
 from connectors.demo.fakes.crm import FakeCrm
+from connectors.toolsets.actions import change_toolset
 from tests.e2e.browser import PHONE, check_page
 from tests.fakes.models import HANG, FakeOpenAi, Say, Status
 from tests.fakes.server import Server
@@ -85,6 +86,42 @@ def test_what_was_approved_ahead_is_in_sight_at_the_end_of_a_long_conversation(a
     expect(page.get_by_text("Approved ahead:")).to_be_in_viewport()
     send(page, "Which of my leads are overdue?")
     expect(page.get_by_text("Approved ahead:")).to_have_count(0)
+
+
+def test_a_member_is_refused_asks_and_an_admin_grants_it_from_the_notice(acme, fake_crm, open_as):
+    toolset = add_connector(acme, fake_crm.url, tools=HELD, label="confidential").toolset
+    with FakeOpenAi() as vendor:
+        connect_model(acme, vendor, agents=[acme.agent])
+        with acme.scope():
+            change_toolset(toolset, by=acme.principal(acme.ada), teams=[acme.support])
+        play(vendor, calling("get_report"), Say("I may not."), calling("get_report"), Say("Here it is."))
+        alice = open_as(acme, acme.alice, "/ask")
+        send(alice, "Show my report")
+        expect(alice.get_by_role("button", name="Try again")).to_be_visible()
+        conversation = alice.url
+        check_page(alice, "ask-refused")
+        alice.get_by_role("link", name="Ask for access").click()
+        alice.get_by_label("What do you need it for?").fill("The <b>quarter</b> closes on Friday.")
+        check_page(alice, "access-new")
+        press(alice, "Send request")
+        expect(alice.get_by_text("Waiting for an answer")).to_be_visible()
+
+        ada = open_as(acme, acme.ada, "/inbox")
+        expect(ada.get_by_text("The <b>quarter</b> closes")).to_be_visible()
+        ada.get_by_role("button", name=re.compile("^Open.*Alice asks")).click()
+        expect(ada.get_by_text("Others who gain access: Ben, Max.")).to_be_visible()
+        press(ada, "Send answer")
+        ada.get_by_label("I understand").check()
+        check_page(ada, "access-answer")
+        press(ada, "Send answer")
+        expect(ada.get_by_text("Gave access, and told Alice.")).to_be_visible()
+
+        alice.reload()
+        expect(alice.get_by_text("Ada gave you access.")).to_be_visible()
+        alice.goto(conversation)
+        press(alice, "Try again")
+        expect(alice.get_by_text("Here it is.")).to_be_visible()
+        assert [event.outcome for event in acme.events("connector_called")] == ["ok"]
 
 
 def test_add_key_and_then_try_again(acme, crm, open_as):

@@ -93,6 +93,8 @@ NOT_WALKED = {
     "connectors/{connector}/google": "Needs a Google connector, and is tested with those.",
     "approvals": "Decides only the calls whose ids were ticked.",
     "agents/{agent}/standing-approvals/new": "Its address names the tools. Tested with standing approvals.",
+    "access/new": "Needs someone who lacks access. Tested with access requests.",
+    "access/{access_request}": "Answers once, and so has no second save. Tested with access requests.",
     "oauth/authorize": "Has nothing to type, and its answer goes to the client.",
     "people/{person}/offboard": "Has nothing to type.",
     "audit/export": "Downloads a file.",

@@ -176,6 +176,8 @@ PAGES = [
     Route("audit/chain/checkpoint"),
     Route("audit/events/{event}"),
     Route("usage"),
+    Route("access/new", members="GET POST", in_query=True, body={"agent": "{agent}"}),
+    Route("access/{access_request}"),
     Route("why", members="GET"),
     Route("connectors/{connector}/reach"),
     Route("connections"),

@@ -15,7 +15,7 @@ from connectors.console.destinations.models import Destination
 from connectors.registry.actions.network import allow_network
 from people import notices
 from people.actions import invitations
-from people.models import Grant, LanguageModel, Notice, Organisation, Revision, TenantModel
+from people.models import AccessRequest, Grant, LanguageModel, Notice, Organisation, Revision, TenantModel
 from people.principal import Principal
 from tests.fakes.mcp import tool
 from tests.support import sso
@@ -75,6 +75,9 @@ def furnish(acme, url):
         allow_network("127.0.0.1", by=Principal.of_operator(acme.organisation, "operator@sample.example", "cli"))
         invited = invitations.invite(f"new-{unique}@sample.example", by=acme.principal(acme.ada))
         rows = {
+            "access_request": AccessRequest.objects.create(
+                person=acme.ada, agent=acme.agent, tool="none", reason="Why"
+            ),
             "chat": chat,
             **sso.sample_rows(acme),
             "client_chat": Conversation.objects.get(runs__reader="client"),

@@ -12,8 +12,9 @@ from django.conf import settings
 from audit import writer
 from audit.ids import new_id
 from audit.types import Actor, EventType
+from connectors.assistant.llm.budgets import Meter, spend, why_spent
 from connectors.assistant.llm.context import check_fits
-from connectors.assistant.llm.errors import failure_of
+from connectors.assistant.llm.errors import ModelStalled, failure_of
 from connectors.broker.access import Access, refuse_if
 from connectors.broker.gate.checks import Refusal, acts_for_asker, run_is_open, stays_local
 from connectors.broker.gate.facts import RunFacts
@@ -88,7 +89,7 @@ def _decide(run_id: str, access: Access) -> tuple[RunFacts, Actor, bool, ModelFa
     actor, moment = access.actor_in(run), batch.moment(run)
     picked = run_is_open(run, moment) or acts_for_asker(run) or pick_route(run, pinned=moment.pinned)
     if isinstance(picked, ModelFacts):
-        return run, actor, moment.pinned, stays_local(run, moment) or picked
+        return run, actor, moment.pinned, stays_local(run, moment) or why_spent(batch, run) or picked
     return run, actor, moment.pinned, picked if isinstance(picked, Refusal) else Refusal(*picked)
 
 
@@ -97,13 +98,13 @@ async def chunks_from(route: Route, request: Json) -> AsyncGenerator[Json, None]
     run, model = route.run, route.model
     stamp = {"id": f"chatcmpl-{new_id()}", "object": "chat.completion.chunk", "created": int(time.time())}
     started, outcome = time.perf_counter(), "cancelled"
-    usage: Json = {}
+    meter = Meter(request)
     try:
         if model.context_tokens:
             await in_thread(check_fits, request, model)
         async with aclosing(send_chat(model, run.tenant.keyring, (run.asker or run.agent).id, request)) as chunks:
             async for chunk in chunks:
-                usage = chunk.get("usage") or usage
+                meter.watch(chunk)
                 yield {**chunk, **stamp, "model": model.model or model.name}
         outcome = "ok"
     except UpstreamError as error:
@@ -114,18 +115,31 @@ async def chunks_from(route: Route, request: Json) -> AsyncGenerator[Json, None]
         await _record(
             run,
             route.actor,
+            # A model that was left or given up on has still read the request.
+            meter if meter.began or outcome in ("cancelled", ModelStalled.code) else None,
             outcome=outcome,
             model=model.name,
             local=model.local,
             pinned=route.pinned,
-            input_tokens=usage.get("prompt_tokens"),
-            output_tokens=usage.get("completion_tokens"),
             duration_ms=round((time.perf_counter() - started) * 1000, 1),
         )
 
 
-async def _record(run: RunFacts, actor: Actor, **details: Any) -> None:
+async def _record(run: RunFacts, actor: Actor, meter: Meter | None = None, **details: Any) -> None:
     """It is written even if the request is cancelled meanwhile."""
     details.update(run=run.id, agent=run.agent.slug, person=run.person.email if run.person else "")
+    await asyncio.shield(background.start(_store(run, actor, meter, details)))
+
+
+async def _store(run: RunFacts, actor: Actor, meter: Meter | None, details: dict[str, Any]) -> None:
+    if used := await meter.used() if meter else None:
+        details.update(input_tokens=used.input_tokens, output_tokens=used.output_tokens)
+        details.update({"tokens_estimated": True} if used.estimated else {})
     event = writer.event(EventType.MODEL_CALLED, run.tenant.id, actor, **details)
-    await asyncio.shield(background.start(commit(lambda batch: batch.add_event(event), run.tenant.id)))
+
+    def write(batch: CallBatch) -> None:
+        batch.add_event(event)
+        if used:
+            spend(batch, run, used)
+
+    await commit(write, run.tenant.id)

@@ -175,4 +175,5 @@ class AgentAtWork:
         except Problem as problem:
             if step.handed and step.handed.rounds:
                 raise  # What it has done must not pass for not done.
+            step.fix_url = problem.extra.get("fix_url") or ""
             step.end(Status.REFUSED, problem.message)

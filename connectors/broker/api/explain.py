@@ -41,7 +41,7 @@ class RefusedSerializer(serializers.Serializer[Any]):
     def get_fix_url(self, about: why.CheckResult | why.Explanation) -> str | None:
         if about.refusal is None or not about.refusal.fix:
             return None
-        return page_urls.absolute(about.refusal.fix, self.context["request"].auth.organisation.slug)
+        return page_urls.absolute(about.ask or about.refusal.fix, self.context["request"].auth.organisation.slug)
 
 
 class FindingSerializer(RefusedSerializer):

@@ -317,7 +317,7 @@ class PreparedCall:
         return later.exclude(pk=first["id"]).exclude(about__kind=Kind.READ.value).exists()
 
     def _refuse(self, batch: CallBatch, refusal: Refusal, about: About, details: str) -> Report:
-        fix, bad_arguments = fix_url(refusal, self.run), refusal.code == "invalid_arguments"
+        fix, bad_arguments = fix_url(refusal, self.run, self.asked_for), refusal.code == "invalid_arguments"
         # What is wrong with arguments may quote them, so only the caller hears it.
         stored = "The arguments did not fit the tool." if bad_arguments else refusal.message
         ending = {"status": Status.REFUSED.value, "code": refusal.code, "message": stored, "fix_url": fix}

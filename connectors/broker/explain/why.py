@@ -8,7 +8,7 @@ from django.utils import timezone
 from connectors.broker.approvals.approvers import Seat, all_seats, unfilled
 from connectors.broker.explain.who_can_reach import FAR_OFF
 from connectors.broker.gate.approval import needs_approval
-from connectors.broker.gate.checks import Check, Decision, Refusal, decide
+from connectors.broker.gate.checks import Check, Decision, Refusal, decide, way_to_ask
 from connectors.broker.gate.facts import AgentFacts, Moment, RunFacts, StandingFacts, ToolFacts
 from connectors.broker.gate.flow import Leak, possible_leak
 from connectors.broker.gate.reading import NOTHING, Reading
@@ -34,6 +34,8 @@ class CheckResult:
     check: Check
     result: Literal["passed", "failed", "not_checked"]
     refusal: Refusal | None = None
+    ask: str = ""
+    """The page where the asker can ask for what they lack."""
 
     @property
     def name(self) -> str:
@@ -65,6 +67,10 @@ class Explanation:
         return next((finding.refusal for finding in self.findings if finding.refusal), None)
 
     @property
+    def ask(self) -> str:
+        return next((finding.ask for finding in self.findings if finding.refusal), "")
+
+    @property
     def standing(self) -> bool:
         return bool(self.covered_by) and self.seats is None
 
@@ -82,7 +88,7 @@ def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "",
     by.require_manage_scope()
     agent = _agent(agent_slug, by)
     asker, tool_name = _asker(agent, email.strip().lower(), by), tool_name.strip()
-    row = _unopened_run(agent, asker)
+    row = unopened_run(agent, asker)
     run = snapshot().describe_run(row)
     tool = run.agent.tools_by_name.get(tool_name) or run.agent.materials.get(tool_name)
     read = _reading(conversation.strip(), row)
@@ -91,9 +97,11 @@ def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "",
     moment = replace(batch.moment(run, [tool.connector] if tool else []), run_ended=False, read=read)
     decision = decide(run, tool, moment)
     in_full = by.manages(agent.team_id)
-    explanation = Explanation(
-        agent, asker, tool_name, _findings(decision, in_full), read=read, clients_read=_reading(CLIENTS, row)
-    )
+    findings = [
+        replace(it, ask=way_to_ask(it.refusal, run, tool_name)) if it.refusal else it
+        for it in _findings(decision, in_full)
+    ]
+    explanation = Explanation(agent, asker, tool_name, findings, read=read, clients_read=_reading(CLIENTS, row))
     if tool is None or not (in_full or _is_for_them(decision)):
         return explanation
     explanation = replace(explanation, tool=tool, key_kind=decision.key_kind, ruling=decision.ruling)
@@ -111,7 +119,7 @@ def tools_to_ask_about(agent: Agent, *, by: Principal) -> list[ToolFacts]:
     """The agent's tools. Someone who does not manage it sees only those in a toolset that is for them."""
     if by.manages(agent.team_id):
         return everything_held(snapshot().agent(agent.pk))
-    run = snapshot().describe_run(_unopened_run(agent, by.person))
+    run = snapshot().describe_run(unopened_run(agent, by.person))
     moment = Moment.unspent(timezone.now())
     return [tool for tool in everything_held(run.agent) if _is_for_them(decide(run, tool, moment, ruling=NO_RULING))]
 
@@ -125,7 +133,7 @@ def everything_held(agent: AgentFacts) -> list[ToolFacts]:
 def imagined_run(agent_slug: str, email: str, *, by: Principal) -> RunFacts:
     """The run that this person's ask would open or, with no email, a trigger."""
     agent = _agent(agent_slug, by)
-    return snapshot().describe_run(_unopened_run(agent, _asker(agent, email.strip().lower(), by)))
+    return snapshot().describe_run(unopened_run(agent, _asker(agent, email.strip().lower(), by)))
 
 
 def _agent(slug: str, by: Principal) -> Agent:
@@ -144,7 +152,7 @@ def _asker(agent: Agent, email: str, by: Principal) -> Person | None:
     return person
 
 
-def _unopened_run(agent: Agent, asker: Person | None) -> Run:
+def unopened_run(agent: Agent, asker: Person | None) -> Run:
     person_id = asker.pk if asker else snapshot().agent(agent.pk).sole_subject(timezone.now())
     return Run(agent=agent, person_id=person_id, origin=Origin.ASK if asker else Origin.SCHEDULE, expires_at=FAR_OFF)
 

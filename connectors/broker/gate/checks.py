@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from connectors.broker.gate.facts import DelegationFacts, GiftFacts, Moment, RunFacts, ToolFacts
 from connectors.broker.gate.model_routing import why_not_join, why_not_local
+from connectors.broker.names import full_name
 from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.registry.key_choice import KeyKind, choose_key
 from connectors.registry.kinds import Kind, ToolState
@@ -41,6 +42,8 @@ class Refusal:
     asker_can_fix: bool = False
     detail: str = ""
     """More that may quote the arguments, so only the caller hears it."""
+    tool: str = ""
+    """The name of the tool that is lacking, where access to one is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +66,11 @@ class Decision:
 
 
 POLICY_DENIED = "policy_denied"
+ASKABLE = frozenset(
+    {"not_acting_for_asker", "delegation_expired", "risk_too_high"}
+    | {"tool_not_given", "toolset_not_for_person", "shared_key_warning"}
+)
+"""The refusals for lack of access, which the person may ask for."""
 _NOT_GIVEN = "This agent has no tool by that name. List its tools, or ask its manager to give it a toolset with one."
 
 
@@ -97,6 +105,14 @@ def decide(
         for check, refusal in _target_refusals(run, tool, target, key_kind, moment):
             results[check] = results[check] or refusal
     return Decision(results, key_kind, key, delegation.id if delegation else "", ruling)
+
+
+def way_to_ask(refusal: Refusal, run: RunFacts, tool_name: str = "") -> str:
+    """The page where the asker can ask for what they lack. An admin needs none."""
+    tool_name = refusal.tool or tool_name
+    if refusal.code not in ASKABLE or run.asker is None or run.asker.admin:
+        return ""
+    return page_urls.ask_for_access(run.agent.slug, tool_name) if tool_name or refusal.code != "tool_not_given" else ""
 
 
 def key_kind_for(run: RunFacts, tool: ToolFacts) -> KeyKind:
@@ -194,7 +210,8 @@ def _target_refusals(
             message = (
                 f"{target.method} does the job of {name}, which this agent does not hold. Its manager can give it."
             )
-            yield Check.TOOL, Refusal("tool_not_given", message, page_urls.agent(run.agent.slug, "toolsets"))
+            fix, lacking = page_urls.agent(run.agent.slug, "toolsets"), full_name(tool.connector.slug, name)
+            yield Check.TOOL, Refusal("tool_not_given", message, fix, tool=lacking)
     for other in tool.overlaps:
         gifts, toolset_refusal = _admitting_toolsets(run, other, key_kind, moment)
         found = {
@@ -219,13 +236,17 @@ def _admitting_toolsets(
     ]
     if not gifts:
         message = f"{tool.name} is only for some teams or roles, not for {_whom(run)}. An admin can widen its toolset."
-        return [], Refusal("toolset_not_for_person", message, page_urls.connector(tool.connector.slug, "toolsets"))
+        return [], _toolset_refusal("toolset_not_for_person", message, tool)
     if key_kind == KeyKind.COMPANY and not tool.connector.acting_for_header:
         gifts = [gift for gift in gifts if _is_acknowledged(run, tool, gift, moment)]
     if not gifts:
         message = f"This would show {_whom(run)} all that the company's key sees. An admin must agree to that first."
-        return [], Refusal("shared_key_warning", message, page_urls.connector(tool.connector.slug, "toolsets"))
+        return [], _toolset_refusal("shared_key_warning", message, tool)
     return gifts, None
+
+
+def _toolset_refusal(code: str, message: str, tool: ToolFacts) -> Refusal:
+    return Refusal(code, message, page_urls.connector(tool.connector.slug, "toolsets"), tool=tool.full_name)
 
 
 def _is_acknowledged(run: RunFacts, tool: ToolFacts, gift: GiftFacts, moment: Moment) -> bool:
@@ -286,7 +307,7 @@ def _covering_delegation(
         delegations = list(filter(holds, delegations))
         if not delegations:
             message = f"{run.agent.name} {what} for {_whom(run)}. Its manager can change the delegation."
-            return None, Refusal(code, message, page_urls.agent(run.agent.slug, "delegations"))
+            return None, Refusal(code, message, page_urls.agent(run.agent.slug, "delegations"), tool=tool.full_name)
     return min(delegations, key=lambda delegation: delegation.daily_budget is not None), None
 
 

@@ -262,6 +262,8 @@ class AgentFacts:
     materials: Mapping[str, ToolFacts] = field(default_factory=dict)
     """The built-in tools for resources and prompts, by full name."""
     discovery: str = "automatic"
+    daily_tokens: int | None = None
+    daily_tokens_per_person: int | None = None
     routes: Routes = field(default_factory=Routes)
     instructions: str = field(default="", repr=False)
     approver_ids: frozenset[str] = frozenset()

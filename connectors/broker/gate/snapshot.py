@@ -388,6 +388,8 @@ def _describe_agent(
         approval_seconds=agent.approval_seconds,
         trigger_approval_seconds=agent.trigger_approval_seconds,
         discovery=agent.discovery,
+        daily_tokens=agent.daily_tokens,
+        daily_tokens_per_person=agent.daily_tokens_per_person,
         routes=routes,
         instructions=agent.instructions,
         tools=tools,

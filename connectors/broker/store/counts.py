@@ -2,11 +2,13 @@
 
 A delegation has a counter for each day. An hour slides, so its counter never starts again: each call keeps the number
 that it drew, and the hour holds every call from the first whose time is inside it.
+An agent's model tokens have a counter for each day, and another for each person.
 """
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from typing import Any
 
 from django.db import connection
@@ -25,10 +27,16 @@ _FIRST_IN_HOUR = (
     " ORDER BY sent_at LIMIT 1"
 )
 _OR_UPDATE = " ON CONFLICT (name) DO UPDATE SET calls = excluded.calls, last_at = excluded.last_at"
+_OR_ADD = " ON CONFLICT (name) DO UPDATE SET calls = broker_counter.calls + excluded.calls, last_at = excluded.last_at"
 
 
 def day_name(delegation_id: str, now: datetime) -> str:
     return f"{delegation_id} {now.date()}"
+
+
+def tokens_name(agent_id: str, person_id: str, now: datetime) -> str:
+    """With no person, the agent's total. Two ids and a date are too long for a name."""
+    return f"tokens {sha256(f'{agent_id} {person_id}'.encode()).hexdigest()[:32]} {now.date()}"
 
 
 @dataclass(slots=True)
@@ -47,6 +55,7 @@ class Counts:
         self._now = now
         self._counts: dict[str, _Count] = {}
         self._changed: dict[str, Row] = {}
+        self._tokens: dict[str, Row] = {}
 
     def asking(self, names: Collection[str]) -> Statement:
         """For a caller that has a round trip to share. It gives the rows to `learn`."""
@@ -91,8 +100,19 @@ class Counts:
         counted = {"hourly_counter": hourly_counter, "hourly_number": hourly.calls}
         return {**counted, "delegation_id": delegation_id, "sent_at": sent_at}
 
+    def tokens(self, names: Collection[str]) -> dict[str, int]:
+        return {name: self._load(name, *names).calls for name in names}
+
+    def add_tokens(self, organisation_id: str, name: str, tokens: int) -> None:
+        """Needs no lock, since the database does the adding."""
+        blank = {"id": new_id(), "organisation_id": organisation_id, "name": name, "calls": 0, "last_at": self._now}
+        self._tokens.setdefault(name, blank)["calls"] += tokens
+
     def storing(self) -> list[Statement]:
         changed, self._changed = self._changed, {}
         for name in changed:
             self._counts[name].unstored = 0
-        return inserts(Counter, list(changed.values()), _OR_UPDATE)
+        # In one order, so that two processes never wait for each other's rows.
+        tokens, self._tokens = [self._tokens[name] for name in sorted(self._tokens)], {}
+        adding = inserts(Counter, tokens, _OR_ADD) if tokens else []
+        return inserts(Counter, list(changed.values()), _OR_UPDATE) + adding

@@ -78,6 +78,8 @@ class AgentsSection(Section[Agent]):
         "active": FLAG,
         "instructions": TEXT,
         "discovery": WORD,
+        "daily_tokens": WHOLE_OR_NONE,
+        "daily_tokens_per_person": WHOLE_OR_NONE,
         "hands_on_to": Many(WORD),
         "approvers": Many(WORD),
         "approve_from_risk": WORD,

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.template import Context
@@ -12,7 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from connectors.console.pages import fields, navigation
 from connectors.console.pages.pagination import Page
-from people import mail
+from people import mail, page_urls
 
 register = template.Library()
 register.simple_tag(fields.control)
@@ -219,3 +220,8 @@ def whole_form(context: Context, form: Any, submit: str = "Save", cancel: str = 
 def form_errors(context: Context, form: Any) -> SafeString:
     """The error summary and the shared-key warning. `{{ form }}` has it already."""
     return _draw(context, "form_errors", form=form, faulty=[field for field in form if field.errors])
+
+
+@register.filter
+def asks_for_access(fix_url: str) -> bool:
+    return urlsplit(fix_url or "").path == urlsplit(page_urls.ask_for_access("")).path

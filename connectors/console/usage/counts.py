@@ -16,6 +16,11 @@ class Counts:
     """Of the calls that were sent."""
     refusals: Counter[str] = field(default_factory=Counter)
     bands: Counter[str] = field(default_factory=Counter)
+    tokens: Counter[str] = field(default_factory=Counter)
+    """Of models: `input`, `output`, and how many of those were `estimated`."""
+
+    def note_tokens(self, read: int, written: int, *, estimated: bool) -> None:
+        self.tokens.update(input=read, output=written, estimated=read + written if estimated else 0)
 
     def note_sent(self, outcome: str, milliseconds: float | None) -> None:
         self.outcomes[outcome] += 1
@@ -26,13 +31,18 @@ class Counts:
         self.outcomes.update(other["outcomes"])
         self.refusals.update(other["refusals"])
         self.bands.update(other["bands"])
+        self.tokens.update(other.get("tokens", {}))
 
     def stored(self) -> Stored:
-        return {"outcomes": self.outcomes, "refusals": self.refusals, "bands": self.bands}
+        return {"outcomes": self.outcomes, "refusals": self.refusals, "bands": self.bands, "tokens": self.tokens}
 
     @property
     def sent(self) -> int:
         return self.outcomes.total()
+
+    @property
+    def all_tokens(self) -> int:
+        return self.tokens["input"] + self.tokens["output"]
 
     @property
     def ok(self) -> int:

@@ -22,6 +22,7 @@ BATCH = 1000
 
 _KEY = ("grain", "start", "connector", "agent")
 _Key = tuple[str, datetime, str, str]
+_COUNTED = (EventType.CALLED, EventType.CALL_REFUSED, EventType.MODEL_CALLED)
 _NAMED_BY: dict[str, str] = {EventType.AGENT_CHANGED: "agent", EventType.CONNECTOR_CHANGED: "connector"}
 
 
@@ -79,15 +80,20 @@ def _note_used_tokens(organisation_id: str, after: int, last: int) -> None:
 
 
 def _count(organisation_id: str, after: int, last: int) -> dict[_Key, Counts]:
-    calls = _links(organisation_id, after, last).filter(event__type__in=(EventType.CALLED, EventType.CALL_REFUSED))
+    calls = _links(organisation_id, after, last).filter(event__type__in=_COUNTED)
     columns = (f"event__{name}" for name in ("type", "at", "connector", "agent", "outcome", "data"))
     found: dict[_Key, Counts] = defaultdict(Counts)
     now = timezone.now()
     for type, at, connector, agent, outcome, data in calls.values_list(*columns):
         periods = [(grain, grain.start_of(at)) for grain in Grain if now - at < KEPT_FOR[grain]]
-        for period, names in product(periods, product((connector, EVERY), (agent, EVERY))):
+        of_model, tokens = type == EventType.MODEL_CALLED, (data.get("input_tokens"), data.get("output_tokens"))
+        if of_model and not any(tokens):
+            continue
+        for period, names in product(periods, product((EVERY,) if of_model else (connector, EVERY), (agent, EVERY))):
             counts = found[*period, *names]
-            if type == EventType.CALLED:
+            if of_model:
+                counts.note_tokens(tokens[0] or 0, tokens[1] or 0, estimated="tokens_estimated" in data)
+            elif type == EventType.CALLED:
                 counts.note_sent(outcome, data.get("duration_ms"))
             else:
                 counts.refusals[data.get("code") or outcome] += 1

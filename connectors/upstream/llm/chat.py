@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any, TypeVar
 
 import httpx
+from cachetools import TTLCache
 
 from connectors.upstream import payload
 from connectors.upstream.errors import Dropped, TimedOut, UpstreamError
@@ -19,7 +20,7 @@ from connectors.upstream.http.sse import EventParser
 from connectors.upstream.http.transport import is_event_stream, read_whole, send
 from connectors.upstream.llm import anthropic_reply, anthropic_request, reasoning
 from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
-from connectors.upstream.llm.errors import Busy, Garbled, http_failure, reported
+from connectors.upstream.llm.errors import Busy, Garbled, UsageRefused, http_failure, reported
 from connectors.upstream.llm.request_settings import with_settings
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
 
@@ -65,6 +66,9 @@ _HEADERS = [(b"Content-Type", b"application/json"), (b"Accept", b"application/js
 _LINGER_SECONDS = 0.05
 """For the end of a stream that has said all, so that its connection can be used again."""
 
+_refuse_usage: TTLCache[str, bool] = TTLCache(1000, 3600)
+"""The models whose servers take a stream only without `stream_options`."""
+
 
 def base_address(text: str) -> str:
     """The one spelling of a base address. People often paste the whole route."""
@@ -92,13 +96,11 @@ async def chat(
     checker, marker = ChunkNormaliser(), reasoning.Marker(author)
     with pool_for(endpoint) as pool:
         client = Client(pool, _chat_route(endpoint), caller)
-        most = 8 * client.limits.reply_bytes  # In a stream, each token comes in an envelope many times its size.
-        content = payload.encode(body)
-        sending = send(client, "POST", client.target, max_bytes=most, stream=True, headers=_HEADERS, content=content)
-        response = await time_limits.wait(sending)
+        if body.get("stream") and not (anthropic or "stream_options" in settings or author in _refuse_usage):
+            response = await _post_asking_for_usage(client, body, time_limits, author)
+        else:
+            response = await _post(client, body, time_limits)
         try:
-            if response.status_code != 200:
-                raise await http_failure(response, client, body)
             async with aclosing(_documents(response, client, time_limits, anthropic)) as documents:
                 async for document in documents:
                     if document is None:
@@ -143,6 +145,30 @@ class _TimeLimits:
             if idle < total:
                 raise TimedOut(f"It said nothing for the limit of {self._idle:g} seconds.") from None
             raise TimedOut(f"It took longer than the limit of {self._limits.total_seconds:g} seconds.") from None
+
+
+async def _post(client: Client, body: Json, time_limits: _TimeLimits) -> httpx.Response:
+    most = 8 * client.limits.reply_bytes  # In a stream, each token comes in an envelope many times its size.
+    content = payload.encode(body)
+    sending = send(client, "POST", client.target, max_bytes=most, stream=True, headers=_HEADERS, content=content)
+    response = await time_limits.wait(sending)
+    if response.status_code == 200:
+        return response
+    async with aclosing(response):
+        raise await http_failure(response, client, body)
+
+
+async def _post_asking_for_usage(client: Client, body: Json, time_limits: _TimeLimits, author: str) -> httpx.Response:
+    """A stream tells its tokens only when asked. A server that refuses the question gets the request as it was."""
+    asking = {**body, "stream_options": {**body.get("stream_options", {}), "include_usage": True}}
+    try:
+        return await _post(client, asking, time_limits)
+    except UsageRefused:
+        if asking == body:
+            raise
+    response = await _post(client, body, time_limits)
+    _refuse_usage[author] = True
+    return response
 
 
 async def _documents(

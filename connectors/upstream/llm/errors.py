@@ -30,6 +30,10 @@ class RequestRejected(UpstreamError):
         self.vendor_code = vendor_code
 
 
+class UsageRefused(RequestRejected):
+    """The server may not know `stream_options`. Mistral, and some models at Azure and Databricks, refuse it."""
+
+
 class Busy(UpstreamError):
     def __init__(self, message: str, retry_after: str = "") -> None:
         super().__init__(message)
@@ -63,7 +67,8 @@ async def http_failure(response: httpx.Response, client: Client, sent: Json) -> 
     said = "" if text.lstrip().startswith("<") else quoted(client.mask.sentence(text))
     if status in (400, 413, 422):
         message = f"The server did not accept the request.{said}{request_settings.advice(said, sent)}"
-        return RequestRejected(message, client.mask.text(_code(document)))
+        about_usage = status == 422 or b"stream_options" in body or b"include_usage" in body
+        return (UsageRefused if about_usage else RequestRejected)(message, client.mask.text(_code(document)))
     if status in (429, 529):
         wait = response.headers.get("retry-after", "")
         return Busy(f"The server is limiting requests.{said}", wait if re.fullmatch("[0-9]{1,6}", wait) else "")

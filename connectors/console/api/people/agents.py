@@ -17,6 +17,12 @@ def _seconds() -> serializers.IntegerField:
     return serializers.IntegerField(required=False, min_value=1, max_value=agents.LONGEST_APPROVAL_SECONDS)
 
 
+def _tokens(about: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        required=False, allow_null=True, min_value=0, max_value=agents.MOST_TOKENS, help_text=about
+    )
+
+
 class AgentSerializer(Strict):
     id = serializers.CharField(read_only=True)
     slug = serializers.CharField(read_only=True)
@@ -33,6 +39,8 @@ class AgentSerializer(Strict):
     approval_seconds = _seconds()
     trigger_approval_seconds = _seconds()
     discovery = Choice(Discovery.choices, required=False, help_text="How an MCP client learns of its tools.")
+    daily_tokens = _tokens("Model tokens per day in all, counted in UTC. Null is no limit.")
+    daily_tokens_per_person = _tokens("The same, for each person that it acts for.")
     created_at = serializers.DateTimeField(read_only=True)
 
     def validate_approve_from_risk(self, risk: str | None) -> str:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from connectors.console.pages.activity import approvals, card, explain, home, standing, toast
+from connectors.console.pages.activity import access, approvals, card, explain, home, standing, toast
 
 urlpatterns = [
     path("", home.Home.as_view(), name="home"),
@@ -16,6 +16,8 @@ urlpatterns = [
     path("inbox", home.Inbox.as_view(), name="inbox"),
     path("inbox/read", home.ReadAll.as_view(), name="inbox-read-all"),
     path("inbox/<str:notice_id>/read", home.Read.as_view(), name="inbox-read"),
+    path("access/new", access.NewRequest.as_view()),
+    path("access/<str:id>", access.OneRequest.as_view()),
     path("why", explain.Why.as_view(), name="why"),
     path("connectors/<str:slug>/reach", explain.WhoCanReach.as_view(), name="reach"),
 ]

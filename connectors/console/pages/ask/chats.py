@@ -64,9 +64,13 @@ class NewChat(AskPage):
         return {**self.around(agent), "agents": list(agents.values())}
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        agent = askable_agents(self.person).filter(slug=printable(request.POST.get("agent", ""), 200)).first()
+        slug = printable(request.POST.get("agent", ""), 200)
+        agent = askable_agents(self.person).filter(slug=slug).first()
         if agent is None:
-            raise Invalid("Choose an agent that you may ask.")
+            problem = Invalid("Choose an agent that you may ask.")
+            if Agent.objects.filter(slug=slug, active=True).exists():
+                problem.extra["fix_url"] = page_urls.ask_for_access(slug)
+            raise problem
         chat = actions.begin(agent, request.POST.get("question", ""), by=self.by, session=request.session)
         return self.go(page_urls.chat(chat.pk))
 

@@ -17,7 +17,7 @@ from connectors.console.pages.people.fields import (
     offer,
 )
 from people import access
-from people.actions.agents import LONGEST_INSTRUCTIONS
+from people.actions.agents import LONGEST_INSTRUCTIONS, MOST_TOKENS
 from people.actions.delegations import LARGEST_BUDGET
 from people.levels import Risk
 from people.models import Agent, Discovery, LanguageModel, Team
@@ -76,6 +76,16 @@ class AgentForm(forms.Form):
         required=False,
         help_text="With search first, the client lists three tools that find, describe and call the rest.",
     )
+    daily_tokens = forms.IntegerField(
+        label="Most model tokens a day",
+        required=False,
+        min_value=0,
+        max_value=MOST_TOKENS,
+        help_text="On Ask and at Patchbay's model endpoint. Empty is no limit. The count starts again at midnight UTC.",
+    )
+    daily_tokens_per_person = forms.IntegerField(
+        label="Most model tokens a day for each person", required=False, min_value=0, max_value=MOST_TOKENS
+    )
     active = SwitchField(label="Switched on", help_text="While it is off, nobody can ask it and its calls are refused.")
 
     def __init__(self, *, by: Principal, agent: Agent | None = None, **options: Any) -> None:
@@ -90,7 +100,8 @@ class AgentForm(forms.Form):
         if agent:
             self.initial = {name: getattr(agent, name) for name in self.fields}
         else:
-            del self.fields["active"], self.fields["discovery"]
+            for later in ("active", "discovery", "daily_tokens", "daily_tokens_per_person"):
+                del self.fields[later]
 
     def clean_discovery(self) -> str:
         return str(self.cleaned_data["discovery"] or self.initial["discovery"])

@@ -43,6 +43,18 @@ class Line:
         }
 
 
+class TokenLine(Line):
+    @property
+    def figures(self) -> dict[str, str]:
+        tokens = self.counts.tokens
+        return {
+            "Tokens": number(self.counts.all_tokens),
+            "Input": number(tokens["input"]),
+            "Output": number(tokens["output"]),
+            "Estimated": number(tokens["estimated"]),
+        }
+
+
 class UsagePage(PageView):
     template_name = "console/usage/usage.html"
 
@@ -61,8 +73,11 @@ class UsagePage(PageView):
         }
         refused = {"outcome": "refused", "since": f"{min(usage.over_time):%Y-%m-%d %H:%M}"}
         refused |= {kind: slug.partition(GONE)[0] for kind, slug in self.only.items()}
+        callers = {slug: counts for slug, counts in usage.by_agent.items() if counts.sent or counts.refused}
         return {
             "usage": usage,
+            "token_total": TokenLine("Total", usage.total),
+            "token_lines": self._token_lines(names["agent"]),
             "total": Line("Total", usage.total),
             "periods": [(period.label, self._link(period=key), key == self.period) for key, period in PERIODS.items()],
             "filters": [(kind, _name(slug, names[kind]), self._link(**{kind: ""})) for kind, slug in self.only.items()],
@@ -70,7 +85,7 @@ class UsagePage(PageView):
             "steps": [Line(name, counts) for name, counts in steps.items()],
             "tables": [
                 (kind, self._lines(kind, found, names[kind]), len(found))
-                for kind, found in (("connector", usage.by_connector), ("agent", usage.by_agent))
+                for kind, found in (("connector", usage.by_connector), ("agent", callers))
             ],
             "reasons": [(label(code), count) for code, count in usage.total.refusals.most_common()],
             "refusals_link": f"/audit?{urlencode(refused)}",
@@ -82,6 +97,15 @@ class UsagePage(PageView):
             Line(_name(slug, names), counts, slug and self._link(**{kind: slug}), 100 * counts.sent / most)
             for slug, counts in list(found.items())[:MOST_ROWS]
         ]
+
+    def _token_lines(self, names: dict[str, str]) -> list[Line]:
+        most_first = sorted(self.usage.by_agent.items(), key=lambda item: -item[1].all_tokens)[:MOST_ROWS]
+        lines: list[Line] = [
+            TokenLine(_name(slug, names), counts, self._link(agent=slug))
+            for slug, counts in most_first
+            if counts.all_tokens
+        ]
+        return [*lines, TokenLine("All agents", self.usage.total)] if len(lines) > 1 else lines
 
     def _link(self, **changes: str) -> str:
         query = {"period": self.period, **self.only, **changes}

@@ -67,7 +67,7 @@ LEFT_OUT = {
         registry.Connector.paused_at registry.Tool.state registry.Tool.pending registry.Tool.gone_at
         registry.ApiDocument.given_by registry.ApiDocument.read_at sso.Provider.connected_at webhooks.Delivery
         webhooks.Webhook.refused_at webhooks.Webhook.refusal assistant.Chat assistant.Turn
-        people.Alert destinations.Feed destinations.DirectMessage
+        people.AccessRequest people.Alert destinations.Feed destinations.DirectMessage
         usage.Tally usage.Bookmark""",
     "the directory's, which sends it again": "scim.ScimUser scim.ScimGroup scim.KeptMembership",
     "worked out from the rest": """
