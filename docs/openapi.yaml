@@ -4392,6 +4392,20 @@ components:
             * `automatic` - Search first when there are more than 50
             * `all` - List them all
             * `search` - Search first
+        daily_tokens:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: Model tokens per day in all, counted in UTC. Null is no limit.
+        daily_tokens_per_person:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: The same, for each person that it acts for.
         created_at:
           type: string
           format: date-time
@@ -4478,6 +4492,20 @@ components:
             * `automatic` - Search first when there are more than 50
             * `all` - List them all
             * `search` - Search first
+        daily_tokens:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: Model tokens per day in all, counted in UTC. Null is no limit.
+        daily_tokens_per_person:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: The same, for each person that it acts for.
       required:
       - name
       additionalProperties: false
@@ -7449,6 +7477,20 @@ components:
             * `automatic` - Search first when there are more than 50
             * `all` - List them all
             * `search` - Search first
+        daily_tokens:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: Model tokens per day in all, counted in UTC. Null is no limit.
+        daily_tokens_per_person:
+          type: integer
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+          nullable: true
+          description: The same, for each person that it acts for.
       additionalProperties: false
     PatchedConnectorSettingsRequest:
       type: object

@@ -120,7 +120,7 @@ def test_a_member_is_refused_asks_and_an_admin_grants_it_from_the_notice(acme, f
         expect(alice.get_by_text("Ada gave you access.")).to_be_visible()
         alice.goto(conversation)
         press(alice, "Try again")
-        expect(alice.get_by_text("Here it is.")).to_be_visible()
+        expect(alice.locator("#thread").get_by_text("Here it is.")).to_be_visible()
         assert [event.outcome for event in acme.events("connector_called")] == ["ok"]
 
 

@@ -79,7 +79,7 @@ def lack_of(person: Person, agent: Agent, tool_name: str) -> Lack:
 
 
 def remedies_for(person: Person, agent: Agent, tool_name: str, lack: Lack) -> list[Remedy]:
-    """The narrowest first. None when there is no such tool."""
+    """Empty when there is no such tool."""
     if lack.refusal is None:
         return []
     if lack.refusal.code in ("not_acting_for_asker", "delegation_expired", "risk_too_high"):

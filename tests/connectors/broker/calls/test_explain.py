@@ -122,7 +122,7 @@ def test_a_member_learns_nothing_of_tools_that_are_not_theirs(acme, crm):
     alice = acme.session(acme.alice)
     with acme.scope():
         crm.toolset.tools.remove(Tool.objects.get(name="erase"))
-    unheld, unknown = (why(alice, acme.alice, tool).json() | {"tool": ""} for tool in ("erase", "unheard_of"))
+    unheld, unknown = (why(alice, acme.alice, tool).text.replace(tool, "") for tool in ("erase", "unheard_of"))
     assert unheld == unknown
     assert re.findall(r'value="conn.acme-crm.(\w+)', alice.get("/why").text) == ["search", "update"]
     offered_to_ada = re.findall(r'value="conn.acme-crm.(\w+)', acme.session(acme.ada).get("/why").text)
