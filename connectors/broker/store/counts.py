@@ -55,7 +55,7 @@ class Counts:
         self._now = now
         self._counts: dict[str, _Count] = {}
         self._changed: dict[str, Row] = {}
-        self._tokens: dict[str, Row] = {}
+        self._tokens: dict[str, dict[str, Any]] = {}
 
     def asking(self, names: Collection[str]) -> Statement:
         """For a caller that has a round trip to share. It gives the rows to `learn`."""
