@@ -55,7 +55,7 @@ def test_valid_arguments_pass_untouched(schema, sent):
     ],
 )
 def test_slips_are_mended(schema, sent, mended):
-    assert ArgumentChecker(schema).check(sent) == (mended, "", {})
+    assert ArgumentChecker(schema).check(sent)[:3] == (mended, "", {})
 
 
 @pytest.mark.parametrize(
