@@ -13,11 +13,15 @@ import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from connectors.registry.redaction.redactor import KINDS, Redaction, redactor_for
 from connectors.registry.redaction.results import counted, redact_result
+from tests.benchmarks.neighbours.stage import connect
 from tests.benchmarks.report import Figure, table
+from tests.fakes.mcp import FakeMcp, tool
 from tests.support import redaction as samples
+from tests.support.processes import Site
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 DOCUMENTS = ("openapi/*", "mcp-tools/*", "google-discovery/*")
@@ -25,7 +29,7 @@ TARGET_MS, TARGET_GROWTH = 2.0, 12.0
 
 
 def main():
-    figures = _speed()
+    figures = [*_speed(), *_whole_calls()]
     _accuracy()
     return figures
 
@@ -95,6 +99,39 @@ def _speed():
         *(Figure(f"Redacting 10 KB adds (ms): {row[0]}", row[2], at_most=TARGET_MS) for row in rows[:2]),
         *(Figure(f"Redacting ten times as much: {row[0]}", row[4], at_most=TARGET_GROWTH) for row in rows),
     ]
+
+
+def _whole_calls():
+    """One server behind two connectors, called in turn, so that whatever else the machine does falls on both."""
+    shapes, rows = ("records", "prose"), []
+    results, tools = {shape: _result(shape, 10_000) for shape in shapes}, list(map(tool, shapes))
+    handlers = {shape: lambda call, result=result: result for shape, result in results.items()}
+    with TemporaryDirectory() as folder, Site(folder) as site, FakeMcp(tools, handlers=handlers) as fake:
+        demo = site.demo()
+        for name, redact in (("plain", {}), ("redacting", {"kinds": list(KINDS)})):
+            connect(demo.api("ada"), name, fake.url, shapes, ["sales-assistant"], redact=redact)
+        run = demo.api("alice").post("/api/runs", json={"agent": "sales-assistant"}).json()
+        agent, [web] = demo.client(run["token"]), demo.children("web")
+
+        def ms(name, shape):
+            """Its wall time, and the web process's processor time."""
+            began, used = time.perf_counter(), _processor_seconds(web)
+            reply = agent.post(f"/api/runs/{run['id']}/calls", json={"tool": f"conn.{name}.{shape}", "arguments": {}})
+            wall = time.perf_counter() - began
+            assert ("[redacted email]" in reply.raise_for_status().text) == (name == "redacting")
+            time.sleep(0.01)  # A read's outcome is written after its reply.
+            return 1000 * wall, 1000 * (_processor_seconds(web) - used)
+
+        for shape in shapes:
+            times = [(*ms("plain", shape), *ms("redacting", shape)) for _ in range(120)][20:]
+            wall, used, redacting_wall, redacting_used = map(statistics.median, zip(*times, strict=True))
+            rows.append([shape, wall, redacting_wall - wall, used, redacting_used - used])
+    table(["A whole call of 10 KB, ms", "Nothing set", "Every kind adds", "Processor, nothing set", "Adds"], rows)
+    return [Figure(f"Redacting adds to a whole call (ms): {row[0]}", row[2], at_most=TARGET_MS) for row in rows]
+
+
+def _processor_seconds(pid):
+    return sum(int(it.read_text().split()[0]) for it in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
 def _accuracy():

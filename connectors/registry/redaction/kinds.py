@@ -12,8 +12,6 @@ from stdnum.us import ssn
 from connectors.registry.redaction.matching import linear
 from connectors.registry.redaction.passage import Passage, Place
 
-Found = Iterator[tuple[str, Place]]
-
 _TOKENS = (
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
     r"(?:gh[pousr]|npm|hf|shp(?:at|ca|pa|ss)|whsec|ntn|lin_api|do[opr]_v1|[sr]k_(?:live|test))_[A-Za-z0-9+/=]{16,}",
@@ -26,13 +24,17 @@ _TOKENS = (
 )
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\w+/=\s:,]|-\w)*(?:-----END [A-Z ]*-----)?"
 _TOKEN = linear(rf"\b(?:{'|'.join(_TOKENS)})|{_PRIVATE_KEY}")
-_CREDENTIAL = linear(r"""\b(?:[Bb]earer|Basic) [\w.~+/-]{12,}=*|://[^\s:/@"'\\]*:[^\s/@"\\]+@""")
+_SCHEME = r"""[Bb]earer|Basic|(?i:authorization["']?[:=] ?["']?[a-z-]{3,12})"""
+_CREDENTIAL = linear(rf"""\b(?:{_SCHEME}) [\w.~+/-]{{12,}}=*|://[^\s:/@"'\\]*:[^\s/@"\\]+@""")
 _SECRET_NAME = linear(
     r"(?i)(?:pass(?:word|wd|phrase)|\bpwd|secret|token|(?:api|secret|private|access|account|signing)[_ -]?key)"
     r"""(?:["']?\s*[:=]|>|"\s*,\s*"value")"""
 )
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]++[./-]?)++")
 _NAME = re.compile(r"[\w -]*\w")
+_PASSWORD_LABEL = re.compile(r"(?i)[\w -]{0,40}pass(?:word|wd|phrase) *+: ++")
+"""At the start of a line, where a password of several words needs no quotes."""
+_WORDS_OF_LINE = re.compile(r"""(?: ++[^\s"=:]++(?![=:]))*+""")
 _NOT_A_SECRET = re.compile(r"(?i)(?:page|next|sync|continuation|cursor|pagination|idempotency|client)[_ -]?token$")
 _PLACEHOLDER = re.compile(r"(?i)true|false|string|required|\*+|[<$%{].*[>}%]|\$[A-Z_]+")
 
@@ -73,27 +75,32 @@ _LABELLED = {
 }
 _FIRST_DIGIT = re.compile(r"\(?\d")
 
-_SEARCHES = (_TOKEN, _CREDENTIAL, _SECRET_NAME, _IBAN, *_LABELLED.values())
-CLUE = "|".join([*(f"(?:{it.pattern.decode()})" for it in _SEARCHES), r"@|%40|&#|\d(?:[ ()./-]{0,3}\d){6}"])
+_SEARCHES = "|".join(
+    f"(?:{it.pattern.decode()})" for it in (_TOKEN, _CREDENTIAL, _SECRET_NAME, _IBAN, *_LABELLED.values())
+)
+_ANY_SEARCH = linear(_SEARCHES)
+_NEED_NO_SEARCH = frozenset({"emails", "phones"})
+CLUE = rf"{_SEARCHES}|@|%40|&#|\d(?:[ ()./-]{{0,3}}\d){{6}}"
 """For RE2: a text in which it finds nothing holds no value of any kind, unless in look-alikes or escapes."""
 
 
-def find(passage: Passage, kinds: Set[str]) -> Found:
-    found = [(kind, place) for kind, finder in _FINDERS.items() if kind in kinds for place in finder(passage)]
-    yield from found
-    dialled = {(place.start + 1, place.end) for kind, place in found if kind == "phones"}
-    if checks := [check for check in _IN_DIGITS if check[0] in kinds]:
-        for run in _DIGITS.finditer(passage.view):
-            start, end = run.span()
-            if (start, end) in dialled:
-                continue
-            for kind, shape, check in checks:
-                if first := shape.search(passage.view, start - 1, end + 2):
-                    yield from ((kind, passage.number(*it)) for it in check(passage.view, first.start(), end + 2))
-    for kind in [kind for kind in _LABELLED if kind in kinds]:
-        for labelled in _LABELLED[kind].finditer(passage.ascii):
-            if number := _FIRST_DIGIT.search(passage.view, *labelled.span()):
-                yield kind, passage.number(number.start(), labelled.end())
+def find(passage: Passage, kinds: Set[str]) -> list[tuple[str, Place]]:
+    # Starting a search costs more than reading a short text, so one stands in for six.
+    view, worth_searching = passage.view, _ANY_SEARCH.search(passage.ascii)
+    sought = kinds if worth_searching else kinds & _NEED_NO_SEARCH
+    found = [(kind, place) for kind, finder in _FINDERS.items() if kind in sought for place in finder(passage)]
+    if not kinds.isdisjoint(_IN_DIGITS) and (runs := [run.span() for run in _DIGITS.finditer(view)]):
+        dialled = {(place.start + 1, place.end) for kind, place in found if kind == "phones"}
+        runs = [run for run in runs if run not in dialled]
+        for kind, (shape, check) in _IN_DIGITS.items():
+            for start, end in runs if kind in kinds else ():
+                if first := shape.search(view, start - 1, end + 2):
+                    found += [(kind, passage.number(*it)) for it in check(view, first.start(), end + 2)]
+    for kind, search in _LABELLED.items() if worth_searching else ():
+        for labelled in search.finditer(passage.ascii) if kind in kinds else ():
+            if number := _FIRST_DIGIT.search(view, *labelled.span()):
+                found.append((kind, passage.number(number.start(), labelled.end())))
+    return found
 
 
 def _secrets(passage: Passage) -> Iterator[Place]:
@@ -104,7 +111,7 @@ def _secrets(passage: Passage) -> Iterator[Place]:
         start, end = credential.span()
         if view[start] == ":":
             yield Place(view.index(":", start + 1) + 1, end - 1)
-        elif not _WORDS.fullmatch(word := view[start:end].partition(" ")[2]):
+        elif not _WORDS.fullmatch(word := view[start:end].rpartition(" ")[2]):
             yield Place(end - len(word), end)
     for label in _SECRET_NAME.finditer(passage.ascii):
         start = label.start()
@@ -113,6 +120,9 @@ def _secrets(passage: Passage) -> Iterator[Place]:
         if _NOT_A_SECRET.search(view, max(start - 14, 0), name.end()):
             continue
         if value := passage.value_of(start, name.end(), one_word=True):
+            line = view.rfind("\n", max(start - 80, 0), start) + 1
+            if _PASSWORD_LABEL.fullmatch(view, line, value.start) and (words := _WORDS_OF_LINE.match(view, value.end)):
+                value = Place(value.start, words.end())
             reached = value.end
             if value.end - value.start >= 4 and not _PLACEHOLDER.fullmatch(view, value.start, value.end):
                 yield value
@@ -121,7 +131,7 @@ def _secrets(passage: Passage) -> Iterator[Place]:
 def _emails(passage: Passage) -> Iterator[Place]:
     view = passage.view
     for sign, domain in _AT_SIGNS.items():
-        for found in domain.finditer(view) if sign in view else ():
+        for found in domain.finditer(view) if sign[0] in view else ():
             at = found.start()
             mailbox = _MAILBOX_BACKWARDS.match(view[max(at - 64, 0) : at][::-1])
             if mailbox and not found[0].endswith(_FILE_ENDINGS):
@@ -153,14 +163,22 @@ def _international_phones(passage: Passage) -> Iterator[Place]:
 
 def _dialled_length(text: str) -> int:
     """How much of the text is a number that its country could have. What follows it may be digits too."""
-    for group in reversed(list(_GROUP.finditer(text))):
-        digits = _NOT_DIGIT.sub("", text[: group.end()].replace("(0)", "")).lstrip("0")
-        size = next((it for it in (1, 2, 3) if int(digits[:it] or 0) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), 0)
-        if size and len(digits) >= 7:
-            number = phonenumbers.PhoneNumber(int(digits[:size]), int(digits[size:]), None, digits[size] == "0")
-            if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-                return group.end()
+    while text:
+        digits = _NOT_DIGIT.sub("", text.replace("(0)", "")).lstrip("0")
+        if len(digits) < 7:
+            break
+        if _is_possible(digits[:3], len(digits)):
+            return len(text)
+        text = text.rstrip("0123456789").rstrip(" ()./-")
     return 0
+
+
+@cache
+def _is_possible(start: str, length: int) -> bool:
+    """A country's code has up to three digits, and only the length of what follows it counts."""
+    size = next((it for it in (1, 2, 3) if int(start[:it]) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), 3)
+    number = phonenumbers.PhoneNumber(int(start[:size]), 10 ** (length - size - 1))
+    return bool(phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE)
 
 
 def _national_phones(view: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -195,4 +213,4 @@ _FINDERS: dict[str, Callable[[Passage], Iterator[Place]]] = {
     "ibans": _ibans,
     "phones": _international_phones,
 }
-_IN_DIGITS = (("cards", _CARD, _cards), ("ssns", _SSN, _ssns), ("phones", _NATIONAL, _national_phones))
+_IN_DIGITS = {"cards": (_CARD, _cards), "ssns": (_SSN, _ssns), "phones": (_NATIONAL, _national_phones)}

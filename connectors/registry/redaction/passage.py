@@ -24,14 +24,16 @@ _LOOKALIKE = re.compile(f"[{LOOKALIKES}\ud800-\udfff]")
 _BRACKET = re.compile(r""""[^"\n]*+"|'(?<!\w')[^'"\n]*+'|[{}\[\]]""")
 _SEPARATOR = re.compile(
     r"""(?:[ :]{1,3}(?=["']\s*:))?(?P<quote>["']?)(?:(?<=")\s*,\s*"[vV]alue")?"""
-    r"""(?:(?<=")\s*:\s*|\*{0,2} ?(?:=>|[:=])\*{0,2}[ \t]*)"""
+    r"""(?:(?<=")\s*:\s*|[*`]{0,2}[ \t]{0,60}+(?:=>|[:=])\*{0,2}[ \t]*)"""
 )
 _QUOTED = re.compile(r""""([^"\n]*+)|'((?:[^'\\\n]++|\\.)*+)""")
 _LITERAL = re.compile(r"[^\s,}\]]*+")
 _PARAMETER = re.compile(r"[^\s&;]*+")
 _REST_OF_LINE = re.compile(r"(?:[^\r\n,;]++|[,;](?! ?[^\W\d]\w{0,40}[:=]))*+")
 _NEXT_LINE = re.compile(r"\r?\n([ \t]*+(?:- )?)[^\r\n]*+")
+_TAG_START = re.compile(r"<(?:[\w.-]++:)?\Z")
 _TAG_END = re.compile(r"(?:\s[^<>]{0,200})?(?<!/)>")
+_DECODER = json.JSONDecoder()
 
 
 class Place(NamedTuple):
@@ -53,7 +55,7 @@ class Passage:
         for start, end in self.escaped:
             pieces += text[at:start], BLANK * (end - start)
             at = end
-        self._literal = MARK.sub(lambda mark: BLANK * len(mark[0]), "".join([*pieces, text[at:]]))
+        self._literal = MARK.sub(_blanked, "".join([*pieces, text[at:]]) if pieces else text)
         view = self._literal if text.isascii() else _LOOKALIKE.sub(_plain, self._literal)
         # Such an escape is left in a quoted Python value, where its letter would join the next word.
         self.view = view.replace("\\n", "\n\n").replace("\\r", "\n\n").replace("\\t", "  ") if "\\" in view else view
@@ -70,7 +72,7 @@ class Passage:
 
     def decoded(self, start: int, end: int) -> str:
         try:
-            return str(json.loads(f'"{self.text[start:end]}"'))
+            return str(_DECODER.raw_decode(f'"{self.text[start:end]}"')[0])
         except ValueError:
             mended = _ESCAPE.sub(lambda escape: escape[1] or "\\\\", self.text[start:end])
             return str(json.loads(f'"{mended}"', strict=False))
@@ -113,8 +115,9 @@ class Passage:
     def value_of(self, start: int, end: int, *, one_word: bool = False) -> Place | None:
         """What is given for the name at this place, as in JSON, YAML, XML, a query or a line of a form."""
         view = self.view
-        if view[start - 1 : start] == "<":
-            return self._element(start, end)
+        tag = _TAG_START.search(view, max(start - 40, 0), start) if view[start - 1 : start] in "<:" else None
+        if tag and (element := self._element(tag.start() + 1, end)):
+            return element
         if not (separator := _SEPARATOR.match(view, end)):
             return None
         at, in_json = separator.end(), separator["quote"] == '"'
@@ -161,6 +164,10 @@ def _escaped_strings(text: str) -> Iterator[tuple[int, int]]:
     while string := _TO_AN_ESCAPE.match(text, at):
         yield string.span(1)
         at = string.end()
+
+
+def _blanked(mark: re.Match[str]) -> str:
+    return BLANK * len(mark[0])
 
 
 def _plain(lookalike: re.Match[str]) -> str:

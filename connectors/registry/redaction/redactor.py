@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 
 from connectors.registry.redaction.matching import letters_of, linear
 from connectors.registry.redaction.passage import LOOKALIKES, MARK, Passage, Place
@@ -36,6 +36,7 @@ _SECONDS, _SECONDS_PER_CHARACTER = 0.25, 4e-6
 _BETWEEN_LETTERS = r"[_ .'/#&()-]{0,3}"
 _REST_OF_KEY = re.compile(r'[^"\n]{0,300}+"\s*+:')
 _END_OF_WORD_BACKWARDS = re.compile(r"[_-]*+[^\W_]")
+_ENCODERS = {only_ascii: json.JSONEncoder(ensure_ascii=only_ascii) for only_ascii in (True, False)}
 
 
 class CannotRedact(Exception):
@@ -53,7 +54,7 @@ class Redactor:
         self.names = frozenset(map(letters_of, setting.get("fields", ())))
         # Longest first, so that `name` does not hide `name_suffix`.
         spelt = "|".join(_BETWEEN_LETTERS.join(name) for name in sorted(self.names, key=len, reverse=True))
-        self.fields = linear(rf"(?i)(?:{spelt})[_?#)]{{0,2}}") if spelt else None
+        self.fields: Any = linear(rf"(?i)(?:{spelt})[_?#)]{{0,2}}") if spelt else None
         self.patterns = [(linear(f"(?m){pattern}"), '"' in pattern) for pattern in setting.get("patterns", ())]
         self._clue = linear(rf"{CLUE}|[\\{LOOKALIKES}]" + (f"|(?i:{spelt})" if spelt else ""))
         self._setting = setting
@@ -76,12 +77,8 @@ def _compiled(setting: str) -> Redactor:
     return Redactor(json.loads(setting))
 
 
-class _Change(NamedTuple):
-    place: Place
-    what: str
-    """A kind, `fields` or `patterns`. Empty for a string that was redacted by itself."""
-    text: str = ""
-    counts: Counter[str] | None = None
+_Change = tuple[Place, list[str], str]
+"""Where, what was found there (a kind, `fields` or `patterns`), and its text if it was redacted by itself."""
 
 
 class Redaction:
@@ -100,33 +97,37 @@ class Redaction:
 
     def text(self, text: str) -> str:
         deadline = time.thread_time() + _SECONDS + _SECONDS_PER_CHARACTER * len(text)
-        return self._text(text, self.counts, deadline, 0)
+        found: list[str] = []
+        redacted = self._text(text, found, deadline, 0)
+        self.counts.update(found)
+        return redacted
 
     def data(self, value: Any) -> Any:
         """Searched as JSON text, which is several times quicker than string by string."""
         text = json.dumps(value, ensure_ascii=False)
         return value if (redacted := self.text(text)) is text else json.loads(redacted)
 
-    def _text(self, text: str, counts: Counter[str], deadline: float, depth: int) -> str:
+    def _text(self, text: str, all_found: list[str], deadline: float, depth: int) -> str:
         if depth > _DEEPEST:
             raise CannotRedact("It holds JSON inside JSON, nested too deeply.")
         passage, redactor = Passage(text), self.redactor
-        changes = [_Change(place, "fields") for place in self._fields(passage)]
-        changes += (_Change(place, kind) for kind, place in redactor.find(passage, redactor.kinds))
-        changes += (_Change(place, "patterns") for place in self._patterns(passage, deadline))
+        changes: list[_Change] = [(place, ["fields"], "") for place in self._fields(passage)] if redactor.fields else []
+        changes += [(place, [kind], "") for kind, place in redactor.find(passage, redactor.kinds)]
+        if redactor.patterns:
+            changes += [(place, ["patterns"], "") for place in self._patterns(passage, deadline)]
         for start, end in passage.escaped:
-            inner, found = passage.decoded(start, end), Counter[str]()
-            if redactor.may_find(inner) and (redacted := self._text(inner, found, deadline, depth + 1)) is not inner:
+            if not redactor.may_find(inner := passage.decoded(start, end)):
+                continue
+            found: list[str] = []
+            if (redacted := self._text(inner, found, deadline, depth + 1)) is not inner:
                 if _REST_OF_KEY.match(text, end):
                     redacted += f" {self._number_for(inner)}"
-                written = json.dumps(redacted, ensure_ascii=text[start:end].isascii())[1:-1]
-                changes.append(_Change(Place(start, end), "", written, found))
-        return self._changed(passage, changes, counts) if changes else text
+                written = _ENCODERS[text[start:end].isascii()].encode(redacted)[1:-1]
+                changes.append((Place(start, end), found, written))
+        return self._changed(passage, changes, all_found) if changes else text
 
     def _fields(self, passage: Passage) -> Iterator[Place]:
         view, reached, table_end = passage.view, 0, 0
-        if self.redactor.fields is None:
-            return
         names = [name.span() for name in self.redactor.fields.finditer(_quickest(view))]
         short = (it for it in passage.escaped if it[1] - it[0] < _LONGEST_KEY)
         names += (it for it in short if letters_of(passage.decoded(*it)) in self.redactor.names)
@@ -151,21 +152,19 @@ class Redaction:
                     raise CannotRedact("A pattern took too long.")
                 yield from passage.fitted(*match.span())
 
-    def _changed(self, passage: Passage, changes: list[_Change], counts: Counter[str]) -> str:
+    def _changed(self, passage: Passage, changes: list[_Change], all_found: list[str]) -> str:
         text, at = passage.text, 0
         pieces: list[str] = []
-        changes.sort(key=lambda change: (change.place.start, -change.place.end))
-        for (start, end, bare), what, written, found in changes:
-            if start < at or start == end or MARK.fullmatch(text, start, end):
+        changes.sort(key=lambda change: (change[0].start, -change[0].end))
+        for (start, end, bare), found, written in changes:
+            if start < at or start == end or (text[start] == "[" and MARK.fullmatch(text, start, end)):
                 at = max(at, end) if start < at else at
                 continue
-            if found:
-                counts.update(found)
-            else:
-                counts[what] += 1
+            all_found += found
+            if not written:
                 is_key = not bare and _REST_OF_KEY.match(passage.view, end)
                 number = f" {self._number_for(text[start:end])}" if is_key else ""
-                written = f"[redacted{_MARKS.get(what, '')}{number}]"
+                written = f"[redacted{_MARKS.get(found[0], '')}{number}]"
             pieces += text[at:start], f'"{written}"' if bare else written
             at = end
         return "".join([*pieces, text[at:]]) if pieces else text

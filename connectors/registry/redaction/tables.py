@@ -1,4 +1,4 @@
-"""A field's name may head a column: in CSV, in a Markdown table, or in JSON rows that are lists."""
+"""A field's name may head a column: in CSV, in a drawn table, or in JSON rows that are lists."""
 
 import re
 from collections.abc import Iterator, Set
@@ -7,10 +7,11 @@ from connectors.registry.redaction.matching import letters_of
 from connectors.registry.redaction.passage import Passage, Place
 
 _LONGEST_HEADING_ROW = 4000
-_ENDS_A_HEADING = re.compile(r'["*]{0,2} *+(?:[,;\t|\]\r\n]|$)')
-_CELLS = {it: re.compile(rf' *+(?:"((?:[^"]++|"")*+)"|([^{it}\r\n]*+)) *+([{it}]|\r?\n|\Z)?') for it in "|\t;,"}
+_ENDS_A_HEADING = re.compile(r'["*]{0,2} *+(?:[,;\t|│\]\r\n]|$)')
+_CELLS = {it: re.compile(rf' *+(?:"((?:[^"]++|"")*+)"|([^{it}\r\n]*+)) *+([{it}]|\r?\n|\Z)?') for it in "|│\t;,"}
 _BLANK_LINES = re.compile(r"(?: *+\r?\n)++")
 _RULE = re.compile(r":?-+:?")
+_DRAWN_LINES = re.compile(r"(?: *+[-─├]*+[+┼][-+─┼┤]++ *+\r?\n)*+")
 _NEXT_ROW = re.compile(r'\s*+,\s*+(?:"(?:rows|data|values)"\s*+:\s*+\[\s*+)?(?=\[)')
 _ITEM = re.compile(r'\s*+(?:"([^"\n]*+)"|([^\s,\[\]{}"]++)|(?=[\[{]))')
 _AFTER_ITEM = re.compile(r"\s*+([,\]])")
@@ -55,6 +56,7 @@ def _lines(view: str, start: int) -> Iterator[Row]:
     delimiter = max(_CELLS, key=heading.count)
     width = 0
     while at < len(view):
+        at = drawn.end() if width and (drawn := _DRAWN_LINES.match(view, at)) else at
         gap = _BLANK_LINES.match(view, at) if width > 1 else None
         cells, at = [], gap.end() if gap else at
         while cell := _CELLS[delimiter].match(view, at):

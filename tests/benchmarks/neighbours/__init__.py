@@ -18,6 +18,7 @@ ROWS = [
     waiting.ask_pages,
     waiting.tabs,
     bodies.large_calls,
+    bodies.redacted_results,
     bodies.large_import,
     changes.invitations,
     changes.held_lock,

@@ -5,6 +5,7 @@ import time
 
 import uvloop
 
+from connectors.registry.redaction.redactor import KINDS
 from tests.benchmarks.load import Caller
 from tests.benchmarks.neighbours.heavy_upstream import rows
 from tests.benchmarks.neighbours.stage import connect
@@ -21,6 +22,7 @@ async def _repeat(target, arguments, expected):
         assert status == 200, reply[:300]
         assert expected in reply, reply[:300]
     caller.transport.close()
+    return reply
 
 
 def large_calls(stage):
@@ -30,6 +32,20 @@ def large_calls(stage):
         uvloop.run(_repeat(give, {"text": "all"}, b"179999"))
     with stage.noise("Arguments of 3.5 MB"):
         uvloop.run(_repeat(take, given, b"said 35000"))
+
+
+def redacted_results(stage):
+    redact = {"kinds": list(KINDS), "fields": ["city"]}
+    connect(stage.ada, "Redacted", f"{stage.heavy}/few", ["give"], ["sales-assistant"], redact=redact, text_cap=100_000)
+    give = stage.target("redacted.give")
+    with stage.noise("Redacted results of 8 MB, cut and kept"):
+        call_id = json.loads(uvloop.run(_repeat(give, {"text": "all"}, b'"fields":80000')))["id"]
+    agent, until = stage.demo.client(), time.perf_counter() + SECONDS
+    with stage.noise("Selections from one of them"):
+        while time.perf_counter() < until:
+            asked = {"select": "rows[?id==`179999`].city | [0]"}
+            picked = agent.get(f"/api/calls/{call_id}/result", params=asked, headers=give.headers).json()
+            assert picked["result"]["content"][0]["text"] == '"[redacted]"', picked
 
 
 def _large_document():

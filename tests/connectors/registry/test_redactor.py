@@ -216,3 +216,26 @@ def test_a_setting_has_one_spelling():
     }
     assert clean_redact(typed) == {"kinds": ["secrets", "emails"], "fields": ["salary", "dob"]}
     assert clean_redact(None) == clean_redact({"kinds": []}) == {}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "<hr:Salary>98765</hr:Salary><hr:Team>Sales</hr:Team>",
+        "Salary     : 98765\nTeam       : Sales",
+        "`salary`: 98765\n`team`: Sales",
+        " team  | salary\n-------+--------\n Sales |  98765\n Sales |  98765\n(2 rows)",
+        "+--------+-------+\n| salary | team  |\n+--------+-------+\n|  98765 | Sales |\n+--------+-------+\n",
+        "┌───────┬────────┐\n│ team  │ salary │\n├───────┼────────┤\n│ Sales │  98765 │\n└───────┴────────┘\n",
+        "password     = ab98765\nteam         = Sales",
+        "<wsse:Password>ab98765</wsse:Password>Sales",
+        "db_password: correct horse 98765\nteam: Sales",
+        "Password: ab98765 Team: Sales",
+        '{"Authorization": "token 98765abcdef0123", "team": "Sales"}',
+    ],
+)
+def test_values_are_found_as_shells_and_other_programs_print_them(written):
+    redactor = redactor_for({"kinds": ["secrets"], "fields": ["salary"]})
+    for text in (written, written.replace("\n", "\r\n"), json.dumps({"output": written})):
+        redacted = Redaction(redactor).text(text)
+        assert ("98765" in redacted, redacted.count("Sales")) == (False, written.count("Sales"))
