@@ -42,7 +42,7 @@ def counted(value: Any, redactor: Redactor, work: Callable[[Redaction, Any], Any
 def redact_result(redaction: Redaction, result: Json, *, is_listing: bool = False) -> Json:
     """A tool's result, a resource, a prompt or a list of them. The input is not changed."""
     apart = {"nextCursor": result["nextCursor"]} if is_listing and "nextCursor" in result else {}
-    copy = _text_copy(result)
+    copy = text_copy(result)
     rest = {
         name: it for name, it in result.items() if name not in apart and (copy is None or name != "structuredContent")
     }
@@ -56,7 +56,7 @@ def redact_result(redaction: Redaction, result: Json, *, is_listing: bool = Fals
     return redacted
 
 
-def _text_copy(result: Json) -> int | None:
+def text_copy(result: Json) -> int | None:
     """Which block repeats the structured content. Then it is searched and counted once."""
     structured, content = result.get("structuredContent"), result.get("content")
     if isinstance(structured, dict | list) and isinstance(content, list):

@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from connectors.registry.redaction.redactor import Redaction, Redactor
-from connectors.registry.redaction.results import redact_result
+from connectors.registry.redaction.results import redact_result, text_copy
 from connectors.upstream.source import Json
 from people.packed import unpack
 
@@ -31,7 +31,8 @@ def try_on(subject: str | Json, redactor: Redactor) -> Trial:
 
 def _in_words(result: Json) -> str:
     blocks = result.get("content")
-    rest = [it for name, it in result.items() if it and name not in ("content", "isError", "resultType")]
+    left_out = ("content", "isError", "resultType", *(() if text_copy(result) is None else ("structuredContent",)))
+    rest = [it for name, it in result.items() if it and name not in left_out]
     return "\n\n".join(map(_part, [*(blocks if isinstance(blocks, list) else [blocks]), *rest]))
 
 

@@ -63,6 +63,10 @@ def why_unfit(schema: Json, name: str, value: Any) -> str:
     if unknown := next((path for path, _ in outline.top.undeclared(alone) if len(path) > 1), None):
         return f"has no field {shorten(str(unknown[-1]), 80)}"
     for error in validator_for(root).iter_errors(alone):
+        if error.instance_path and error.kind.name == "enum":
+            # The library's own words name only the first two.
+            choices = ", ".join(json.dumps(it, ensure_ascii=False) for it in error.kind.as_dict()["options"])
+            return f"does not fit its schema: use one of {shorten(choices, 400)}"
         if error.instance_path:
             return f"does not fit its schema: {shorten(error.message, 200)}"
     # Under alternatives, a fault in one argument is reported of the whole.

@@ -50,6 +50,7 @@ def test_an_admin_fixes_arguments_sees_what_is_left_open_and_tries_it(acme, fake
     refused = page.send(ada, "shaping", alias="issues", **fixing(limit="many"))
     assert (refused.status, refused.form("shaping")["fields"]["alias"]) == (400, ["issues"])
     assert "The value of limit: For find, limit does not fit" in refused.text
+    assert 'use one of "new", "old"' in page.send(ada, "shaping", **fixing(order="newest")).text
 
     page.send(ada, "shaping", alias="issues", **fixing(repo=" 007 ", to="email"))
     saved = page.send(ada, "shaping", **fixing(limit=" 5"))
