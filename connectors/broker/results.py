@@ -70,11 +70,14 @@ def _capped(result: Json, text_cap: int, how: Finishing) -> Finished:
     if not too_long and sum(len(_text(block)) for block in content) <= text_cap:
         return Finished(result)
     shown, texts, offset = _within(content, text_cap)
-    in_blocks = len(texts)
     uncut = Uncut.of(texts, text_cap, too_long)
-    if offset == sum(map(len, texts[:in_blocks])):
+    if (room := uncut.first_part) < offset:
+        shown, texts, offset = _within(content, room)
+        if texts != uncut.texts[: len(texts)]:  # A link is no longer shown, so its address must be kept.
+            uncut = Uncut.of(texts, text_cap, too_long)
+    if offset == sum(map(len, texts)):
         # Half an object would pass for the whole, so it goes on as text, in whatever room is left.
-        more, _, taken = _within([_text_block(text) for text in uncut.texts[in_blocks:]], text_cap - offset)
+        more, _, taken = _within([_text_block(text) for text in uncut.texts[len(texts) :]], room - offset)
         shown, offset = [*shown, *more], offset + taken
     rest = {name: value for name, value in result.items() if name not in too_long}
     if offset == uncut.size:
@@ -86,14 +89,15 @@ def _material_capped(result: Json, text_cap: int, how: Finishing) -> Finished:
     texts = [holder["text"] for holder in _text_holders(result)]
     if sum(map(len, texts)) <= text_cap:
         return Finished(result)
-    cut, uncut, room = copy.deepcopy(result), Uncut.of(texts, text_cap), text_cap
-    mark = _cut_mark(uncut, text_cap, how)
+    cut, uncut = copy.deepcopy(result), Uncut.of(texts, text_cap)
+    offset = room = uncut.first_part
+    mark = _cut_mark(uncut, offset, how)
     for holder in _text_holders(cut):
         text = holder["text"]
         if len(text) > room:
             holder["text"], mark = f"{text[:room]}\n{mark}".lstrip("\n"), "[Cut]"
         room = max(room - len(text), 0)
-    return _marked(cut, uncut, text_cap, how)
+    return _marked(cut, uncut, offset, how)
 
 
 def _marked(result: Json, uncut: Uncut, offset: int, how: Finishing) -> Finished:

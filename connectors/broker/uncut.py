@@ -14,6 +14,9 @@ READ_TOOL = "read_result"
 META_KEY = "patchbay/cut"
 
 _OUTLINE_ROOM = range(300, 1001)
+_FAR_PAST = 4
+"""Times the cap."""
+_SAMPLE = 800
 
 
 class Uncut:
@@ -28,6 +31,7 @@ class Uncut:
     @classmethod
     def of(cls, texts: list[str], cap: int, fields: dict[str, Any] | None = None) -> "Uncut":
         """`fields` are those that were left out of the result. Each is added, unless a text says the same."""
+        texts = list(texts)
         uncut = cls(texts, cap, [])
         for place, text in enumerate(texts):
             with suppress(ValueError, RecursionError):
@@ -55,6 +59,15 @@ class Uncut:
     @property
     def size(self) -> int:
         return sum(map(len, self.texts))
+
+    @property
+    def first_part(self) -> int:
+        """How much the cut shows. Of JSON far past the cap, a sample beside the outline says as much as a capful."""
+        far = _FAR_PAST * self.cap
+        if sum(len(self.texts[place]) for place in self.document) <= far:
+            return self.cap
+        words_before = sum(map(len, self.texts[: self.document[0]]))
+        return min(self.cap, _SAMPLE + (words_before if words_before <= far else 0))
 
     def value(self) -> Any:
         if not self.document:

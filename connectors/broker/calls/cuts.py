@@ -60,7 +60,8 @@ def uncut_of(run: RunFacts, tool: ToolFacts, call_id: str) -> bytes:
     """Only for `stored.read_uncut`, which decides who may have it."""
     redaction, _, uncut = (payloads.uncut(run.tenant.keyring, call_id) or b"").partition(b" ")
     if not uncut:
-        raise Conflict("No more of that result is kept. It was not cut, or an hour has passed.", code="result_not_kept")
+        why = "It was not cut, an hour has passed, or newer results needed its room."
+        raise Conflict(f"No more of that result is kept. {why}", code="result_not_kept")
     if _redaction_of(tool) not in (b"", redaction):
         raise Conflict("That result is no longer given out: its connector's redaction changed.", code="result_not_kept")
     return uncut

@@ -65,7 +65,6 @@ OUTCOME_UNKNOWN = (
 _FAILED = "The connected system did not give a result."
 _TURNED_AWAY = "The connected system turned the call away and asked for a wait. It is not sent again: ask anew."
 _ONLY_THIS_CALL = "The key stays in use: it may only lack a permission for this tool. Do not repeat this call."
-_SMALL_RESULT = 16 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -311,7 +310,7 @@ async def _record_outcome(
     if report.retry_after:
         kept["retry_at"] = (timezone.now() + timedelta(seconds=report.retry_after)).isoformat()
     # A small result shares the outcome's commit. A large one would hold up the event loop, and other calls.
-    is_small = keep and (measures["bytes_received"] or 0) <= _SMALL_RESULT
+    is_small = keep and (measures["bytes_received"] or 0) <= payloads.SMALL_BYTES
     result = partial(payloads.sealed_row, dispatch.run, report.id, Payload.Part.RESULT, kept) if is_small else None
     unkept = keep and not is_small
 

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from audit.ids import new_id
@@ -14,6 +16,13 @@ from people.scope import tenant_scope
 from vault.sealing import Keyring
 
 KEPT_FOR = timedelta(hours=24)
+SMALL_BYTES = 16 * 1024
+"""Up to here, a result takes little more room than its call's events."""
+
+_RESULTS = (Payload.Part.RESULT, Payload.Part.UNCUT)
+_MEASURE_EVERY = 1 / 64
+"""Of the quota, since measuring reads a row for each result."""
+_kept_since_measuring: dict[tuple[str, str], float] = {}
 
 
 def sealed_row(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: timedelta = KEPT_FOR) -> Row:
@@ -30,6 +39,24 @@ def keep(run: RunFacts, call_id: str, part: Payload.Part, value: Any, kept_for: 
     with tenant_scope(run.tenant.id):
         # It is there already when an earlier try lost only the answer to its commit.
         Payload.objects.bulk_create([payload], ignore_conflicts=True)
+        if part in _RESULTS and len(payload.sealed) > SMALL_BYTES:
+            _make_room(payload)
+
+
+def _make_room(newest: Payload) -> None:
+    """An organisation's large results of each part have a quota. The oldest go, since they have mostly been read."""
+    room, whose = settings.MAX_KEPT_RESULT_BYTES, (newest.organisation_id, newest.part)
+    _kept_since_measuring[whose] = _kept_since_measuring.get(whose, room) + len(newest.sealed)
+    if _kept_since_measuring[whose] < room * _MEASURE_EVERY:
+        return
+    _kept_since_measuring[whose] = 0
+    room -= len(newest.sealed)
+    others = Payload.objects.filter(part=newest.part).exclude(call_id=newest.call_id)
+    large = others.annotate(size=Length("sealed")).filter(size__gt=SMALL_BYTES)
+    for payload_id, size in list(large.order_by("-pk").values_list("pk", "size")):
+        room -= size
+        if room < 0:
+            Payload.objects.filter(pk=payload_id).delete()
 
 
 def fetch(keyring: Keyring, call_ids: list[str], part: Payload.Part) -> dict[str, Any]:

@@ -22,6 +22,11 @@ from people.packed import LARGE_BYTES, dump, is_packed, unpack
 log = logging.getLogger(__name__)
 
 _WITHHELD = "[withheld: it could not be redacted]"
+_LINK_WITHHELD = (
+    "The server asked the person to open a link, such as to sign in. The link holds a value that this connector "
+    "redacts and would not work without it, so the call was stopped. Sign in at the system itself, or ask an admin "
+    "to change the connector's redaction."
+)
 _LONGEST_PROGRESS = 4096
 
 
@@ -129,7 +134,10 @@ class CallRedaction:
             redacted = await self._run(redact_message, list(questions.values()), len(dump(questions)))
         except Withheld:
             raise UpstreamError("The server's question could not be redacted.", may_have_run=True) from None
-        return await ask(dict(zip(questions, redacted, strict=True)))
+        shown = dict(zip(questions, redacted, strict=True))
+        if any(shown[name].get("url") != question.get("url") for name, question in questions.items()):
+            raise UpstreamError(_LINK_WITHHELD, may_have_run=True)
+        return await ask(shown)
 
 
 def redact_kept(report: Report, redactor: Redactor, method: str) -> None:

@@ -1,5 +1,6 @@
 """One turn, from the question to each way in which it can end."""
 
+import json
 import re
 
 import pytest
@@ -16,9 +17,10 @@ from connectors.demo.fakes.google.app import FakeGoogle
 from connectors.demo.fakes.google.samples import ALICE
 from connectors.toolsets.models import ToolsetTool
 from tests.connectors.assistant.ask.conftest import HELD
+from tests.connectors.broker.calls.test_redaction import HIDDEN, MAIL, ROW, SETTING, is_clean, row
 from tests.connectors.registry.oauth.signing_in import connect, live
 from tests.connectors.upstream.google.office import Office
-from tests.fakes.mcp import FakeMcp, tool
+from tests.fakes.mcp import FakeMcp, RpcError, text, tool
 from tests.fakes.models import DROP, HANG, FakeAnthropic, Say, Status
 from tests.fakes.oauth import ProtectedMcp
 from tests.fakes.server import serve
@@ -335,6 +337,25 @@ def test_the_model_picks_from_a_result_that_was_too_long_for_it_in_a_later_turn(
         assert "Read a long result" in talk.say("And row 4321?").text
     earlier, wrong, picked = told(model)
     assert (call_id in earlier, "JMESPath" in wrong, picked, len(fake.calls)) == (True, True, "4321", 1)
+
+
+def test_no_marker_reaches_the_model_or_the_page(acme, model, alice):
+    def fail(call):
+        raise RpcError(-32000, f"No {MAIL}")
+
+    handlers = {"one": row, "fail": fail, "many": lambda call: text(json.dumps([ROW] * 380))}
+    handlers["all"] = lambda call: {"content": [], "structuredContent": {"rows": [ROW] * 3000}}
+    with FakeMcp(list(map(tool, handlers)), handlers=handlers) as fake:
+        add_connector(acme, fake.url, key=None, redact=SETTING)
+        play(model, *map(calling, handlers))
+        talk = ask(alice)
+        one, failed, many, cut = told(model)
+        assert (json.loads(one), "No [redacted email]" in failed, "[redacted card]" in many) == (HIDDEN, True, True)
+        assert len(cut) < 1500
+        play(model, calling("read_result", "", call_id=re.search(r"call_id (\w+)", cut)[1], select="rows[-1]"))
+        talk.say("And the last?")
+    assert json.loads(told(model)[-1]) == HIDDEN
+    assert is_clean(model.bodies, talk.page())
 
 
 def test_a_long_conversation_sheds_its_oldest_turns(model, alice, settings):

@@ -43,7 +43,8 @@ def part(client, call_id, **query):
     return client.get(f"/api/calls/{call_id}/result", params=query)
 
 
-def test_one_field_of_five_megabytes_takes_few_tokens_and_one_call(acme, crm, fake):
+def test_one_field_of_five_megabytes_takes_few_tokens_and_one_call(acme, fake):
+    add_connector(acme, fake.url, text_cap=100_000)
     whole = json.dumps(table(43_000), ensure_ascii=False)
     assert len(whole) > 5_000_000
     fake.handlers["search"] = lambda call: text(whole)
@@ -61,17 +62,68 @@ def test_one_field_of_five_megabytes_takes_few_tokens_and_one_call(acme, crm, fa
     assert "{rows: [43,000 of {id: number, owner: {name: text}, note: text}], next: null}" in mark
     assert [it.text for it in picked.content] == ['"Owner 31337"']
     seen = [listed.description, json.dumps([listed.input_schema, asked]), *(it.text for it in cut.content), "Owner"]
-    assert len("".join(seen)) < 3000
+    assert len("".join(seen).encode()) < 2000  # No token is shorter than a byte.
     assert len(fake.calls) == 1
+
+
+LINK = {"type": "resource_link", "uri": "crm://kept", "name": "A lead"}
+ROWS = [json.dumps(row) for row in table(400)["rows"]]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "structured", "shown"),
+    [
+        (["word " * 2100], None, 10_000),
+        (["word " * 20_000], None, 10_000),
+        ([json.dumps(table(100))], None, 10_000),
+        ([json.dumps(table(400))], table(400), 800),
+        (["word " * 1000], table(400), 5800),
+        (["word " * 2100], table(400), 10_000),
+        (["word " * 20_000], table(400), 800),
+        (["Link: </next>", json.dumps(table(400))], None, 813),
+        ([*ROWS[:20], LINK, *ROWS[20:]], None, 800),
+    ],
+    ids=lambda it: str(it)[:8],
+)
+def test_only_json_far_past_the_cap_is_cut_to_a_sample(blocks, structured, shown):
+    content = [it if it is LINK else {"type": "text", "text": it} for it in blocks]
+    cut, uncut = finish({"content": content, "structuredContent": structured}, Finishing(10_000))
+    said = "".join(it["text"] for it in cut["content"][:-1])
+    assert len(said) == cut["_meta"][META_KEY]["next_offset"] == shown
+    whole = said + "".join(read_part(uncut, 10**6, shown, "").texts)
+    assert whole.startswith("".join(json.dumps(it, separators=(",", ":")) if it is LINK else it for it in blocks))
+
+
+def test_an_organisations_oldest_large_results_make_room_for_its_newest(acme, globex, run, fake, settings):
+    settings.MAX_KEPT_RESULT_BYTES = 100_000
+    noise = Random(1).randbytes(35_000).hex()
+    fake.handlers["search"] = fake.handlers["update"] = lambda call: text(noise)
+    add_connector(globex, fake.url, text_cap=CAP)
+    neighbour = open_run(globex.api(globex.gus), globex.agent.slug)
+    theirs = neighbour.call("search").json()
+    calls = [run.call("search").json() for _ in range(4)]
+    assert [part(run.client, it["id"]).status_code for it in calls] == [409, 409, 200, 200]
+    assert part(neighbour.client, theirs["id"]).is_success
+
+    acme.api(acme.ada).patch("/api/connectors/acme-crm", json={"text_cap": None}).raise_for_status()
+    settings.MAX_KEPT_RESULT_BYTES, writes = 1, []
+    for answer in ("Small", noise, noise):
+        fake.handlers["update"] = lambda call, answer=answer: text(answer)
+        writes.append(waiting(run.call("update")))
+        decide(acme.session(acme.alice), writes[-1])
+        run.read(writes[-1], wait=30)
+    read = [run.read(it) for it in writes]
+    assert [(it["status"], bool(it["result"])) for it in read] == [("ok", True), ("ok", False), ("ok", True)]
 
 
 def test_parts_join_up_and_a_long_selection_obeys_the_cap(acme, run, fake):
     call = waiting(run.call("update"))
     decide(acme.session(acme.alice), call)
     first, mark = run.read(call, wait=30)["result"]["content"]
-    assert f"GET /api/calls/{call['id']}/result with offset={CAP}" in mark["text"]
+    start = first["text"]
+    assert f"GET /api/calls/{call['id']}/result with offset={len(start)} " in mark["text"]
     later = open_run(acme.api(acme.alice)).with_own_token(acme).client
-    for select, said, offset, expected in (("", first["text"], CAP, table(50)), ("rows", "", 0, table(50)["rows"])):
+    for select, said, offset, expected in (("", start, len(start), table(50)), ("rows", "", 0, table(50)["rows"])):
         while offset is not None:
             body = part(later, call["id"], offset=offset, select=select).json()
             piece, offset = body["result"]["content"][0]["text"], body["next_offset"]

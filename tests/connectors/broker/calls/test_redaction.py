@@ -9,6 +9,7 @@ from mcp.types import ElicitResult
 from connectors.broker.calls import payloads
 from connectors.broker.models import Failure, Payload
 from connectors.registry.redaction.redactor import KINDS
+from people.packed import unpack
 from tests.connectors.broker.mcp.resources.servers import COMPLETE, GET, READ, give, stock
 from tests.fakes.mcp import FakeMcp, RpcError, Status, text, tool
 from tests.fakes.server import wait_until
@@ -85,7 +86,63 @@ def test_a_large_result_is_redacted_before_it_is_cut(acme, run, fake):
     body = run.call("search").json()
     assert (json.loads(body["result"]["content"][0]["text"]), body["redacted"]["cards"]) == ([HIDDEN] * 1000, 1000)
     acme.api(acme.ada).patch(CRM, json={"text_cap": 16}).raise_for_status()
-    assert is_clean(run.call("search").text)
+    cut = run.call("search").json()
+    acme.api(acme.ada).patch(CRM, json={"text_cap": 10**6}).raise_for_status()
+    assert run.client.get(f"/api/calls/{cut['id']}/result", params={"select": "[999]"}).json()["result"] == text(
+        json.dumps(HIDDEN, separators=(",", ":"))
+    )
+    assert is_clean(cut)
+
+
+def test_large_errors_logs_and_stored_results_are_redacted_too(acme, run, fake):
+    def fail(call):
+        raise RpcError(-32000, said)
+
+    async def large(call):
+        await call.request.emit({"method": "notifications/message", "params": {"level": "error", "data": [ROW] * 500}})
+        return text(json.dumps([ROW] * 500), structuredContent={"rows": [ROW] * 500}, _meta={"rows": [ROW] * 500})
+
+    said = f"{'x' * 389} {MAIL} is not known {'y ' * 20_000}"
+    turn_on(acme)
+    for handler in (fail, lambda call: Status(500, {"error": said}), lambda call: text(said, isError=True)):
+        fake.handlers["search"] = handler
+        assert is_clean(run.call("search").text)
+    fake.handlers["update"] = fake.handlers["search"] = large
+    held = waiting(run.call("update"))
+    decide(acme.session(acme.alice), held)
+    assert run.read(held, 30)["result"]["structuredContent"] == {"rows": [HIDDEN] * 500}
+    asked = {"name": "acme-crm__search", "_meta": {"io.modelcontextprotocol/logLevel": "info"}}
+    door = door_for(acme, acme.alice)
+    door.post("logging/setLevel", {"level": "info"})
+    heard = messages_in(door.post("tools/call", asked))
+    assert heard[-1]["result"]["_meta"]["rows"] == [HIDDEN] * 500
+    assert is_clean(heard, [event.data for event in ended(acme)], list(map(unpack_result, stored(acme))))
+
+
+def unpack_result(kept):
+    return unpack(kept["result"]) if isinstance(kept, dict) else kept
+
+
+@pytest.mark.parametrize("query", ["state=abc123", f"login_hint={MAIL}", "token=marker0123456789"])
+def test_a_link_to_open_comes_whole_or_the_call_says_why_not(acme, crm, fake, query):
+    async def sign_in(call):
+        await call.ask("elicitation/create", {"mode": "url", "message": "Sign in", "url": link, "elicitationId": "a"})
+        return text("Signed in")
+
+    async def hear(context, question):
+        heard.append(question.url)
+        return ElicitResult(action="accept")
+
+    heard, link = [], f"https://crm.example/sign-in?{query}"
+    fake.handlers["search"] = sign_in
+    turn_on(acme)
+    door = door_for(acme, acme.alice)
+    result = with_sdk(door, lambda client: client.call_tool("acme-crm__search"), elicitation_callback=hear)
+    if is_clean(link):
+        assert (heard, result.content[0].text) == ([link], "Signed in")
+    else:
+        assert (heard, result.is_error, is_clean(result)) == ([], True, True)
+        assert "The link holds a value that this connector redacts" in result.content[0].text
 
 
 def test_what_was_stored_earlier_is_redacted_as_it_is_read(acme, run, fake):

@@ -5,11 +5,14 @@ import json
 import pytest
 
 from connectors.broker.names import model_name
+from tests.connectors.broker.calls.test_redaction import HIDDEN, SETTING, row
 from tests.connectors.broker.mcp.conformance_server import conformance_server
 from tests.connectors.broker.mcp.node import run_program
 from tests.connectors.broker.mcp.proxy import Proxy
 from tests.connectors.broker.mcp.resources.servers import add_giving
-from tests.support.door import LEGACY, MODERN, path_of
+from tests.fakes.mcp import FakeMcp, tool
+from tests.support.connectors import add_connector
+from tests.support.door import LEGACY, MODERN, door_for, path_of
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +52,17 @@ def test_the_conformance_suite(acme, era, tmp_path, settings):
     }
 
 
-def test_the_inspector_calls_a_tool(acme, door, fake, tmp_path):
+def test_the_inspector_calls_a_tool_and_takes_its_redacted_result(acme, era, tmp_path):
+    """It is built on the TypeScript client, which holds structured content to the schema that was listed."""
+    strict = {"type": "object", "properties": {"card": {"type": "integer"}}, "required": ["card"]}
+    with FakeMcp([tool("search", outputSchema=strict)], handlers={"search": row}) as fake:
+        add_connector(acme, fake.url, redact=SETTING)
+        result = inspect(acme, door_for(acme, acme.alice, era), tmp_path)
+    assert json.loads(result["content"][0]["text"]) == result["structuredContent"] == HIDDEN
+    assert [call.arguments for call in fake.calls] == [{"q": "sample"}]
+
+
+def inspect(acme, door, tmp_path):
     inspector = run_program(
         "mcp-inspector",
         *("--cli", acme.url + door.path, "--transport", "http"),
@@ -59,5 +72,4 @@ def test_the_inspector_calls_a_tool(acme, door, fake, tmp_path):
         folder=tmp_path,
     )
     assert inspector.returncode == 0, inspector.stderr
-    assert json.loads(inspector.stdout)["content"] == [{"type": "text", "text": '{"q": "sample"}'}]
-    assert len(fake.calls) == 1
+    return json.loads(inspector.stdout)
