@@ -40,8 +40,8 @@ def redacted_results(stage):
     give = stage.target("redacted.give")
     with stage.noise("Redacted results of 8 MB, cut and kept"):
         call_id = json.loads(uvloop.run(_repeat(give, {"text": "all"}, b'"fields":80000')))["id"]
-    agent, until = stage.demo.client(), time.perf_counter() + SECONDS
     with stage.noise("Selections from one of them"):
+        agent, until = stage.demo.client(), time.perf_counter() + SECONDS
         while time.perf_counter() < until:
             asked = {"select": "rows[?id==`179999`].city | [0]"}
             picked = agent.get(f"/api/calls/{call_id}/result", params=asked, headers=give.headers).json()

@@ -141,7 +141,7 @@ def test_the_official_client_takes_an_empty_write_and_a_cut_read_despite_their_s
         done, cut = with_sdk(door, work)
     assert (done.is_error, done.content[0].text[:5]) == (False, "Done:")
     assert (cut.is_error, cut.structured_content, cut.content[-1].text[:5]) == (False, None, "[Cut:")
-    assert sum(len(block.text) for block in cut.content[:-1]) == 2000
+    assert sum(len(block.text) for block in cut.content[:-1]) == 804  # Its words, and a sample of its data.
 
 
 def test_a_refusal_is_a_tool_error_with_its_link(acme, door, crm, fake):
