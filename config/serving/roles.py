@@ -16,6 +16,7 @@ from django.utils.module_loading import autodiscover_modules
 from config import tuning
 from config.celery import app
 from config.serving.listener import BACKLOG
+from config.serving.protocol import Protocol
 
 # Longer than the 60 seconds for which load balancers usually keep an idle connection, so that they close first.
 KEEP_ALIVE_SECONDS = 75
@@ -61,7 +62,7 @@ def run_web(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     config = uvicorn.Config(
         application,
         loop="uvloop",
-        http="config.serving.protocol:Protocol",
+        http=Protocol,
         ws="none",
         lifespan="on",
         log_config=None,
