@@ -3,7 +3,9 @@ from collections import Counter
 import pytest
 
 from tests.fakes.mcp import Status
+from tests.fakes.models import FakeOpenAi
 from tests.support.agents import decide, refusal, waiting
+from tests.support.models import chat, failure
 from tests.support.processes import wait_for
 from tests.support.standing import give
 
@@ -28,6 +30,15 @@ def test_the_daily_budget_is_exact(scene, runs):
     replies = scene.race(lambda run: run.call("search"), runs)
     assert Counter(map(refusal, replies)) == {(200, None): 7, (403, "budget_spent"): 17}
     assert len(scene.fake.calls) == 7
+
+
+def test_no_token_is_lost_between_processes_and_both_stop_at_the_budget(scene, runs):
+    with FakeOpenAi() as model:
+        scene.change("PATCH", f"models/{scene.ids.model}", base_url=model.url)
+        scene.change("PATCH", "agents/sales-assistant", routed=True, daily_tokens=8 * model.USAGE["total_tokens"])
+        assert {reply.status_code for reply in scene.race(lambda run: chat(run, stream=True), runs[:8])} == {200}
+        assert [failure(chat(run)) for run in runs[:2]] == [(403, "budget_spent")] * 2
+        assert len(model.requests) == 8
 
 
 def test_approvals_cannot_overspend_the_budget(cluster, scene, runs):

@@ -19,10 +19,12 @@ def test_from_the_charts_to_one_connectors_refusals(acme, open_as):
             ms=chance.lognormvariate(5, 0.7),
             ago=timedelta(hours=chance.randrange(23)),
         )
+    put_on_record(acme, 3, agent=acme.agent.slug, outcome="answered")
     count(acme)
     page = open_as(acme, acme.ada, "/")
     page.get_by_role("link", name="Usage").click()
     expect(page.get_by_role("img", name="over time. Highest")).to_have_count(3)
+    expect(page.locator("#tokens")).to_contain_text("1,200")
     check_page(page)
     page.get_by_role("link", name="wiki").click()
     page.get_by_role("link", name="7 days").click()

@@ -13,6 +13,8 @@ def put_on_record(tenant, calls, *, connector="crm", agent="helper", outcome="ok
     type, data = EventType.CALLED, {"duration_ms": ms}
     if outcome == "refused":
         type, data = EventType.CALL_REFUSED, {"code": "rate_limited"}
+    if outcome == "answered":
+        type, data = EventType.MODEL_CALLED, {"input_tokens": 9000, "output_tokens": 400, "tokens_estimated": True}
     about = {"connector": connector, "agent": agent, "outcome": outcome, **data}
     events = [writer.event(type, tenant.organisation.pk, SYSTEM, **about) for _ in range(calls)]
     with transaction.atomic():
