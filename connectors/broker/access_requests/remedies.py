@@ -108,7 +108,8 @@ def _delegation(person: Person, agent: Agent, tool: ToolFacts | None) -> Remedy:
         "daily_budget": like.daily_budget,
         "expires_at": like.expires_at if in_force else None,
     }
-    effect = f"It covers every tool of {agent} that is for them, within the limits below. {_NOBODY_ELSE}"
+    # A trigger may use any delegation in force.
+    effect = f"It covers every tool of {agent} that is for them, within its limits. {_gain(person, set(), [agent])}"
     if in_force and like.person_id:
         return Remedy(
             "limits", f"Raise the limits of {agent} for {person}", effect, partial(change_delegation, like), terms

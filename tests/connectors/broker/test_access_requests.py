@@ -140,6 +140,20 @@ def test_a_repeat_folds_the_reason_stays_text_and_only_one_answer_counts(acme, c
     assert told(acme, "access_answered")["Alice"].body.endswith("declined. Their note: “No”")
 
 
+def test_why_and_ask_lead_to_the_request_which_names_the_triggers_that_gain(acme, crm):
+    limit_to_support(acme, crm)
+    alice = acme.session(acme.alice)
+    why = visit(alice, "/why?agent=sales-assistant&tool=conn.acme-crm.search")
+    assert SEARCH in [has.get("href") for _, has in why.tags]
+    acme.token_client("agent", agent=acme.agent)
+    with acme.scope():
+        Delegation.objects.update(team=acme.support)
+    refused = alice.post("/ask", data={"agent": "sales-assistant", "question": "Hello"})
+    assert 'href="/access/new?agent=sales-assistant">Ask for access' in refused.text
+    path = ask(acme, acme.alice, NEW).path
+    assert "gain access: the triggers of Sales assistant." in visit(acme.session(acme.ada), path).text
+
+
 def test_asking_does_not_tell_whether_a_tool_exists(acme, crm):
     with acme.scope():
         Gift.objects.all().delete()
