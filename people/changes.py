@@ -48,7 +48,7 @@ def change_at_length(work: Callable[[], T], *, by: Principal, keep: bool = True)
             transaction.set_rollback(not keep)
         return result
 
-    if locks.has_row_locks():
+    if locks.has_row_locks() or connection.in_atomic_block:
         return locked()
     drafted: T = connection.run_drafted(locked, by.organisation.pk, keep=keep)  # type: ignore[attr-defined]
     return drafted

@@ -6,23 +6,48 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from django.apps import apps
-from django.db.models import RESTRICT, QuerySet
+from django.db import transaction
+from django.db.models import CASCADE, RESTRICT, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models.signals import post_delete, pre_delete
 
 from audit import pacing
+from audit.rows import among, execute
 from people.models import TenantModel
 
 _READ_AHEAD = 5000
+_THROUGH_THE_ORM = 25
 
 
 def delete_in_batches(rows: QuerySet[Any], within: Callable[[], AbstractContextManager[Any]] = nullcontext) -> None:
     """For rows that stay unwanted once they match. `within` wraps each batch, and may refuse it."""
-    more = True
+    plain, more = _plain_deletes(rows.model), True
     while more:
         ids = list(rows.order_by().values_list("pk", flat=True)[:_READ_AHEAD])
-        for batch in pacing.batches(ids):
-            with within():
-                rows.model.objects.filter(pk__in=batch).delete()
+        for batch in pacing.batches(ids, pacing.BATCH if plain else min(pacing.BATCH, _THROUGH_THE_ORM)):
+            with within(), transaction.atomic(savepoint=False):
+                if plain:
+                    listed = among(batch)
+                    execute(*((sql.format(listed.sql), listed.params) for sql in plain))
+                else:
+                    rows.model.objects.filter(pk__in=batch).delete()
         more = len(ids) == _READ_AHEAD
+
+
+def _plain_deletes(model: Any, column: str = "id", keys: str = "{}") -> list[str]:
+    """The cascade as SQL, at a fifth of the ORM's cost. Empty if deleting any of its rows takes more than that."""
+    is_heard = pre_delete.has_listeners(model) or post_delete.has_listeners(model)
+    if is_heard or getattr(model, "read_by_gate", True):
+        return []
+    rows, found = f'FROM "{model._meta.db_table}" WHERE {column} IN ({keys})', []
+    for link in get_candidate_relations_to_delete(model._meta):
+        below: Any = link
+        if below.on_delete is not CASCADE or not (
+            more := _plain_deletes(below.related_model, below.field.column, f"SELECT id {rows}")
+        ):
+            return []
+        found += more
+    return [*found, f"DELETE {rows}"]
 
 
 def many(*tables: QuerySet[Any]) -> list[QuerySet[Any]]:

@@ -21,7 +21,7 @@ from people.principal import Principal
 from people.scope import all_tenants
 from vault.models import Revocation
 
-_ACCOUNTS_AT_A_TIME = 50
+_ACCOUNTS_AT_A_TIME = 20
 
 
 @dataclass(frozen=True)

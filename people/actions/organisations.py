@@ -9,7 +9,7 @@ from people import validators
 from people.actions.agents import change_agent
 from people.actions.invitations import invite
 from people.actions.offboarding import offboard_everybody
-from people.changes import changing, record_change
+from people.changes import change_at_length, changing, record_change
 from people.deletion import delete_in_batches, many_in_organisation
 from people.errors import Forbidden
 from people.models import Agent, Organisation, Role
@@ -80,9 +80,12 @@ def delete_organisation(*, by: Principal) -> None:
     offboard_everybody(by=by)
     owners_leaving.send(Organisation, organisations=[by.organisation], by=by)
     _empty(by)
-    with changing(by):
+
+    def delete() -> None:
         record_change(EventType.ORGANISATION_CHANGED, by, _describe(by.organisation), {})
         by.organisation.delete()
+
+    change_at_length(delete, by=by)
 
 
 def _empty(by: Principal) -> None:

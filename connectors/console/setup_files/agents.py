@@ -133,7 +133,8 @@ class AgentsSection(Section[Agent]):
 
     def _delegate(self, agent: Agent, entries: list[Entry]) -> None:
         """The list is all of them. One for the same subject is changed in place, and so keeps its day's count."""
-        spare, people, teams = _delegations(agent), sections.present_people(), sections.teams()
+        spare, teams = _delegations(agent), sections.teams()
+        people = sections.present_people() if any(entry.get("person") for entry in entries) else {}
         # Of several for one subject, the one that lasts longest holds, and of those the last.
         lasting = sorted(entries, key=lambda entry: entry.get("expires_at") or datetime.max.replace(tzinfo=UTC))
         chosen = {

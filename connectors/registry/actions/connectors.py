@@ -24,7 +24,7 @@ from connectors.registry.oauth.clients import follow_client, take_client_secret
 from connectors.registry.permissions import ConnectorRole, why_not_set
 from connectors.registry.redaction.options import in_lines
 from connectors.registry.sources import KINDS
-from people.changes import changing, record
+from people.changes import change_at_length, changing, record
 from people.deletion import delete_in_batches, many
 from people.errors import Invalid
 from people.principal import Principal
@@ -140,14 +140,17 @@ def delete_connector(connector: Connector, *, by: Principal) -> None:
         with changing(by):
             yield managed_connector(by.as_of_now(), pk=connector.pk)
 
+    def delete() -> None:
+        with permitted() as found:
+            keys.destroy_keys(found, by=by)
+            toolsets = sorted(found.toolsets.values_list("name", flat=True))
+            _record(found, "deleted", by, before=settings_of(found), toolsets=toolsets)
+            found.delete()
+
     with tenant_scope(by.organisation.pk):
         for rows in many(connector.history.filter(waits=False)):
             delete_in_batches(rows, permitted)
-    with permitted() as connector:
-        keys.destroy_keys(connector, by=by)
-        toolsets = sorted(connector.toolsets.values_list("name", flat=True))
-        _record(connector, "deleted", by, before=settings_of(connector), toolsets=toolsets)
-        connector.delete()
+    change_at_length(delete, by=by)
 
 
 def change_connection(

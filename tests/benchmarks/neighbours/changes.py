@@ -18,6 +18,7 @@ from tests.benchmarks.neighbours.stage import connect
 
 LOCK_SECONDS, INVITED, RUNS, USED = 45, 500, 150, 1_000_000
 ROUNDS, SECONDS = 3, 4
+LONGEST_COMMAND_SECONDS = 600
 
 
 @contextmanager
@@ -45,9 +46,9 @@ def _agent_calling(target):
 
 
 def _command(stage, *arguments):
-    status, output = stage.site.run(*arguments)
-    assert status == 0, output
-    return output
+    process = stage.site.launch(*arguments)
+    assert process.popen.wait(LONGEST_COMMAND_SECONDS) == 0, process.output
+    return process.output
 
 
 def invitations(stage):
