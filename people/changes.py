@@ -88,4 +88,5 @@ def change_events(
     if not (difference := writer.differences(before, after)):
         return []
     details: dict[str, Any] = {"change": "changed" if before and after else "created" if after else "deleted", **about}
-    return [writer.event(type, by.organisation.pk, by.actor, **details, **difference)]
+    details |= difference
+    return [writer.event(type, by.organisation.pk, by.actor, **details)]

@@ -130,7 +130,8 @@ def delete_agent(agent: Agent, *, by: Principal) -> None:
             yield found
 
     with tenant_scope(by.organisation.pk):
-        if past := many(*(rows for _, tables in agent_past_wanted.send(Agent, agent=agent) for rows in tables)):
+        answers: list[Any] = agent_past_wanted.send(Agent, agent=agent)
+        if past := many(*(rows for _, tables in answers for rows in tables)):
             with permitted():
                 change_agent(agent, by=by, active=False)
             for rows in past:

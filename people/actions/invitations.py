@@ -29,6 +29,7 @@ class Sent:
     invitation: Invitation
     link: str = field(repr=False)
     """For the inviter to copy. Show it once: only its hash is kept."""
+    teams: list[Team]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def invite(
     addressees = read_addresses(pasted)
     name = validators.line("name", name, 120, required=False) if len(addressees) == 1 else ""
     terms = {"role": validators.choice("role", role, Role.values), "auditor": auditor, "roles": validators.roles(roles)}
-    issued = [_issue(Invitation(email=it.email, name=name or it.name, **terms), by) for it in addressees]
+    teams = list(dict.fromkeys(teams))
+    issued = [_issue(Invitation(email=it.email, name=name or it.name, **terms), teams, by) for it in addressees]
     listed = among([addressee.email for addressee in addressees])
     with changing(by):
         teams = all_fresh(teams)
@@ -69,10 +71,11 @@ def renew_invitation(invitation: Invitation, *, by: Principal) -> Sent:
     with changing(by):
         invitation = fresh(invitation)
         _require_inviter(by)
-        teams = list(invitation.teams.values_list("name", flat=True))
-        before, sent = describe_invitation(invitation, teams), _issue(invitation, by)
+        teams = list(invitation.teams.all())
+        names = [team.name for team in teams]
+        before, sent = describe_invitation(invitation, names), _issue(invitation, teams, by)
         invitation.save()
-        after = describe_invitation(invitation, teams)
+        after = describe_invitation(invitation, names)
         record_change(EventType.INVITATION_CHANGED, by, before, after, person=invitation.email)
         queue(mail_invitations, by.organisation.pk)
     return sent
@@ -90,13 +93,13 @@ def _require_inviter(by: Principal) -> None:
     by.require_no_token("invite people")
 
 
-def _issue(invitation: Invitation, by: Principal) -> Sent:
+def _issue(invitation: Invitation, teams: list[Team], by: Principal) -> Sent:
     copied = new_token("pbi")
     # No link has this second hash. The job that sends the mail makes one.
     invitation.copied_hash, invitation.mailed_hash = hash_token(copied), hash_token(new_token("pbi"))
     invitation.mail_due_at, invitation.mail_tries = timezone.now(), 0
     invitation.invited_by, invitation.expires_at = by.person, timezone.now() + LIFETIME
-    return Sent(invitation, page_urls.one_time("invitations", copied))
+    return Sent(invitation, page_urls.one_time("invitations", copied), teams)
 
 
 def _store(invitations: list[Invitation], teams: list[Team], by: Principal) -> None:

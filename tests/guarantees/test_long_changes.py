@@ -12,7 +12,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
-from audit import pacing
+from audit import pacing, rows
 from audit.ids import new_id
 from connectors.broker.calls import expiry
 from connectors.broker.models import Call, Conversation, Run, Status
@@ -54,6 +54,8 @@ def longest_transaction():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(CursorWrapper, "_execute", counted)
+        # In one round trip, PostgreSQL would count the rows of only one of them.
+        patch.setattr(deletion, "execute", lambda *statements: [rows.execute(it) for it in statements])
         patch.setattr(BaseDatabaseWrapper, "commit", ended)
         yield longest
 
@@ -90,10 +92,10 @@ def test_a_directory_fills_and_empties_a_group_in_a_few_statements(acme):
     with acme.scope():
         users = User.objects.bulk_create(User(email=acme.email_of(f"p{it}")) for it in range(MANY))
         people = Person.objects.bulk_create(Person(user=user, email=user.email) for user in users)
-        rows = ScimUser.objects.bulk_create(ScimUser(person=it, user_name=it.email, document={}) for it in people)
+        listed = ScimUser.objects.bulk_create(ScimUser(person=it, user_name=it.email, document={}) for it in people)
     directory = acme.client(create_token("Directory", by=acme.principal(acme.ada)).text)
     group = {"schemas": ["urn:ietf:params:scim:schemas:core:2.0:Group"], "displayName": "Support"}
-    for members in (rows, rows[:1]):
+    for members in (listed, listed[:1]):
         given = {**group, "members": [{"value": it.pk} for it in members]}
         with longest_transaction() as longest:
             directory.put(f"/scim/v2/Groups/{acme.support.pk}", json=given).raise_for_status()
@@ -106,8 +108,8 @@ def test_an_agents_runs_go_in_batches_and_only_while_the_deleter_may(acme, monke
     add_runs(acme)
     max, batches = acme.session(acme.max), pacing.batches
 
-    def losing_the_grant(ids):
-        for batch in batches(ids):
+    def losing_the_grant(*given):
+        for batch in batches(*given):
             yield batch
             acme.max.grants.all().delete()
 
@@ -137,7 +139,7 @@ def test_a_purge_stops_the_agents_and_then_deletes_in_batches(acme, globex, monk
     add_runs(acme)
     theirs = everything_in(globex)
     with monkeypatch.context() as patch:
-        patch.setattr(organisations, "delete_in_batches", lambda rows: 1 / 0)
+        patch.setattr(organisations, "delete_in_batches", lambda table: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             patchbay("purge", acme.organisation.slug, "--yes")
     with acme.scope():
@@ -213,6 +215,6 @@ if connection.vendor == "sqlite":
 
     def test_a_query_by_id_does_not_read_through_all_of_an_organisations_rows(acme):
         with acme.scope():
-            for rows in (Call.objects.filter(pk__in=map(str, range(200))), Call.objects.filter(run_id__in="abc")):
-                assert "organisation_id=?" not in rows.explain()
+            for found in (Call.objects.filter(pk__in=map(str, range(200))), Call.objects.filter(run_id__in="abc")):
+                assert "organisation_id=?" not in found.explain()
             assert "organisation_id=?" in Call.objects.explain()

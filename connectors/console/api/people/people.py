@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import prefetch_related_objects
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -52,7 +51,9 @@ class SentInvitationSerializer(InvitationSerializer):
     link = serializers.CharField(required=False, help_text="Shown only this once.")
 
     def to_representation(self, sent: invitations.Sent) -> dict[str, Any]:
-        return {**super().to_representation(sent.invitation), "link": sent.link}
+        known = {"link": sent.link, "teams": sent.teams}  # Or each of 500 would ask the database for its teams.
+        rest = {name: getattr(sent.invitation, name) for name, _ in self.fields.items() if name not in known}
+        return super().to_representation(rest | known)
 
 
 class InvitedSerializer(Strict):
@@ -66,9 +67,7 @@ class Inviting(DirectoryView):
         """Invites people. It takes an admin's session."""
         terms = self.parse(InviteSerializer)
         pasted = "\n".join(terms.pop(name) for name in ("email", "emails") if name in terms)
-        invited = invitations.invite(pasted, by=self.by, **terms)
-        prefetch_related_objects([one.invitation for one in invited.sent], "teams")
-        return self.show(InvitedSerializer, invited, status=201)
+        return self.show(InvitedSerializer, invitations.invite(pasted, by=self.by, **terms), status=201)
 
 
 class Invitations(Inviting):
