@@ -60,20 +60,24 @@ class Shares(Generic[T]):
 
     def take(self) -> tuple[str, T] | None:
         """The oldest item of the owner with the least running. Among equals, they take turns."""
-        if not self._waiting or self._total >= self._size:
-            return None
-        owner = min(self._waiting, key=self._running.__getitem__)
-        running = self._running[owner]
-        # Beside others, an owner leaves as many places as it takes. So several that are stuck still leave some.
-        if running >= self._share or (running < self._total and self._size - self._total <= running):
+        owner = min(self._waiting, key=self._running.__getitem__, default=None)
+        if owner is None or not self.enter(owner):
             return None
         queue = self._waiting.pop(owner)
         item = queue.popleft()
         if queue:
             self._waiting[owner] = queue
+        return owner, item
+
+    def enter(self, owner: str) -> bool:
+        """Takes a place if the owner may have one now."""
+        running, free = self._running[owner], self._size - self._total
+        # Beside others, an owner leaves as many places as it takes. So several that are stuck still leave some.
+        if not free or running >= self._share or (running < self._total and free <= running):
+            return False
         self._running[owner] += 1
         self._total += 1
-        return owner, item
+        return True
 
     def done(self, owner: str) -> None:
         self._total -= 1

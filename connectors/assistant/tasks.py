@@ -1,6 +1,8 @@
 """Background jobs: triggers, and the sweeps for work that is due and conversations no longer to be kept."""
 
 from celery import shared_task
+from django.db.models import Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from audit.pacing import batches
@@ -33,8 +35,10 @@ def answer_deliveries(organisation_id: str, agent_id: str) -> None:
 
 @shared_task
 def sweep_turns() -> None:
+    """Every organisation's oldest comes before anybody's second."""
+    place = Window(RowNumber(), partition_by="organisation_id", order_by="due_at")
     with all_tenants():
-        due = list(due_turns().order_by("due_at").values_list("organisation_id", "pk")[:_AT_A_TIME])
+        due = list(due_turns().order_by(place, "due_at").values_list("organisation_id", "pk")[:_AT_A_TIME])
     for organisation_id, turn_id in due:
         queue(work_turn, organisation_id, turn_id)
     for organisation_id, agent_id in agents_with_deliveries():

@@ -1,6 +1,10 @@
 """Repeats, team schedules and webhooks, with each queued job run at once."""
 
+import asyncio
 import re
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -12,11 +16,14 @@ from connectors.assistant import tasks
 from connectors.assistant.models import Chat, Rhythm, Schedule, Turn
 from connectors.assistant.tasks import agents_with_deliveries
 from connectors.assistant.triggers.timetable import next_due
+from connectors.assistant.turns import jobs
 from connectors.assistant.turns.jobs import work_turn
-from connectors.broker.models import Call
+from connectors.broker.models import Call, Conversation
 from people.models import Notice, Person
+from people.scope import all_tenants
 from tests.connectors.assistant.ask.conftest import HELD
 from tests.fakes.models import Say, Status
+from tests.fakes.server import wait_until
 from tests.support.ask import Talk, calling, play, told, words_in
 from tests.support.connectors import add_connector
 from tests.support.webhooks import Sender, collect
@@ -243,3 +250,38 @@ def test_the_next_time_is_ahead_and_does_not_slip(rhythm, weekday, at, zone, aft
     due = next_due(rhythm, weekday, at, zone, after)
     assert after < due <= after + timedelta(days=7, hours=1)
     assert next_due(rhythm, weekday, at, zone, due - timedelta(seconds=1)) == due
+
+
+def test_one_organisations_turns_leave_room_for_anothers(monkeypatch):
+    taken, go_on = [], threading.Event()
+
+    async def take_up(organisation_id, turn_id):
+        taken.append(organisation_id)
+        while not go_on.is_set():  # noqa: ASYNC110 - set by another thread
+            await asyncio.sleep(0.01)
+
+    monkeypatch.setattr(jobs, "take_up", take_up)
+    with ThreadPoolExecutor(21) as threads:
+        try:
+            crowd = [threads.submit(work_turn, "busy", "turn") for _ in range(20)]
+            wait_until(lambda: len(taken) + sum(job.done() for job in crowd) == len(crowd))
+            quiet = threads.submit(work_turn, "quiet", "turn")
+            wait_until(lambda: quiet.done() or "quiet" in taken)
+        finally:
+            go_on.set()
+    assert Counter(taken) == {"busy": 12, "quiet": 1}
+    work_turn("busy", "turn")
+    assert len(taken) == 14
+
+
+def test_the_sweep_queues_each_organisations_oldest_turn_first(acme, globex, monkeypatch):
+    queued, due = [], []
+    monkeypatch.setattr(work_turn, "apply_async", lambda args: queued.append(args[1]))
+    for tenant, days in ((acme, 9003), (acme, 9002), (globex, 9001)):
+        with tenant.scope():
+            chat = Chat.objects.create(agent=tenant.agent, conversation=Conversation.objects.create(), origin="repeat")
+            due.append(Turn.objects.create(chat=chat, due_at=timezone.now() - timedelta(days=days)).pk)
+    tasks.sweep_turns()
+    with all_tenants():
+        Turn.objects.filter(pk__in=due).delete()
+    assert [id for id in queued if id in due] == [due[0], due[2], due[1]]
