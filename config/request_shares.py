@@ -66,7 +66,7 @@ class RequestShare:
         self.owner = self._expected()
         self._learnt = self._ended = False
         self._place: tuple[str, Future[None]] | None = None
-        self._changing = threading.Lock()
+        self._changing = threading.RLock()
         fair.working_for.set("")  # A connection's next request can inherit the context of its last.
         fair.visitor.set(self)
         scope.on_entering.set(None)
@@ -127,8 +127,8 @@ class RequestShare:
             ended.wait()
 
     def _queue(self) -> Future[None]:
-        self._vacate()
         with self._changing:
+            self._vacate()
             if self._ended:
                 gone: Future[None] = Future()
                 gone.cancel()

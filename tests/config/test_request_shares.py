@@ -3,10 +3,13 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 
 import pytest
 
 from config import request_shares
+from config.request_shares import RequestShare
 from connectors.console.api.connectors import connectors as views
 from connectors.registry.listing.probe import Probe
 from connectors.upstream.errors import UpstreamError
@@ -78,3 +81,21 @@ def test_several_stuck_organisations_still_leave_a_place():
     assert "".join(taken) == "aaaaabbbc"
     shares.add("d", "quiet")
     assert shares.take() == ("d", "quiet")
+
+
+def test_two_threads_of_one_request_leak_no_place(monkeypatch):
+    share, vacate, others = copy_context().run(RequestShare, {}), RequestShare._vacate, []
+    share.owner = "twice"
+
+    def let_another_in(self):
+        vacate(self)
+        if not others:
+            others.append(threading.Thread(target=self._queue))
+            others[0].start()
+            others[0].join(0.05)
+
+    monkeypatch.setattr(share, "_vacate", partial(let_another_in, share))
+    share._queue()
+    others[0].join()
+    share.leave()
+    assert "twice" not in request_shares._places._running
