@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any, TypeVar
 
 import httpx
+import orjson
 from cachetools import TTLCache
 
 from connectors.upstream import payload
@@ -23,6 +24,7 @@ from connectors.upstream.llm.chunks import ChunkNormaliser, as_chunk
 from connectors.upstream.llm.errors import Busy, Garbled, UsageRefused, http_failure, reported
 from connectors.upstream.llm.request_settings import with_settings
 from connectors.upstream.source import Caller, Endpoint, Json, Limits
+from people.fair import in_thread
 
 
 @dataclass(slots=True)
@@ -89,10 +91,11 @@ async def chat(
     anthropic = endpoint.kind == ANTHROPIC
     author = sha256(f"{endpoint.connector_id} {endpoint.kind} {model}".encode()).hexdigest()[:16]
     request = {**request, "messages": reasoning.for_reader(request["messages"], author)}
-    body = anthropic_request.translate(request, model, context_tokens) if anthropic else {**request, "model": model}
-    body = with_settings(body, settings)
+    if anthropic:
+        body, translator = await in_thread(_for_anthropic, request, model, settings, context_tokens)
+    else:
+        body, translator = with_settings({**request, "model": model}, settings), None
     time_limits = _TimeLimits(endpoint.limits, streaming=bool(request.get("stream")))
-    translator = anthropic_reply.Translator(anthropic_request.prefix_of(body)) if anthropic else None
     checker, marker = ChunkNormaliser(), reasoning.Marker(author)
     with pool_for(endpoint) as pool:
         client = Client(pool, _chat_route(endpoint), caller)
@@ -114,6 +117,21 @@ async def chat(
         raise Garbled
     if not checker.finished:
         raise Dropped("The server's reply ended before it was complete.")
+
+
+def _for_anthropic(
+    request: Json, model: str, settings: Json, context_tokens: int | None
+) -> tuple[Json, anthropic_reply.Translator]:
+    """It reads all of a conversation twice, which is too long for the event loop."""
+    body = with_settings(anthropic_request.translate(request, model, context_tokens), settings)
+    return body, anthropic_reply.Translator(anthropic_request.prefix_of(body))
+
+
+def _encoded(body: Json) -> bytes:
+    try:
+        return orjson.dumps(body)  # Python's own encoder would hold the event loop several times as long.
+    except TypeError:  # A very large integer, or half a surrogate pair.
+        return payload.encode(body)
 
 
 def _chat_route(endpoint: Endpoint) -> Endpoint:
@@ -149,7 +167,7 @@ class _TimeLimits:
 
 async def _post(client: Client, body: Json, time_limits: _TimeLimits) -> httpx.Response:
     most = 8 * client.limits.reply_bytes  # In a stream, each token comes in an envelope many times its size.
-    content = payload.encode(body)
+    content = _encoded(body)
     sending = send(client, "POST", client.target, max_bytes=most, stream=True, headers=_HEADERS, content=content)
     response = await time_limits.wait(sending)
     if response.status_code == 200:

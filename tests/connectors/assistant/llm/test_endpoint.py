@@ -145,3 +145,12 @@ def test_only_a_sound_request_of_an_open_routed_run_is_sent(acme, globex):
         assert failure(chat(run)) == (403, "run_ended")
         assert len(fake.requests) == 1
     assert [event.data.get("code") for event in acme.events("model_called")] == [None, "not_routed", "run_ended"]
+
+
+def test_a_long_conversation_and_a_very_large_number_arrive_whole(vendor, run):
+    said, schema = "né 🔍 " * 10_000, {"type": "object", "properties": {"id": {"const": 2**70}}}
+    tools = [{"type": "function", "function": {**SEARCH, "parameters": schema}}]
+    for more in ({}, {"tools": tools}):
+        answer(chat(run, said, **more))
+        assert said.strip() in str(vendor.bodies[-1]["messages"])
+    assert str(2**70) in str(vendor.bodies[-1]["tools"])
