@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeGuard
 
@@ -50,8 +50,8 @@ class RpcRequest(RequestFate):
     on_log: Callable[[Json], Awaitable[None]] | None = None
     log_level: str | None = None
     finisher: Finisher | None = None
-    on_reading: Callable[[bool], None] = lambda _: None
-    """Hears when the reading of a large message starts and ends. The server is not idle meanwhile."""
+    reading: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Entered while a large message is read. The server is not idle meanwhile."""
     bytes_sent: int = 0
     bytes_received: int = 0
 
@@ -172,16 +172,11 @@ async def messages_in(data: bytes, waiting: Mapping[int, RpcRequest]) -> list[Js
     """`waiting` are the requests that they may answer, by id."""
     if len(data) <= LARGE_BYTES:
         return _messages(data)
-    requests = list(waiting.values())
     finishers = {str(id): request.finisher for id, request in waiting.items() if request.finisher}
-    for request in requests:
-        request.on_reading(True)
-    try:
-        with payload.side_process_errors():
-            return await offload(_finished_messages, data, finishers)
-    finally:
-        for request in requests:
-            request.on_reading(False)
+    with ExitStack() as reading, payload.side_process_errors():
+        for request in waiting.values():
+            reading.enter_context(request.reading())
+        return await offload(_finished_messages, data, finishers)
 
 
 def _finished_messages(data: bytes, finishers: Mapping[str, Finisher]) -> list[Json]:

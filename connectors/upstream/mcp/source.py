@@ -1,7 +1,8 @@
 """The MCP source: lists every page of a server's tools, and calls one."""
 
 import asyncio
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from connectors.upstream.mask import Mask
 from connectors.upstream.mcp import modern, questions
 from connectors.upstream.mcp.failures import SessionLost
 from connectors.upstream.mcp.session import Finisher, Misshapen, RpcRequest, Session
-from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Listing, Reply, ToolCall
+from connectors.upstream.source import TOOL_CALL, Caller, Endpoint, Json, Limits, Listing, Reply, ToolCall
 
 _REPLIES_WORTH = 4
 """All the pages together may weigh as much as this many of the largest reply."""
@@ -85,6 +86,40 @@ _MAX_ROUNDS = 10
 _CANNOT_ASK = "The tool stopped to ask a question, which Patchbay cannot pass on to this client."
 
 
+class _Patience:
+    """One call's idle and total limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._now = asyncio.get_running_loop().time
+        self._idle = self._left = limits.idle_seconds
+        self._since, self._pauses = self._now(), 0
+        self.last_moment = self._since + limits.total_seconds
+        self.deadline = asyncio.timeout_at(min(self._since + self._idle, self.last_moment))
+
+    def renew(self) -> None:
+        self._left = self._idle
+        self._schedule()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Idle time stands still. Pauses overlap, since calls can share the stream that is being read."""
+        if not self._pauses:
+            self._left -= self._now() - self._since
+        self._pauses += 1
+        self._schedule()
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            self._schedule()
+
+    def _schedule(self) -> None:
+        self._since = self._now()
+        moment = self.last_moment if self._pauses else min(self._since + self._left, self.last_moment)
+        with suppress(RuntimeError):  # The call has ended.
+            self.deadline.reschedule(moment)
+
+
 class McpSource(PooledSource):
     async def list_tools(self, endpoint: Endpoint, caller: Caller) -> Listing:
         seconds = endpoint.limits.listing_seconds
@@ -122,16 +157,10 @@ class McpSource(PooledSource):
             input_schema=call.input_schema,
             log_level=call.log_level,
         )
-        now = asyncio.get_running_loop().time
-        last_moment = now() + limits.total_seconds
-        deadline = asyncio.timeout_at(min(now() + limits.idle_seconds, last_moment))
-
-        def wait_until(moment: float) -> None:
-            if not deadline.expired():
-                deadline.reschedule(min(moment, last_moment))
+        patience = _Patience(limits)
 
         def on_progress(progress: Json) -> None:
-            wait_until(now() + limits.idle_seconds)
+            patience.renew()
             if call.on_progress and not payload.deeper_than(progress, limits.json_depth):
                 call.on_progress(client.mask.value(progress))
 
@@ -142,25 +171,20 @@ class McpSource(PooledSource):
         async def on_questions(asked: dict[str, Json]) -> dict[str, Json]:
             if call.on_questions is None or payload.deeper_than(asked, limits.json_depth):
                 raise UpstreamError(_CANNOT_ASK)
-            wait_until(last_moment)  # While a person thinks, the server is not being idle.
-            answers = await call.on_questions(client.mask.value(asked))
-            wait_until(now() + limits.idle_seconds)
-            return answers
-
-        def on_reading(reading: bool) -> None:
-            with suppress(RuntimeError):  # The call has ended, and another's stream was being read.
-                wait_until(last_moment if reading else now() + limits.idle_seconds)
+            with patience.paused():  # While a person thinks, the server is not being idle.
+                patience.renew()
+                return await call.on_questions(client.mask.value(asked))
 
         request.on_progress, request.on_log, request.on_questions = on_progress, on_log, on_questions
-        request.on_reading = on_reading
+        request.reading = patience.paused
         with self.in_flight(endpoint, request) as holdings:
             client = holdings.client(endpoint, caller)
             request.finisher = Finisher(partial(_finish_result, client.mask, limits.json_depth), packs=True)
             try:
-                async with deadline:
+                async with patience.deadline:
                     result = await _call(holdings, client, endpoint, caller, request)
             except TimeoutError:
-                if deadline.when() != last_moment:
+                if patience.deadline.when() != patience.last_moment:
                     raise TimedOut.silent(limits.idle_seconds) from None
                 raise TimedOut(f"The call timed out at the total limit of {limits.total_seconds:g} seconds.") from None
             return Reply(result, request.bytes_sent, request.bytes_received)
