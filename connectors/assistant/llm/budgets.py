@@ -36,6 +36,7 @@ class Meter:
     began: bool = False
     _usage: Json = field(default_factory=dict)
     _written: list[str] = field(default_factory=list)
+    """Since the server last counted its output. Some count only in their first chunk."""
 
     def watch(self, chunk: Json) -> None:
         self.began, self._usage = True, chunk.get("usage") or self._usage
@@ -43,20 +44,23 @@ class Meter:
             delta = choice["delta"]
             for part in (delta, *(call["function"] for call in delta.get("tool_calls") or ())):
                 self._written += (text for name, text in part.items() if name != "role" and isinstance(text, str))
+        if _believed((chunk.get("usage") or {}).get("completion_tokens")):
+            self._written.clear()
 
     async def used(self) -> Used:
-        """The server's own figures, and an estimate in place of one that it left out or gave as nought."""
+        """The server's own figures, and an estimate of what they leave out."""
         read, wrote, total = (_believed(self._usage.get(f"{it}_tokens")) for it in ("prompt", "completion", "total"))
-        if read:
-            wrote = max(wrote, total - read)  # Some vendors count reasoning only in the total.
-        if read and (wrote or not any(self._written)):
+        if read and total > read + wrote:  # Some vendors count reasoning, or all output, only in the total.
+            wrote = total - read
+            self._written.clear()
+        if read and not any(self._written):
             return Used(read, wrote, estimated=False)
         return await in_thread(self._estimate, read, wrote)
 
     def _estimate(self, read: int, wrote: int) -> Used:
         asked = [self.request.get(name) or [] for name in ("messages", "tools", "functions")]
         text = "".join(self._written)
-        return Used(read or tokens_in(asked), wrote or (tokens_in(text) if text else 0), estimated=True)
+        return Used(read or tokens_in(asked), wrote + (tokens_in(text) if text else 0), estimated=True)
 
 
 def _believed(count: Any) -> int:
@@ -84,19 +88,21 @@ def why_spent(batch: CallBatch, run: RunFacts) -> Refusal | None:
         if spent >= most:
             whose = f" for {person.name}" if person else ""
             title = f"{agent.name} has spent today's budget of {most:,} model tokens{whose}"
-            _announce(run, title, "person" if person else "all", batch.now.date())
+            _announce(run, title, "person" if person else "all", most, batch.now.date())
             message = f"{title}. It starts again at midnight UTC, and the agent's manager can raise it."
             return Refusal("budget_spent", message, page_urls.agent_budget(agent.slug))
     return None
 
 
-def _announce(run: RunFacts, title: str, budget: str, day: date) -> None:
+def _announce(run: RunFacts, title: str, budget: str, most: int, day: date) -> None:
+    """Once a day, and again if the budget is changed and spent anew."""
     topic, link = f"tokens:{run.agent.id}:{budget}", page_urls.agent_budget(run.agent.slug)
+    once = f"{topic}:{most}:{day}"
     body = "Requests to its model are refused until midnight UTC, unless the budget is raised."
     with tenant_scope(run.tenant.id):
-        if Alert.objects.filter(topic=f"{topic}:{day}").exists():
+        if Alert.objects.filter(topic=once).exists():
             return  # Before the transaction, which on SQLite would make every refusal wait its turn to write.
         with transaction.atomic():
-            if raise_alert("budget_spent", f"{topic}:{day}", title, body=body, link=link, once=True):
+            if raise_alert("budget_spent", once, title, body=body, link=link, once=True):
                 team = Agent.objects.filter(pk=run.agent.id).values_list("team_id", flat=True).first()
                 notices.notify(notices.managers(team), "budget_spent", title, body=body, link=link, topic=topic)

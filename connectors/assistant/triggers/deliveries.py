@@ -3,10 +3,14 @@
 from django.db.models import QuerySet
 
 from connectors.assistant.chats.lifecycle import add_chat, add_turn
+from connectors.assistant.llm.budgets import why_spent
 from connectors.assistant.models import Turn, TurnState
 from connectors.assistant.turns.jobs import start
 from connectors.assistant.turns.outcomes import capped
+from connectors.broker.explain.why import unopened_run
+from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.models import Origin
+from connectors.broker.store.batch import CallBatch
 from connectors.broker.webhooks import leases
 from connectors.broker.webhooks.models import Delivery
 from people.changes import changing
@@ -24,8 +28,17 @@ def to_answer() -> QuerySet[Delivery]:
 
 
 def answer_deliveries(agent_id: str, *, by: Principal) -> None:
-    while _answer_one(agent_id, by):
+    while _has_tokens(agent_id) and _answer_one(agent_id, by):
         pass
+
+
+def _has_tokens(agent_id: str) -> bool:
+    """Under a spent budget deliveries wait, since the turn that took one would fail and nobody sends it again."""
+    budgeted = Agent.objects.filter(pk=agent_id).exclude(daily_tokens=None, daily_tokens_per_person=None).first()
+    if budgeted is None:
+        return True
+    run = snapshot().describe_run(unopened_run(budgeted, None))
+    return why_spent(CallBatch([run], lock=False), run) is None
 
 
 def _answer_one(agent_id: str, by: Principal) -> bool:

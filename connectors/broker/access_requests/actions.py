@@ -86,14 +86,19 @@ def grant(
     """Makes one change. If it takes another, the request stays open and goes to whoever can make that one."""
     with changing(by):
         request, open_to_them = _to_answer(request, by)
+        who, note = by.person or by.actor.name, _words("note", note)
         remedy = next((it for it in open_to_them if it.key == key), None)
         if remedy is None:
             raise Conflict("That change no longer fits, so nothing was done. Choose again.", code="changed_since_shown")
         remedy.act(by=by, understood=understood, **{name: terms.get(name, it) for name, it in remedy.terms.items()})
         if (lack := lack_for(request)).refusal:
             _send_on(request, lack)
+            if note:
+                title = f"Your request for {request.wanted} needs one more change"
+                body, link = _with_note(f"{who} made the first.", note), page_urls.access_request(request.pk)
+                notices.notify([request.person], "access_answered", title, body=body, link=link)
         else:
-            _grant(request, lack, by, f"{by.person or by.actor.name} gave you access.", _words("note", note))
+            _grant(request, lack, by, f"{who} gave you access.", note)
     return request
 
 
@@ -187,7 +192,7 @@ def _grant(request: AccessRequest, lack: Lack, by: Principal, answer: str, note:
 
 def _close(request: AccessRequest, state: str, answer: str, note: str = "", *, linked: bool = True) -> None:
     request.state, request.answered_at = state, timezone.now()
-    request.answer = f"{answer} Their note: “{note}”" if note else answer
+    request.answer = _with_note(answer, note)
     request.save()
     notices.withdraw(request.topic)
     title = f"Your request for {request.wanted} was {state}"
@@ -198,6 +203,10 @@ def _close(request: AccessRequest, state: str, answer: str, note: str = "", *, l
 def _record(type: EventType, request: AccessRequest, by: Principal, **details: str) -> None:
     about = {"person": request.person.email, "agent": request.agent.slug, "tool": request.tool}
     record(type, by, request=request.pk, **about, **details)
+
+
+def _with_note(answer: str, note: str) -> str:
+    return f"{answer} Their note: “{note}”" if note else answer
 
 
 def _quoted(request: AccessRequest) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db.models import Q
-from django.template.defaultfilters import pluralize
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from connectors.broker.explain.why import unopened_run
@@ -16,6 +15,7 @@ from connectors.broker.gate.resource_tools import FETCHES
 from connectors.broker.gate.snapshot import snapshot
 from connectors.broker.names import full_name, model_name
 from connectors.broker.policy.verdicts import NO_RULING
+from connectors.registry.kinds import Kind
 from connectors.registry.models import Tool
 from connectors.toolsets.actions import change_toolset, create_toolset, give_toolset
 from connectors.toolsets.models import Toolset
@@ -94,7 +94,21 @@ def remedies_for(person: Person, agent: Agent, tool_name: str, lack: Lack) -> li
 
 def _toolsets_with(tool: ToolFacts, agent: Agent) -> list[Toolset]:
     giving = Q(tools__name=tool.name) if tool.method == TOOL_CALL else Q((FETCHES[tool.name].value, True))
-    return list(agent.toolsets.filter(giving, connector_id=tool.connector.id).order_by("pk"))
+    return _smallest_first(agent.toolsets.filter(giving, connector_id=tool.connector.id))
+
+
+def _smallest_first(toolsets: QuerySet[Toolset]) -> list[Toolset]:
+    """The first change on the page is the one that is ticked."""
+    sized = Toolset.objects.filter(pk__in=toolsets.values("pk")).annotate(size=Count("tools"))
+    return list(sized.order_by("size", "pk"))
+
+
+def _contents(toolset: Toolset) -> str:
+    """What can do most is named first, since a long list is cut."""
+    tools = sorted(toolset.tools.all(), key=lambda it: (it.kind != Kind.DESTRUCTIVE, it.kind == Kind.READ, it.name))
+    materials = [f"all {material}" for material in toolset.materials()]
+    held = _some([*materials, *(f"{it.name} ({it.kind})" for it in tools)])
+    return f"It is labelled {toolset.get_label_display()}, and holds {held}."
 
 
 def _delegation(person: Person, agent: Agent, tool: ToolFacts | None) -> Remedy:
@@ -110,6 +124,10 @@ def _delegation(person: Person, agent: Agent, tool: ToolFacts | None) -> Remedy:
     }
     # A trigger may use any delegation in force.
     effect = f"It covers every tool of {agent} that is for them, within its limits. {_gain(person, set(), [agent])}"
+    if in_force and like.team_id:
+        effect += f" It goes on if they leave {like.team}."
+    elif not in_force and like.expires_at:
+        effect += f" The last one ended on {like.expires_at:%Y-%m-%d}."
     if in_force and like.person_id:
         return Remedy(
             "limits", f"Raise the limits of {agent} for {person}", effect, partial(change_delegation, like), terms
@@ -127,10 +145,9 @@ def _tool_named(name: str) -> Tool | None:
 
 
 def _ways_to_give(person: Person, agent: Agent, tool: Tool) -> Iterator[Remedy]:
-    holding, users = tool.toolsets.order_by("pk"), _acted_for([agent])
+    holding, users = _smallest_first(tool.toolsets.all()), _acted_for([agent])
     for toolset in holding:
-        size = toolset.tools.count()
-        effect = f"It holds {size} tool{pluralize(size)}. {_gain(person, _admitted(toolset, users), [agent], toolset)}"
+        effect = f"{_contents(toolset)} {_gain(person, _admitted(toolset, users), [agent], toolset)}"
         title = f"Give the toolset {toolset} of {tool.connector} to {agent}"
         effect = f"{effect} {clearance_warning(agent, toolset.label)}".strip()
         yield Remedy(f"give-{toolset.pk}", title, effect, partial(give_toolset, toolset, agent))
@@ -148,14 +165,14 @@ def _ways_to_give(person: Person, agent: Agent, tool: Tool) -> Iterator[Remedy]:
 
 def _ways_to_admit(person: Person, agent: Agent, toolset: Toolset) -> Iterator[Remedy]:
     teams, holders = list(toolset.teams.order_by("name")), list(toolset.agents.all())
-    users, size = _acted_for(holders), toolset.tools.count()
+    users, contents = _acted_for(holders), _contents(toolset)
     outsiders = users - _admitted(toolset, users)
     for team in person.teams.order_by("name"):
-        effect = f"It holds {size} tool{pluralize(size)}. {_gain(person, outsiders & set(team.people.all()))}"
+        effect = f"{contents} {_gain(person, outsiders & set(team.people.all()))}"
         act = partial(change_toolset, toolset, teams=[*teams, team])
         yield Remedy(f"open-{toolset.pk}-{team.pk}", f"Open the toolset {toolset} to the team {team}", effect, act)
     for team in teams:
-        effect = f"They also get all else that is for {team}. {_NOBODY_ELSE}"
+        effect = f"They get {toolset}, and all else that is for {team}. {_NOBODY_ELSE}"
         yield Remedy(f"join-{team.pk}", f"Add {person} to the team {team}", effect, partial(_join, team, person))
 
 
@@ -165,7 +182,7 @@ def _join(team: Team, person: Person, *, by: Principal, understood: bool) -> Non
 
 def _acknowledgement(person: Person, agent: Agent, toolset: Toolset) -> Iterator[Remedy]:
     if _admitted(toolset, {person}):
-        effect = _gain(person, _admitted(toolset, _acted_for([agent])), [agent], toolset)
+        effect = f"{_contents(toolset)} {_gain(person, _admitted(toolset, _acted_for([agent])), [agent], toolset)}"
         act = partial(review_gifts, toolset.gifts.filter(agent=agent))
         yield Remedy(f"accept-{toolset.pk}", f"Accept that {toolset} uses the company's key", effect, act)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from connectors.broker.tasks import review_access_requests
 from connectors.registry.models import Tool
-from connectors.toolsets.actions import change_toolset
+from connectors.toolsets.actions import change_toolset, create_toolset
 from connectors.toolsets.models import Gift
 from people.actions.agents import delete_agent
 from people.actions.offboarding import offboard
@@ -114,8 +114,8 @@ def test_two_lacks_take_two_changes_and_a_stale_page_changes_nothing(acme, crm):
     with acme.scope():
         Delegation.objects.update(team=acme.support)
     path, ada = ask(acme, acme.alice).path, acme.session(acme.ada)
-    assert "needs one more change" in answer(ada, path).text
-    assert not told(acme, "access_answered")
+    assert "needs one more change" in answer(ada, path, note="Half way").text
+    assert told(acme, "access_answered")["Alice"].body == "Ada made the first. Their note: “Half way”"
     stale = visit(ada, path)
     with acme.scope():
         Delegation.objects.create(agent=acme.agent, person=acme.ben)
@@ -150,8 +150,31 @@ def test_why_and_ask_lead_to_the_request_which_names_the_triggers_that_gain(acme
         Delegation.objects.update(team=acme.support)
     refused = alice.post("/ask", data={"agent": "sales-assistant", "question": "Hello"})
     assert 'href="/access/new?agent=sales-assistant">Ask for access' in refused.text
+    why = visit(alice, "/why?agent=sales-assistant&tool=conn.acme-crm.search")
+    assert SEARCH in [has.get("href") for _, has in why.tags]
     path = ask(acme, acme.alice, NEW).path
     assert "gain access: the triggers of Sales assistant." in visit(acme.session(acme.ada), path).text
+
+
+def test_the_page_names_all_that_a_toolset_gives_and_ticks_the_smallest(acme, crm):
+    with acme.scope():
+        by, ada = acme.principal(acme.ada), acme.session(acme.ada)
+        Gift.objects.all().delete()
+        Tool.objects.filter(name="other").update(kind="write")
+        change_toolset(crm.toolset, by=by, resources=True)
+        small = create_toolset(crm.toolset.connector, by=by, name="Small", tools=["search"])
+    page = visit(ada, ask(acme, acme.alice).path)
+    assert "Confidential, and holds all resources, other (write), search (read)." in page.text
+    assert next(has["value"] for _, has in page.tags if has.get("name") == "answer") == f"give-{small.pk}"
+    with acme.scope():
+        change_toolset(small, by=by, prompts=True)
+    assert "changed while the page was open" in page.send(ada, "answer").text
+
+
+def test_an_old_link_tells_what_stops_the_call_now(acme, crm):
+    with acme.scope():
+        Tool.objects.update(on=False)
+    assert "search is switched off" in acme.session(acme.alice).get(SEARCH).text
 
 
 def test_asking_does_not_tell_whether_a_tool_exists(acme, crm):

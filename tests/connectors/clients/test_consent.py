@@ -60,7 +60,11 @@ def test_an_agent_that_is_not_theirs_looks_like_none(acme, globex, app):
     addresses = [door_of(acme, closed), door_of(globex), f"{app.resource}x", f"{acme.url}/mcp/nobody/nothing"]
     replies = [app.answer(acme.alice, resource=address) for address in addresses]
     assert {reply.status_code for reply in replies} == {403}
-    assert len({reply.text.partition("<main")[2] for reply in replies}) == 1
+    slugs = [address.split("/")[-2:] for address in addresses]
+    links = [f"/access/new?agent={agent}&amp;org={organisation}" for organisation, agent in slugs]
+    pages = [reply.text.partition("<main")[2].split(link) for reply, link in zip(replies, links, strict=True)]
+    assert len(pages[0]) == 2, "Its one link repeats what the address said."
+    assert pages == [pages[0]] * 4
     assert way_back(replies[0])["error"] == "access_denied"
 
 

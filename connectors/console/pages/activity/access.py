@@ -35,7 +35,7 @@ class NewRequest(FormPage):
         # Any agent, since opening a run tells a member as much.
         self.agent = Agent.objects.fetch(slug=printable(self.request.GET.get("agent", ""), 200).strip().lower())
         self.tool = actions.one_name(self.request.GET.get("tool", ""))
-        self.refusal = lack_of(self.person, self.agent, self.tool).refusal
+        self.refusal, _, self.other = lack_of(self.person, self.agent, self.tool)
         self.earlier = actions.open_requests().filter(person=self.person, agent=self.agent, tool=self.tool).first()
         self.manages = self.by.manages(self.agent.team_id)
 

@@ -18,6 +18,7 @@ from connectors.console.pages.base import PageView
 from connectors.console.pages.pagination import paginate
 from connectors.registry.access import managed_connectors
 from connectors.registry.models import Connector, Tool
+from people import page_urls
 from people.access import visible_agents, visible_people
 from people.errors import NotFound, Problem
 from people.models import Agent, Person
@@ -50,7 +51,9 @@ class Why(PageView):
         try:
             answer = why.explain(slug, email, tool, self._asked("conversation"), by=self.by)
         except Problem as problem:
-            return self.render(status=problem.status, problem=problem, **context)
+            # A member cannot see an agent that has stopped acting for them, which is when they want to know why.
+            ask = page_urls.ask_for_access(slug, tool) if agent is None and not self.by.is_admin else ""
+            return self.render(status=problem.status, problem=problem, ask=ask, **context)
         return self.render(answer=answer, key=KEYS.get(answer.key_kind or ""), **context)
 
     def _asked(self, name: str) -> str:

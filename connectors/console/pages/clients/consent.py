@@ -38,6 +38,8 @@ class ConsentPage(PageView):
     template_name = "console/clients/consent.html"
     redirect_uri = ""
     """Set once it is known to be the client's own."""
+    ask_url = ""
+    """Made from the address alone, so that it does not tell whether there is such an agent."""
 
     def load(self) -> None:
         learn_from_document(self.request.GET.get("client_id", ""))
@@ -53,6 +55,7 @@ class ConsentPage(PageView):
         self.client, self.redirect_uri = asked["request"].client, asked["redirect_uri"]
         self.code_challenge = asked["code_challenge"]
         organisation, agent = asked["slugs"]
+        self.ask_url = page_urls.absolute(page_urls.ask_for_access(agent), organisation)
         member = next((it for it in self.request.memberships if it.organisation.slug == organisation), None)
         if member is None:
             if any(it.organisation.slug == organisation for it in self.request.needing_sso):
@@ -91,7 +94,7 @@ class ConsentPage(PageView):
         """Never a redirect to the client: anyone can register one, and could then bounce people off Patchbay."""
         if isinstance(problem, _SingleSignOnNeeded):
             return redirect(problem.way_in)
-        context = {"message": problem.message}
+        context = {"message": problem.message, "ask": self.ask_url}
         if self.redirect_uri:
             error = "access_denied" if isinstance(problem, Forbidden) else problem.code
             context["back"] = self._back(error=error, error_description=problem.message)

@@ -6,6 +6,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.timesince import timeuntil
 
+from connectors.broker.models import Counter
+from connectors.broker.store.counts import tokens_name
 from connectors.console.pages.fields import RadioCards, SwitchField
 from connectors.console.pages.people.fields import (
     LastDayField,
@@ -99,6 +101,8 @@ class AgentForm(forms.Form):
             self.fields["model"].help_text += " Once the agent is added, only an admin can raise that."
         if agent:
             self.initial = {name: getattr(agent, name) for name in self.fields}
+            today = Counter.objects.filter(name=tokens_name(agent.pk, "", timezone.now())).first()
+            self.fields["daily_tokens"].help_text += f" Used today: {today.calls if today else 0:,}."
         else:
             for later in ("active", "discovery", "daily_tokens", "daily_tokens_per_person"):
                 del self.fields[later]

@@ -1,11 +1,14 @@
 """An agent's daily budgets of model tokens."""
 
+import asyncio
 from datetime import timedelta
 
 import openai
 import pytest
 from django.utils import timezone
 
+from connectors.assistant.llm.budgets import Meter
+from connectors.assistant.tasks import answer_deliveries
 from connectors.broker.models import Counter
 from connectors.broker.store.counts import tokens_name
 from people.models import Alert, Notice, Revision
@@ -15,6 +18,7 @@ from tests.support.agents import open_run
 from tests.support.ask import ask, words_in
 from tests.support.models import CHAT, chat, connect_model, failure
 from tests.support.usage import count
+from tests.support.webhooks import Sender
 
 SPENT = (403, "budget_spent")
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -50,8 +54,31 @@ def test_a_spent_budget_stops_the_next_request_and_alerts_once(acme, vendor, run
     with acme.scope():
         assert list(Alert.objects.values_list("kind", "count")) == [("budget_spent", 1)]
         assert {it.person for it in Notice.objects.filter(kind="budget_spent")} == {acme.ada, acme.max}
+    assert "Used today: 36." in acme.session(acme.max).get("/agents/sales-assistant/settings").text
+    allow(acme, daily_tokens=37)
+    assert [chat(run).status_code for _ in range(2)] == [200, 403]
+    with acme.scope():
+        assert Alert.objects.count() == 2, "A raised budget that is spent again is news."
     allow(acme, daily_tokens=None)
     assert chat(run).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "output", "estimated"),
+    [
+        ({"completion_tokens": 1}, None, range(100, 110), True),
+        ({"completion_tokens": 1}, {"completion_tokens": 90}, [90], False),
+        (None, {"completion_tokens": 90, "total_tokens": 300}, [290], False),
+        (None, {"completion_tokens": 0, "total_tokens": 100}, [90], False),
+        (None, {"completion_tokens": 0}, range(100, 110), True),
+    ],
+)
+def test_what_is_written_after_the_servers_last_count_is_estimated(first, last, output, estimated):
+    meter = Meter({"messages": HELLO})
+    for text, usage in (("", first), ("word " * 100, None), ("", last)):
+        meter.watch({"choices": [{"delta": {"content": text}}], "usage": usage and {"prompt_tokens": 10, **usage}})
+    used = asyncio.run(meter.used())
+    assert (used.input_tokens, used.output_tokens in output, used.estimated) == (10, True, estimated)
 
 
 def test_each_person_has_their_own_budget_on_ask_too_and_yesterday_does_not_count(acme):
@@ -68,6 +95,23 @@ def test_each_person_has_their_own_budget_on_ask_too_and_yesterday_does_not_coun
         assert chat(open_run(acme.api(acme.ben))).status_code == 200
     count(acme)
     assert "Sales assistant 36 22 14 0" in words_in(acme.session(acme.ada).get("/usage").text.replace("</td>", " "))
+
+
+def test_a_webhooks_deliveries_wait_while_the_budget_is_spent(acme, vendor, run):
+    allow(acme, daily_tokens=1)
+    assert chat(run).status_code == 200
+    ada = acme.session(acme.ada)
+    sender = Sender(acme, ada, run_here=True)
+    sender.send("A lead").raise_for_status()
+
+    def state_after_a_sweep():
+        answer_deliveries(acme.organisation.pk, acme.agent.pk)
+        return ada.get(f"{sender.path}/deliveries").json()["results"][0]["state"]
+
+    assert state_after_a_sweep() == "waiting"
+    assert "has spent today" in ada.get("/inbox").text
+    allow(acme, daily_tokens=1000)
+    assert state_after_a_sweep() == "done"
 
 
 def test_a_server_that_reports_nothing_is_asked_once_and_then_estimated(acme):
