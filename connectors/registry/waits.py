@@ -13,8 +13,11 @@ from django.utils import timezone
 
 from connectors.registry.models import Connector, KeyWait
 from connectors.upstream.errors import UpstreamError
+from people.fair import FairThreads
 from people.scope import all_tenants, tenant_scope
 from vault.keys import Slot
+
+_threads = FairThreads("waits", size=4, share=2, idle_seconds=60)
 
 
 def subject_of(slot: Slot, key_id: str | None) -> str:
@@ -70,7 +73,7 @@ class Waits(NamedTuple):
                     connection.close()
 
         if error.retry_after:
-            await asyncio.to_thread(write)
+            await asyncio.wrap_future(_threads.submit(write, self.organisation_id))
 
 
 def forget_ended_waits() -> None:

@@ -3,16 +3,22 @@
 import os
 import subprocess
 import sys
+from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 
 from connectors.demo.fakes.crm import FakeCrm
+from connectors.registry.health import checks, rules
 from connectors.upstream import loop
 from connectors.upstream.sources import close_all
 from tests.cases.steps import ask, connect, done, outcome
+from tests.fakes.destinations import Webhook
 from tests.fakes.everything import server_everything
 from tests.fakes.sdk import ask_directly, sdk_server
 from tests.fakes.server import serve
+from tests.support.destinations import add_destination, deliver
+from tests.support.health import look
 from tests.support.needs import ROOT
 
 EVERYTHING_CALLS = [
@@ -50,6 +56,34 @@ def compare(acme, url, calls, era="legacy"):
 def test_server_everything_answers_as_it_does_directly(acme, transport):
     with server_everything(transport) as url:
         compare(acme, url, EVERYTHING_CALLS)
+
+
+@pytest.mark.slow
+def test_a_real_server_that_stops_and_starts_is_told_of_once_each(acme, mailoutbox, monkeypatch):
+    monkeypatch.setattr(rules, "BLIP", timedelta(microseconds=1))
+    monkeypatch.setattr(checks, "_FRESH_FOR", timedelta(0))
+    ada = acme.session(acme.ada)
+    with Webhook() as hook:
+        add_destination(ada, hook, ["alerts"])
+        with server_everything() as url:
+            connect(acme, url)
+            run = ask(acme)
+            assert run.call("echo", {"message": "hi"}).status_code == 200
+        ada.get("/connectors/acme-crm")
+        assert look(acme, 2) == "failing"
+        assert "connection refused" in ada.get("/connectors/acme-crm").text
+        for _ in range(6):
+            assert run.call("echo", {"message": "hi"}).status_code == 502
+            look(acme)
+            deliver(acme)
+        with server_everything(port=urlsplit(url).port):
+            assert look(acme) == "working"
+            assert run.call("echo", {"message": "hi"}).status_code == 200
+            loop.run(close_all())
+        deliver(acme)
+    assert [alert["kind"] for alert in hook.records] == ["connector_failing", "connector_back"]
+    subjects = [sent.subject for sent in mailoutbox]
+    assert subjects == ["Patchbay: Acme CRM is failing", "Patchbay: Acme CRM is working again"]
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])

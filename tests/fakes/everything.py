@@ -15,14 +15,14 @@ PATHS = {"streamableHttp": "/mcp", "sse": "/sse"}
 
 
 @contextmanager
-def server_everything(transport="streamableHttp"):
+def server_everything(transport="streamableHttp", port=None):
     """Gives the MCP address."""
     node = shutil.which("node")
     if node is None or not PROGRAM.exists():
         pytest.skip("server-everything needs Node, and `npm ci` in tests/node.")
     # A version manager's shim needs the environment, so ask it for the real program.
     node = subprocess.check_output([node, "-p", "process.execPath"], text=True).strip()
-    port = free_port()
+    port = port or free_port()
     command = [node, "--require", NODE_FOLDER / "loopback.cjs", PROGRAM, transport]
     with subprocess.Popen(command, env={"PORT": str(port)}, stdout=subprocess.DEVNULL) as process:
         try:

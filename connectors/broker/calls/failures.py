@@ -23,7 +23,6 @@ from connectors.toolsets.rules import Label
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.mask import SENTENCE_LENGTH, Mask
 from connectors.upstream.reasons import ILL_HEALTH, WORDS, Reason
-from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
 from vault.cipher import CannotUnseal
@@ -88,10 +87,9 @@ def raise_doubts() -> None:
         fresh = Failure.objects.filter(to_weigh=True).order_by("-pk")
         found = list(fresh.values_list("pk", "organisation_id", "connector_id")[:_WEIGHED_AT_ONCE])
     for organisation_id, connector_id in {row[1:] for row in found}:
-        if organisation := Organisation.objects.filter(pk=organisation_id).first():
-            with tenant_scope(organisation_id):
-                doubt(connector_id, by=Principal.of_system(organisation))
-                fresh.filter(connector_id=connector_id, pk__lte=found[0][0]).update(to_weigh=False)
+        with tenant_scope(organisation_id):
+            doubt(connector_id)
+            fresh.filter(connector_id=connector_id, pk__lte=found[0][0]).update(to_weigh=False)
 
 
 def expired() -> QuerySet[Failure]:

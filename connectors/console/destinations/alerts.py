@@ -93,17 +93,19 @@ def mail_admins(organisation: Organisation) -> None:
         return
     mails = [_compose(organisation, due, email) for email in notices.admins().values_list("email", flat=True)]
     release_connection()
+    taken = 0
     try:
         with get_connection(timeout=mail.TIMEOUT_SECONDS) as server:
             for each in mails:
                 try:
-                    server.send_messages([each])
+                    taken += server.send_messages([each])
                 except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
                     logger.warning("A mail about alerts was refused: %r", error)
     except OSError as error:
         logger.warning("Alerts could not be mailed, and will be tried again: %r", error)
     else:
-        claimed.update(mail_due_at=None)
+        if taken:  # If nobody's was, the mail server is at fault or asks for a later try.
+            claimed.update(mail_due_at=None)
 
 
 def _compose(organisation: Organisation, due: Sequence[Alert], email: str) -> EmailMessage:

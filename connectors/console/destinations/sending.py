@@ -35,6 +35,7 @@ _SPLUNK_CODES = {
     "7": "The token may not write to its index.",
     "10": "Turn off indexer acknowledgement for this token.",
 }
+_SPLUNK_TOOK_IT = (None, 0, 24, 25)  # The last two warn that its queues are filling.
 _SLACK_ADVICE = {
     "missing_scope": "Give the bot the scopes chat:write, users:read and users:read.email.",
     "messages_tab_disabled": "Turn on the app's Messages tab.",
@@ -63,7 +64,7 @@ async def post(target: Target, request: formats.Request) -> None:
     if re.match(rb"(?i)\s*<(!doctype|html)", body):
         raise NotTaken("It answered with a web page. Check the address.")
     answer = _object(body)
-    if target.kind == Kind.SPLUNK and answer.get("code"):
+    if target.kind == Kind.SPLUNK and answer.get("code") not in _SPLUNK_TOOK_IT:
         raise NotTaken(f"It refused the events. {_splunk_advice(answer)}".strip())
     partial = answer.get("partialSuccess")
     if (

@@ -1,9 +1,10 @@
-"""Checks a live connector whose calls or listings have failed, until it is known to work. No person's key is used."""
+"""Checks a live connector that has failed or is looked at, until it is known to work. No person's key is used."""
 
 import asyncio
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from celery import shared_task
 from django.db import connection
@@ -26,6 +27,7 @@ from connectors.upstream import loop
 from connectors.upstream.errors import TimedOut, UpstreamError
 from connectors.upstream.reasons import Reason
 from people.changes import changing
+from people.fair import FairThreads
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, current_tenant
@@ -37,17 +39,24 @@ MOST_QUEUED = 100
 # Longer than a check, so one that is due again shows that its worker died.
 _LEASE = timedelta(seconds=2 * CHECK_SECONDS)
 _LATELY = timedelta(seconds=20)
+_FRESH_FOR = timedelta(seconds=15)
 
-_finishers = ThreadPoolExecutor(2, thread_name_prefix="health")
+_finishers = FairThreads("health", size=4, share=2)
 
 
-def doubt(connector_id: str, *, by: Principal) -> None:
-    """A call has failed. Only the first of many takes the organisation's lock."""
+def doubt(connector_id: str) -> None:
+    """Asks for a check, unless one is coming. It takes no lock: a doubt that a change overwrites is raised again."""
     now = timezone.now()
     unwatched = _live().filter(connector_id=connector_id).exclude(health_due_at__lte=now + 2 * _LEASE)
     if unwatched.exists():
-        with changing(by):
-            unwatched.update(health_due_at=now)
+        unwatched.update(health_due_at=now)
+
+
+def doubt_old_news(connector: Connector) -> None:
+    """Someone is looking at it. An idle local server is left alone, since it runs only when Patchbay starts it."""
+    answered_at = connector.status.answered_at
+    if connector.connection.kind != "stdio" and not (answered_at and timezone.now() - answered_at < _FRESH_FOR):
+        doubt(connector.pk)
 
 
 def queue_due_checks() -> None:
@@ -124,7 +133,7 @@ async def _carry_out(probe: Probe, by: Principal) -> None:
         failure = TimedOut(f"A check had no answer within {CHECK_SECONDS} seconds.")
     except UpstreamError as error:
         failure = error
-    await asyncio.get_running_loop().run_in_executor(_finishers, _keep, probe, failure, by)
+    await asyncio.wrap_future(_finishers.submit(partial(_keep, probe, failure, by), by.organisation.pk))
 
 
 def _keep(probe: Probe, failure: UpstreamError | None, by: Principal) -> None:
@@ -132,9 +141,11 @@ def _keep(probe: Probe, failure: UpstreamError | None, by: Principal) -> None:
         with changing(by):
             connector = visible_connectors().filter(pk=probe.endpoint.connector_id).first()
             if connector and probe.still_fits(connector):
+                sign: Sign | None = Sign(probe.began_at)
                 if failure:
                     note_wait(connector.slot, probe.key_id, failure)
-                follow_health(connector, sign_of(failure, probe.began_at) if failure else Sign(probe.began_at))
+                    sign = sign_of(failure, probe.began_at, as_stranger=connector.needs_a_persons_key)
+                follow_health(connector, sign)
                 connector.status.save()
     finally:
         connection.close()

@@ -36,8 +36,14 @@ class Sign(NamedTuple):
         return f"{in_words(self.reason, self.status)}. {self.detail}".strip()
 
 
-def sign_of(error: UpstreamError, at: datetime) -> Sign | None:
-    """Of a check or listing. Even a refusal shows that the server is there."""
+def sign_of(error: UpstreamError, at: datetime, *, as_stranger: bool = False) -> Sign | None:
+    """Of a check or listing. Even a refusal shows that the server is there.
+
+    A sound server may turn a request without its key away by any means: a sign-in page, a redirect or a 500.
+    """
+    is_odd = error.reason in (Reason.BAD_REPLY, Reason.SERVER_ERROR)
+    if as_stranger and is_odd and error.upstream_status not in _OF_THE_WHOLE_SERVER:
+        return Sign(at)
     if error.reason in ILL_HEALTH:
         return Sign(at, error.reason.value, error.upstream_status, error.own_words)
     return Sign(at) if error.upstream_status and not error.at_sign_in else None

@@ -1,9 +1,11 @@
 """A connector's own page: how it stands, its review, and a call to try."""
 
+import time
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django_htmx.http import HttpResponseStopPolling
 
 from connectors.broker.calls import failures
 from connectors.console.pages.connectors.agent_forms import acts_for, with_audience
@@ -12,6 +14,7 @@ from connectors.console.pages.connectors.try_call import CallChoices, answer_to,
 from connectors.console.pages.fields import SecretField
 from connectors.registry.access import connectors_wanting_own_key, refuse, visible_connectors
 from connectors.registry.actions.states import return_draft
+from connectors.registry.health.checks import doubt_old_news
 from connectors.registry.listing.actions import run_test
 from connectors.registry.overview import own_keys
 from connectors.registry.permissions import why_not_manage
@@ -23,9 +26,19 @@ from people.models import Agent
 from people.presses import repeatable
 from vault.secret import Secret
 
+_WATCHED_SECONDS = 600
+"""So that a forgotten tab does not keep a server checked."""
+
 
 class ReturnForm(forms.Form):
     note = forms.CharField(label="What should change?", widget=forms.Textarea({"rows": 3}))
+
+
+class WatchForm(forms.Form):
+    """What an open page polls with."""
+
+    health = forms.CharField()
+    until = forms.IntegerField()
 
 
 class OwnTestForm(forms.Form):
@@ -43,6 +56,16 @@ class ConnectorPage(ReviewView):
         self.trial = None
         if self.standing.manages and not self.is_draft:
             self.trial = CallChoices(self.connector, self.request.POST or self.request.GET)
+
+    def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        watch, until = WatchForm(request.GET), int(time.time()) + _WATCHED_SECONDS
+        is_poll = self.is_htmx and watch.is_valid()
+        if is_poll and (until := watch.cleaned_data["until"]) < time.time():
+            return HttpResponseStopPolling(headers={"HX-Reswap": "none"})
+        doubt_old_news(self.connector)
+        if is_poll and watch.cleaned_data["health"] == self.connector.status.health:
+            return HttpResponse(status=204)
+        return self.render(watched_until=until)
 
     def get_context(self) -> dict[str, Any]:
         context: dict[str, Any] = {}

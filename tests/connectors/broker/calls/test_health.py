@@ -1,3 +1,5 @@
+import html
+import re
 from datetime import timedelta
 
 import pytest
@@ -54,6 +56,33 @@ def test_a_stopped_server_is_failing_and_comes_back_with_no_call(acme, fake, crm
     heard = len(fake.seen("tools/list"))
     look(acme)
     assert len(fake.seen("tools/list")) == heard
+
+
+def test_an_open_page_finds_out_a_server_that_nobody_calls(acme, fake, crm, no_blip):
+    ben, htmx = acme.session(acme.ben), {"HX-Request": "true"}
+    fake.stop()
+    set_status(crm, answered_at=timezone.now() + timedelta(hours=1))
+    poll = html.unescape(re.search(r'hx-get="(\S+\?health=working\S+)"', ben.get("/connectors/acme-crm").text)[1])
+    assert look(acme, 2) == "working"
+
+    set_status(crm, answered_at=timezone.now() - timedelta(minutes=1))
+    assert ben.get("/connectors/acme-crm?health=working&until=1", headers=htmx).status_code == 286
+    assert look(acme, 2) == "working"
+    assert ben.get(poll, headers=htmx).status_code == 204
+    assert (look(acme, 2), alerts(acme)) == ("failing", ["connector_failing"])
+    assert "It is failing" in ben.get(poll, headers=htmx).text
+
+
+@pytest.mark.parametrize(
+    "answer", [Status(500), Status(200, "<html>Sign in"), Status(302, headers={"location": "https://sso.example/"})]
+)
+def test_how_a_server_turns_a_stranger_away_is_not_ill_health(acme, fake, answer, no_blip):
+    set_status(add_connector(acme, fake.url, key_mode="each_person"), answered_at=None)
+    fake.fail("*", answer, times=None)
+    fake.requests.clear()
+    acme.session(acme.ada).get("/connectors/acme-crm")
+    assert (look(acme, 2), alerts(acme)) == ("working", [])
+    assert fake.requests
 
 
 def test_peoples_keys_are_not_used_to_check(acme, fake, no_blip):

@@ -2,7 +2,9 @@
 
 import json
 import re
+from smtplib import SMTPDataError, SMTPRecipientsRefused
 
+import pytest
 from django.core.mail.backends.locmem import EmailBackend
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,9 +68,10 @@ def test_repeats_are_folded_and_a_change_is_told_at_once(acme, globex, ada, hook
     assert told(hook) == [("connector_failing", 1)]
 
 
-def test_mail_that_fails_is_sent_later_as_one(acme, outbox, later, monkeypatch):
+@pytest.mark.parametrize("error", [ConnectionRefusedError(), SMTPDataError(451, "Later"), SMTPRecipientsRefused({})])
+def test_mail_that_fails_is_sent_later_as_one(acme, outbox, later, monkeypatch, error):
     def refuse(*_):
-        raise ConnectionRefusedError
+        raise error
 
     with monkeypatch.context() as patch:
         patch.setattr(EmailBackend, "send_messages", refuse)

@@ -228,3 +228,13 @@ def test_a_cursor_pulls_the_same_order(acme, globex, ada, hook):
     write_events(globex.organisation.pk, 5)
     for cursor in (page["cursor"], pulled[0]["id"], 6):
         assert refusal(after(cursor, globex.api(globex.gus))) == (409, "cursor_unknown")
+
+
+@pytest.mark.parametrize(("code", "behind"), [(24, 0), (25, 0), (17, 1)])
+def test_splunks_warning_of_a_filling_queue_is_no_refusal(acme, ada, code, behind):
+    with Splunk("token") as splunk:
+        splunk.answers = [(200, {"text": "Sample", "code": code})]
+        chain.catch_up(acme.organisation.pk)
+        add_destination(ada, splunk, history=False)
+        deliver(acme)
+    assert feed_of(ada, splunk)["behind"] == behind
