@@ -163,10 +163,10 @@ def test_ten_long_alerts_fit_one_card(acme, ada):
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*"<>@:/.{ \n\u202e", "https", "mailto", "evil", "com", "www", "10"])).map("".join))
+@given(st.lists(st.sampled_from([*"<>@:/\\.{ \n\u202e", "https", "mailto", "evil", "com", "www", "10"])).map("".join))
 def test_nothing_that_was_made_inert_is_a_link(text):
     shown = inert(text, 1000)
-    assert not re.search(r"[a-z]:/|[a-z]\.[a-z]{2}|@\w|<\w|\{\{|[\n\u202e]", shown)
+    assert not re.search(r"[a-z]:/|[a-z]\.[a-z]{2}|@\w|<\w|\\\\|\{\{|[\n\u202e]", shown)
     assert "<a " not in MarkdownIt().renderInline(shown)
     assert shown.replace("\u200b", "") == " ".join(text.split()).replace("\u202e", "\ufffd")
 
