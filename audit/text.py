@@ -5,9 +5,7 @@ import re
 from typing import Any
 
 # Where an address, a host's name, a mention, a tag, a Windows share or Teams' {{DATE()}} would be recognised.
-_ACTIVE = re.compile(
-    r"(?<=[^\W\d]:)(?=\S)|(?<=\S[.\u3002])(?=[^\W\d]{2}|\d+\.\d)|(?<=[@<\\])(?=\S)|(?<=\{)(?=\{)"
-)
+_ACTIVE = re.compile(r"(?<=[^\W\d]:)(?=\S)|(?<=\S[.\u3002])(?=[^\W\d]{2}|\d+\.\d)|(?<=[@<\\])(?=\S)|(?<=\{)(?=\{)")
 _in_one_spelling = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 

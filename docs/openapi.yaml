@@ -5541,6 +5541,10 @@ components:
         key_kind:
           type: string
           nullable: true
+        retry_after:
+          type: integer
+          description: The seconds left of a wait that the server has asked for, or
+            0.
         approvers:
           type: array
           items:
@@ -5596,6 +5600,7 @@ components:
       - message
       - not_covered
       - person
+      - retry_after
       - standing_approval
       - tool
       - undecided_rules

@@ -64,6 +64,7 @@ class ExplanationSerializer(RefusedSerializer):
     tool = serializers.CharField(source="tool_name")
     verdict = serializers.CharField(help_text="allowed, waiting_approval or refused, if the arguments fit.")
     key_kind = serializers.CharField(allow_null=True)
+    retry_after = serializers.IntegerField(help_text="The seconds left of a wait that the server has asked for, or 0.")
     approvers = serializers.SerializerMethodField(help_text="One person from each list would have to approve.")
     standing_approval = serializers.BooleanField(source="standing", help_text="Within their bounds, they cover it.")
     covered_by = CoveringSerializer(many=True, help_text="The standing approvals that would fill a seat.")

@@ -224,7 +224,7 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
         approval.save(update_fields=["covered", "not_covered"])
         batch.flush()
         return None, ""
-    if seconds := prepared.seconds_to_wait(batch, decision):
+    if seconds := batch.seconds_to_wait(prepared.run, prepared.tool, decision.key):
         _put_off(approval, seconds)
         batch.flush()
         return None, ""

@@ -38,7 +38,6 @@ from connectors.registry.key_choice import KeyKind
 from connectors.registry.kinds import Kind
 from connectors.registry.sources import KINDS
 from connectors.registry.tools.outside import holds_an_address
-from connectors.registry.waits import Waits
 from connectors.upstream.errors import AskedToWait
 from people.errors import Conflict, Problem
 from people.offload import wait_unpacked, wait_with_whole
@@ -186,14 +185,6 @@ class PreparedCall:
         ahead = {"standing_approval": True, "approved_ahead": givers} if givers else {}
         return {"approver": ", ".join(dict.fromkeys([*approvers, *givers.values()])), **ahead}
 
-    def seconds_to_wait(self, batch: CallBatch, decision: Decision) -> int:
-        """What is left of the server's `Retry-After`. A read of several accounts goes on while one of them may."""
-        if not (known := batch.waits_of(self.run)) or self.tool is None:
-            return 0
-        waits, target = Waits(self.run.tenant.id, self.tool.connector.slot, known), self.tool.target
-        keys = target.reached if target else [decision.key]
-        return min((waits.seconds_left(key.id if key else None) for key in keys), default=0)
-
     def start(self, batch: CallBatch, decision: Decision, about: About, details: str) -> tuple[Dispatch, Row]:
         """Records that the call is about to be sent. Returns what to send, and what its row must now say."""
         run, tool, arguments = self.run, self.tool, self.checked.arguments
@@ -249,7 +240,7 @@ class PreparedCall:
             covered = Cover({}, is_whole=False, misses=again) if again else self.cover(batch, decision, moment)
             if not covered.is_whole:
                 return self._hold(batch, tool, decision, covered, about, details)
-        if seconds := self.seconds_to_wait(batch, decision):
+        if seconds := batch.seconds_to_wait(run, tool, decision.key):
             report = self._refuse(batch, Refusal(AskedToWait.code, AskedToWait(seconds).message), about, details)
             return replace(report, retry_after=seconds)
         if covered is not None:

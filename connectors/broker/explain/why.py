@@ -20,6 +20,7 @@ from connectors.broker.policy.verdicts import NO_RULING, Ruling
 from connectors.broker.runs import client_conversation_key
 from connectors.broker.store.batch import CallBatch
 from connectors.registry.key_choice import KeyKind
+from connectors.upstream.errors import AskedToWait, asks_for_a_wait
 from people.access import visible_agents
 from people.errors import Forbidden, Invalid
 from people.models import Agent, Person
@@ -61,10 +62,15 @@ class Explanation:
     leak: Leak | None = None
     clients_read: Reading = NOTHING
     """What the asker's MCP clients have read, whichever conversation was asked about."""
+    retry_after: int = 0
+    """The seconds for which the server has asked not to be sent this key."""
 
     @property
     def refusal(self) -> Refusal | None:
-        return next((finding.refusal for finding in self.findings if finding.refusal), None)
+        """A call that has to be approved first is not refused for a server's wait, but sent after it."""
+        is_too_soon = self.retry_after and self.seats is None
+        wait = Refusal(AskedToWait.code, asks_for_a_wait(self.retry_after)) if is_too_soon else None
+        return next((finding.refusal for finding in self.findings if finding.refusal), wait)
 
     @property
     def ask(self) -> str:
@@ -105,7 +111,10 @@ def explain(agent_slug: str, email: str, tool_name: str, conversation: str = "",
     if tool is None or not (in_full or _is_for_them(decision)):
         return explanation
     explanation = replace(explanation, tool=tool, key_kind=decision.key_kind, ruling=decision.ruling)
-    if decision.refusal or not needs_approval(run, tool, decision.ruling, read):
+    if decision.refusal:
+        return explanation
+    explanation = replace(explanation, retry_after=batch.seconds_to_wait(run, tool, decision.key))
+    if not needs_approval(run, tool, decision.ruling, read):
         return explanation
     explanation = replace(explanation, leak=possible_leak(tool, read))
     covered = cover(run, tool, decision, moment, {it.id: "" for it in bearing_on(run, tool)}, batch.used_today)

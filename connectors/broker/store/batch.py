@@ -15,14 +15,15 @@ from django.db import connection
 
 from audit import writer
 from audit.rows import Row, Statement, execute, inserts, slots
-from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts
+from connectors.broker.gate.facts import ConnectorFacts, Moment, RunFacts, ToolFacts
 from connectors.broker.gate.reading import NOTHING, Provenance, Reading
 from connectors.broker.models import Call, Failure, Payload, Status
 from connectors.broker.store.counts import Counts, day_name
-from connectors.registry.waits import waits_in_force
+from connectors.registry.waits import Waits, waits_in_force
 from people import locks
 from people.models import Revision
 from people.scope import tenant_scope
+from vault.keys import SealedKey
 
 _REVISIONS = "SELECT organisation_id, value FROM people_revision WHERE organisation_id IN ({})"
 _RUNS = (
@@ -159,10 +160,18 @@ class CallBatch:
 
     def waits_of(self, run: RunFacts) -> dict[tuple[str, str], datetime]:
         """Those that servers have asked of its organisation's keys. They are read only if there are any."""
-        if (id := run.tenant.id) in self._have_waits and id not in self._waits:
+        id, is_imagined = run.tenant.id, run.id not in self._open_runs  # By Why?, so its row could not say.
+        if (is_imagined or id in self._have_waits) and id not in self._waits:
             with tenant_scope(id):
                 self._waits[id] = waits_in_force()
         return self._waits.get(id, {})
+
+    def seconds_to_wait(self, run: RunFacts, tool: ToolFacts | None, key: SealedKey | None) -> int:
+        """What is left of the server's `Retry-After`. A read of several accounts goes on while one of them may."""
+        if not (known := self.waits_of(run)) or tool is None:
+            return 0
+        waits, keys = Waits(run.tenant.id, tool.connector.slot, known), tool.target.reached if tool.target else [key]
+        return min((waits.seconds_left(each.id if each else None) for each in keys), default=0)
 
     def moment(self, run: RunFacts, connectors: Iterable[ConnectorFacts] = ()) -> Moment:
         return Moment(

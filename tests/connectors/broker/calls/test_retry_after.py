@@ -123,3 +123,18 @@ def test_an_approved_write_that_is_turned_away_says_so_and_is_not_sent_again(acm
     ended = run.read(call, wait=30)
     end_the_wait(acme)
     assert (ended["code"], ended["retry_after"] > 0, len(fake.seen("tools/call"))) == ("upstream_error", True, 1)
+
+
+def test_why_shows_the_wait(acme, fake, crm, run):
+    def why(tool, path="/api/why"):
+        asked = {"agent": acme.agent.slug, "person": acme.alice.email, "tool": f"conn.acme-crm.{tool}"}
+        return acme.session(acme.alice).get(path, params=asked)
+
+    fake.fail("*", SLOW_DOWN)
+    run.call("search")
+    read, write = why("search").json(), why("update").json()
+    assert (read["verdict"], read["code"], write["verdict"]) == ("refused", "rate_limited", "waiting_approval")
+    assert all(0 < answer["retry_after"] <= 900 for answer in (read, write))
+    assert all("asks for a wait" in why(tool, "/why").text for tool in ("search", "update"))
+    end_the_wait(acme)
+    assert why("search").json().items() >= {"verdict": "allowed", "retry_after": 0}.items()
