@@ -118,7 +118,6 @@ class CallBatch:
             for organisation_id in sorted(self.skipped):
                 Revision.lock(organisation_id)
             self._read(runs, hints, ())
-            self.skipped.clear()  # What is still missing has been deleted.
 
     def _read(self, runs: Collection[RunFacts], hints: Collection[Hints], opening: Sequence[Statement]) -> None:
         self.now = datetime.now(UTC)
@@ -141,7 +140,9 @@ class CallBatch:
             asked["counters"] = self.counts.asking(counters | {day_name(it.id, self.now) for it in delegations})
         found = dict(zip(asked, execute(*opening, *asked.values())[len(opening) :], strict=True))
         self._revisions = dict(found["revisions"])
-        self.skipped = organisations - self._revisions.keys() if self._locks_rows else set()
+        # One that has no row at all was deleted, and is not to be waited for.
+        missing = self._locks_rows and organisations - self._revisions.keys()
+        self.skipped = {id for id, _ in execute(_among(_REVISIONS, (), missing))[0]} if missing else set()
         self._free_keys = keys - {key for (key,) in found.get("keys", ())}
         self.counts.learn(found.get("counters", ()))
         self._open_runs = {run_id for run_id, is_open, *_ in found["runs"] if is_open}

@@ -63,7 +63,7 @@ class _Entry:
 
 
 async def commit(
-    write: Callable[[CallBatch], T], whose: RunFacts | str = "", hints: Hints = _NO_HINTS, *, is_slow: bool = False
+    write: Callable[[CallBatch], T], whose: RunFacts | str, hints: Hints = _NO_HINTS, *, is_slow: bool = False
 ) -> T:
     """Returns what `write` did, once that is durable. It is run again if its transaction fails, so it must touch
     nothing but the database.
@@ -79,7 +79,7 @@ async def commit(
     return await done
 
 
-async def commit_with_next(write: Callable[[CallBatch], T], organisation_id: str = "") -> T:
+async def commit_with_next(write: Callable[[CallBatch], T], organisation_id: str) -> T:
     """For what no caller waits for: it lingers a moment, in case there is another commit to share."""
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()

@@ -9,6 +9,9 @@ import pytest
 from django.db import connection, transaction
 
 from config.sqlite import base as sqlite
+from connectors.broker.api import fast_path
+from connectors.broker.calls import pipeline
+from connectors.broker.gate.snapshot import cached_run
 from connectors.broker.models import Call
 from connectors.broker.store import group_commit
 from connectors.upstream import loop
@@ -127,3 +130,14 @@ def test_calls_get_in_between_short_changes_that_leave_no_gap(acme, run):
         replies = [pool.submit(lambda: [run.call("search", key=key).status_code for key in "abc"])]
         change_until(replies)
     assert replies[0].result() == [200] * 3
+
+
+def test_a_deleted_organisation_is_not_taken_for_a_locked_one(acme, run, monkeypatch, settings):
+    monkeypatch.setattr(group_commit, "_most_apart", lambda: 0)
+    assert run.call("search", key="warm").status_code == 200
+    known = cached_run(run.id)
+    acme.organisation.delete()
+    monkeypatch.setattr(pipeline, "cached_run", lambda _: known)  # As in a process that has not heard.
+    monkeypatch.setattr(fast_path, "cached_run", lambda _: known)
+    settings.CALL_TOTAL_SECONDS = 0
+    assert run.call("search").status_code == 404
