@@ -34,6 +34,12 @@ def delete_in_batches(rows: QuerySet[Any], within: Callable[[], AbstractContextM
         more = len(ids) == _READ_AHEAD
 
 
+def delete_while_matching(rows: QuerySet[Any]) -> None:
+    """For rows that can be renewed. One that is renewed before its batch's turn stays."""
+    for batch in pacing.batches(list(rows.order_by().values_list("pk", flat=True))):
+        rows.filter(pk__in=batch).delete()
+
+
 def _plain_deletes(model: Any, column: str = "id", keys: str = "{}") -> list[str]:
     """The cascade as SQL, at a fifth of the ORM's cost. Empty if deleting any of its rows takes more than that."""
     is_heard = pre_delete.has_listeners(model) or post_delete.has_listeners(model)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from audit.pacing import batches
+from people.deletion import delete_while_matching
 from people.models import Invitation, Token
 from people.scim.models import ScimToken
 from people.scope import all_tenants, tenant_scope
@@ -24,5 +24,4 @@ def forget_ended_credentials() -> None:
             organisation_ids = set(model.objects.filter(condition).values_list("organisation_id", flat=True))
         for organisation_id in organisation_ids:
             with tenant_scope(organisation_id):
-                for ids in batches(list(model.objects.filter(condition).values_list("pk", flat=True))):
-                    model.objects.filter(condition, pk__in=ids).delete()
+                delete_while_matching(model.objects.filter(condition))

@@ -15,7 +15,7 @@ from django.utils import timezone
 from audit import pacing, rows
 from audit.ids import new_id
 from connectors.broker.calls import expiry
-from connectors.broker.models import Call, Conversation, Run, Status
+from connectors.broker.models import Call, Conversation, Message, Run, Status
 from connectors.console.setup_files import file
 from people import deletion
 from people.actions import organisations
@@ -218,3 +218,17 @@ if connection.vendor == "sqlite":
             for found in (Call.objects.filter(pk__in=map(str, range(200))), Call.objects.filter(run_id__in="abc")):
                 assert "organisation_id=?" not in found.explain()
             assert "organisation_id=?" in Call.objects.explain()
+
+
+def test_a_message_that_is_renewed_during_the_sweep_stays(acme, monkeypatch):
+    batches, now = pacing.batches, timezone.now()
+
+    def renew_first(ids, *rest):
+        Message.objects.filter(pk__in=ids, key="renewed").update(expires_at=now + timedelta(days=1))
+        return batches(ids, *rest)
+
+    with acme.scope():
+        Message.objects.bulk_create(Message(key=key, sealed=b"", expires_at=now) for key in ("renewed", "lapsed"))
+        monkeypatch.setattr(pacing, "batches", renew_first)
+        expiry.sweep()
+        assert [message.key for message in Message.objects.all()] == ["renewed"]

@@ -25,7 +25,7 @@ from connectors.broker.runtime import wakeups
 from connectors.broker.store.batch import CallBatch
 from connectors.upstream.reasons import Reason
 from people.changes import changing
-from people.deletion import delete_in_batches
+from people.deletion import delete_in_batches, delete_while_matching
 from people.models import Organisation
 from people.principal import Principal
 from people.scope import all_tenants, tenant_scope
@@ -147,7 +147,7 @@ def _prune() -> None:
     with all_tenants():
         delete_in_batches(Payload.objects.filter(expires_at__lte=now))
         delete_in_batches(failures.expired())
-        delete_in_batches(Message.objects.filter(expires_at__lte=now))
+        delete_while_matching(Message.objects.filter(expires_at__lte=now))
         # For a day, a call that waits can still be told that its standing approval has ended.
         delete_in_batches(StandingApproval.objects.filter(expires_at__lte=now - timedelta(days=1)))
         delete_in_batches(Call.objects.filter(pk__lt=first_id_at(long_ago), deadline=None))
