@@ -168,11 +168,12 @@ def _ways_to_admit(person: Person, agent: Agent, toolset: Toolset) -> Iterator[R
     users, contents = _acted_for(holders), _contents(toolset)
     outsiders = users - _admitted(toolset, users)
     for team in person.teams.order_by("name"):
-        effect = f"{contents} {_gain(person, outsiders & set(team.people.all()))}"
+        gain = _gain(person, outsiders & set(team.people.all()))
+        effect = f"{contents} {gain} From then on, anyone in {team} gets it through an agent that acts for them."
         act = partial(change_toolset, toolset, teams=[*teams, team])
         yield Remedy(f"open-{toolset.pk}-{team.pk}", f"Open the toolset {toolset} to the team {team}", effect, act)
     for team in teams:
-        effect = f"They get {toolset}, and all else that is for {team}. {_NOBODY_ELSE}"
+        effect = f"They get the toolset {toolset}, and all else that is for {team}. {_NOBODY_ELSE}"
         yield Remedy(f"join-{team.pk}", f"Add {person} to the team {team}", effect, partial(_join, team, person))
 
 
