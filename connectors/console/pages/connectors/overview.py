@@ -62,7 +62,8 @@ class ConnectorPage(ReviewView):
         is_poll = self.is_htmx and watch.is_valid()
         if is_poll and (until := watch.cleaned_data["until"]) < time.time():
             return HttpResponseStopPolling(headers={"HX-Reswap": "none"})
-        doubt_old_news(self.connector)
+        if self.standing.manages:
+            doubt_old_news(self.connector)
         if is_poll and watch.cleaned_data["health"] == self.connector.status.health:
             return HttpResponse(status=204)
         return self.render(watched_until=until)

@@ -59,18 +59,19 @@ def test_a_stopped_server_is_failing_and_comes_back_with_no_call(acme, fake, crm
 
 
 def test_an_open_page_finds_out_a_server_that_nobody_calls(acme, fake, crm, no_blip):
-    ben, htmx = acme.session(acme.ben), {"HX-Request": "true"}
+    ada, htmx = acme.session(acme.ada), {"HX-Request": "true"}
     fake.stop()
     set_status(crm, answered_at=timezone.now() + timedelta(hours=1))
-    poll = html.unescape(re.search(r'hx-get="(\S+\?health=working\S+)"', ben.get("/connectors/acme-crm").text)[1])
+    poll = html.unescape(re.search(r'hx-get="(\S+\?health=working\S+)"', ada.get("/connectors/acme-crm").text)[1])
     assert look(acme, 2) == "working"
 
     set_status(crm, answered_at=timezone.now() - timedelta(minutes=1))
-    assert ben.get("/connectors/acme-crm?health=working&until=1", headers=htmx).status_code == 286
+    assert ada.get("/connectors/acme-crm?health=working&until=1", headers=htmx).status_code == 286
+    acme.session(acme.ben).get("/connectors/acme-crm")
     assert look(acme, 2) == "working"
-    assert ben.get(poll, headers=htmx).status_code == 204
+    assert ada.get(poll, headers=htmx).status_code == 204
     assert (look(acme, 2), alerts(acme)) == ("failing", ["connector_failing"])
-    assert "It is failing" in ben.get(poll, headers=htmx).text
+    assert "It is failing" in ada.get(poll, headers=htmx).text
 
 
 @pytest.mark.parametrize(
