@@ -222,11 +222,9 @@ def _claim(approval: Approval, places: list[Covers]) -> tuple[Dispatch | None, s
     if not covered.is_whole:
         approval.covered, approval.not_covered = list(covered.by), covered.misses
         approval.save(update_fields=["covered", "not_covered"])
-        batch.flush()
         return None, ""
     if seconds := batch.seconds_to_wait(prepared.run, prepared.tool, decision.key):
         _put_off(approval, seconds)
-        batch.flush()
         return None, ""
     emails = dict(Person.objects.filter(pk__in=approval.approved_by).values_list("pk", "email"))
     about = {

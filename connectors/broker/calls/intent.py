@@ -143,7 +143,7 @@ class PreparedCall:
         self.request = request
         self.idempotency = self._key_digest(request.idempotency_key) if request.idempotency_key else ""
         likely_key = self.idempotency or (self._joining_key if request.joins and self._unmet else "")
-        self.hints = Hints(likely_key, run.hourly_counter(tool.connector) if tool else "")
+        self.hints = Hints(likely_key, run.hourly_counter(tool.connector) if tool else "", self._unmet)
 
     @cached_property
     def _joining_key(self) -> str:
@@ -170,7 +170,6 @@ class PreparedCall:
         return next((f"{tool} at {connector}" for connector, tool in named), "")
 
     def cover(self, batch: CallBatch, decision: Decision, moment: Moment, places: Sequence[Covers] = ()) -> Cover:
-        """Flush the batch afterwards, whatever the answer."""
         if self.tool is None or not self._unmet:
             return Cover({}, is_whole=False)
         return cover(self.run, self.tool, decision, moment, self._unmet, batch.used_today, places)

@@ -45,12 +45,12 @@ _FINISH_COLLECTED = (
 )
 # The second condition is the partial index's own, which SQLite needs to see spelled out.
 _KEYS = "SELECT idempotency FROM broker_call WHERE idempotency IN ({}) AND idempotency > ''"
-_USED = "SELECT CASE WHEN used_on = %s THEN used ELSE 0 END FROM broker_standingapproval WHERE id = %s"
-_USE_ONE = (
-    "UPDATE broker_standingapproval SET used = CASE WHEN used_on >= %s THEN used + 1 ELSE 1 END,"
-    " used_on = CASE WHEN used_on >= %s THEN used_on ELSE %s END WHERE id = %s RETURNING used"
+# A day that another machine has already begun counts as today.
+_USED = "SELECT id, CASE WHEN used_on >= %s THEN used ELSE 0 END FROM broker_standingapproval WHERE id IN ({})"
+_SET_USED = (
+    "UPDATE broker_standingapproval SET used = %s, used_on = CASE WHEN used_on >= %s THEN used_on ELSE %s END"
+    " WHERE id = %s"
 )
-_SET_USED = "UPDATE broker_standingapproval SET used = %s WHERE id = %s"
 
 
 class Ending(NamedTuple):
@@ -66,6 +66,7 @@ class Hints(NamedTuple):
 
     idempotency: str = ""
     hourly_counter: str = ""
+    standing_ids: Collection[str] = ()
 
 
 def _among(sql: str, parameters: Sequence[Any], ids: Collection[str]) -> Statement:
@@ -89,7 +90,7 @@ class CallBatch:
         skip_locked: bool = False,
         opening: Sequence[Statement] = (),
     ) -> None:
-        """With `skip_locked`, write no intent for an organisation in `skipped`. `opening` is run first."""
+        """With `skip_locked`, write no intent for an organisation in `skipped`. `opening` goes before its first SQL."""
         self.skipped: set[str] = set()
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
@@ -100,9 +101,8 @@ class CallBatch:
         self._waits: dict[str, dict[tuple[str, str], datetime]] = {}
         self._failures: dict[str, Row] = {}
         self._read_more: set[str] = set()
-        self._locked = lock
         self._used: dict[str, int] = {}
-        self._used_as_stored: dict[str, int] = {}
+        self._used_more: set[str] = set()
         self._free_keys: set[str] = set()
         self._results: dict[str, Callable[[], Row]] = {}
         self._calls: list[Row] = []
@@ -122,8 +122,8 @@ class CallBatch:
     def _read(self, runs: Collection[RunFacts], hints: Collection[Hints], opening: Sequence[Statement]) -> None:
         self.now = datetime.now(UTC)
         self.counts = Counts(self.now)
+        self._opening = () if runs else opening
         if not runs:
-            execute(*opening)
             return
         by_id, organisations = {run.id: run for run in runs}, {run.tenant.id for run in runs}
         asked = {
@@ -138,12 +138,15 @@ class CallBatch:
         if counters := {hint.hourly_counter for hint in hints if hint.hourly_counter}:
             delegations = (it for run in by_id.values() for it in run.agent.delegations_for(run.person))
             asked["counters"] = self.counts.asking(counters | {day_name(it.id, self.now) for it in delegations})
+        if standing_ids := {id for hint in hints for id in hint.standing_ids}:
+            asked["used"] = _among(_USED, (self._today(),), standing_ids)
         found = dict(zip(asked, execute(*opening, *asked.values())[len(opening) :], strict=True))
         self._revisions = dict(found["revisions"])
         # One that has no row at all was deleted, and is not to be waited for.
         missing = self._locks_rows and organisations - self._revisions.keys()
         self.skipped = {id for id, _ in execute(_among(_REVISIONS, (), missing))[0]} if missing else set()
         self._free_keys = keys - {key for (key,) in found.get("keys", ())}
+        self._used = dict(found.get("used", ()))
         self.counts.learn(found.get("counters", ()))
         self._open_runs = {run_id for run_id, is_open, *_ in found["runs"] if is_open}
         self._readings = {by_id[run_id].conversation_id: _reading(read) for run_id, _, read, *_ in found["runs"]}
@@ -193,22 +196,18 @@ class CallBatch:
         )
 
     def used_today(self, standing_id: str) -> int:
-        """Under the lock, reading the count also stores one more, so that a lone call costs one statement.
-
-        `flush` puts it right where that was not so.
-        """
         if standing_id not in self._used:
-            today = connection.ops.adapt_datefield_value(self.now.date())
-            if not self._locked:
-                return sum(used for (used,) in execute((_USED, (today, standing_id)))[0])
-            [[(stored,)]] = execute((_USE_ONE, (today, today, today, standing_id)))
-            self._used_as_stored[standing_id], self._used[standing_id] = stored, stored - 1
-        return self._used[standing_id]
+            self._used.update(*execute(_among(_USED, (self._today(),), [standing_id])))
+        return self._used.get(standing_id, 0)
 
     def use(self, standing_id: str) -> int:
         """Counts a call under a standing approval, and returns today's count."""
         self._used[standing_id] = self.used_today(standing_id) + 1
+        self._used_more.add(standing_id)
         return self._used[standing_id]
+
+    def _today(self) -> Any:
+        return connection.ops.adapt_datefield_value(self.now.date())
 
     def has_call_with(self, idempotency: str) -> bool:
         if idempotency in self._free_keys:
@@ -253,7 +252,8 @@ class CallBatch:
         self._failures[failure["call_id"]] = failure
 
     def flush(self, closing: Sequence[Statement] = ()) -> None:
-        statements = [*inserts(Call, self._calls), *self.counts.storing()]
+        statements = [*self._opening, *inserts(Call, self._calls), *self.counts.storing()]
+        self._opening = ()
         by_reading = defaultdict(list)
         for conversation_id in self._read_more:
             by_reading[self._readings[conversation_id]].append(conversation_id)
@@ -261,10 +261,9 @@ class CallBatch:
             statements.append(_among(_NOTE_READ, (json.dumps(reading.to_json()),), conversation_ids))
         if self._pinning:
             statements.append(_among(_PIN, (True,), self._pinning))
-        for standing_id, used in self._used.items():
-            if used != self._used_as_stored[standing_id]:
-                statements.append((_SET_USED, (used, standing_id)))
-                self._used_as_stored[standing_id] = used
+        while self._used_more:
+            standing_id = self._used_more.pop()
+            statements.append((_SET_USED, (self._used[standing_id], self._today(), self._today(), standing_id)))
         if self._endings:
             statements = self._end_calls(statements)
         if self._events:

@@ -68,7 +68,8 @@ async def commit(
     """Returns what `write` did, once that is durable. It is run again if its transaction fails, so it must touch
     nothing but the database.
 
-    `whose` is an organisation's id, or a run: then its organisation is locked and its state read.
+    `whose` is an organisation's id, or a run: then its organisation is locked and its state read. Without a run,
+    the transaction may begin only at the flush, so `write` must do nothing but add to the batch.
     """
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()
