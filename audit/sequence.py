@@ -22,7 +22,7 @@ _READ = (
 _IN_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
-class Record(NamedTuple):
+class JsonRecord(NamedTuple):
     json: bytes
     at: datetime
     """In UTC, with or without saying so."""
@@ -31,7 +31,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Stretch:
-    events: list[Record]
+    events: list[JsonRecord]
     after: int
     """Later than was asked for, if retention has removed events."""
     last: int
@@ -63,7 +63,7 @@ def read(organisation_id: str, after: int, limit: int) -> Stretch:
     for row in rows:
         columns, (data, number, hash) = dict(zip(COLUMNS, row, strict=False)), row[-3:]
         link = {"organisation_id": organisation_id, "number": number, "previous": previous, "hash": hash}
-        events.append(Record(_as_json(columns, data, link), columns["at"], number))
+        events.append(JsonRecord(_as_json(columns, data, link), columns["at"], number))
         previous = hash
     if len(events) < last - after and ends_of(organisation_id).removed_number > after:
         return read(organisation_id, after, limit)  # Retention passed by meanwhile.

@@ -57,7 +57,7 @@ def _plain_deletes(model: Any, column: str = "id", keys: str = "{}") -> list[str
 
 
 def many(*tables: QuerySet[Any]) -> list[QuerySet[Any]]:
-    """Those with more than a batch."""
+    """The queries that match more rows than one batch holds."""
     return [rows for rows in tables if rows.order_by()[pacing.BATCH :].exists()]
 
 

@@ -34,7 +34,7 @@ visitor: ContextVar[Visitor | None] = ContextVar("visitor", default=None)
 
 
 def present_owner() -> str:
-    """Work for nobody known has a share too."""
+    """The organisation whose share is used. Work for no known organisation shares the empty name."""
     return working_for.get() or tenant_if_any() or (request.owner if (request := visitor.get()) else "")
 
 
@@ -120,6 +120,9 @@ class FairThreads:
             self._hand_out()
         return job.future
 
+    async def run(self, work: Callable[[], T], owner: str | None = None) -> T:
+        return await asyncio.wrap_future(self.submit(work, owner))
+
     def _hand_out(self) -> None:
         while taken := self._shares.take():
             # The one that worked last, so that the others can end.
@@ -165,4 +168,4 @@ _computing = FairThreads("compute", size=8, share=3, idle_seconds=60)
 
 async def in_thread(work: Callable[..., T], *args: Any) -> T:
     """As `asyncio.to_thread`, within the caller's share. For work of some milliseconds that needs no database."""
-    return await asyncio.wrap_future(_computing.submit(partial(copy_context().run, work, *args)))
+    return await _computing.run(partial(copy_context().run, work, *args))

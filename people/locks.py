@@ -1,4 +1,4 @@
-"""Waits for a row's lock, and tells that from a database that is down."""
+"""Takes a row's lock for a change, and tells a held lock from a database that is down."""
 
 import sqlite3
 import threading

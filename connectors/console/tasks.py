@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from audit import chain, checkpoints, retention
 from audit.models import Chain
-from connectors.console.destinations.feeds import taken_by_all
+from connectors.console.destinations.progress import taken_by_all
 
 # Shorter than the time between sweeps, so that a backlog never has more than one at work on it.
 CHAINING_SECONDS = 9

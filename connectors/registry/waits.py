@@ -1,6 +1,5 @@
 """Obeys `Retry-After`: a key that a server has asked to wait is not sent to it, by any process, for call or listing."""
 
-import asyncio
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,7 +34,7 @@ def waits_in_force() -> dict[tuple[str, str], datetime]:
     return {(connector_id, subject): until for connector_id, subject, until in rows}
 
 
-def wait_for(slot: Slot, key_id: str | None) -> KeyWait | None:
+def current_wait(slot: Slot, key_id: str | None) -> KeyWait | None:
     waits = KeyWait.objects.filter(connector_id=slot.connector_id, until__gt=timezone.now())
     return waits.filter(subject=subject_of(slot, key_id)).first()
 
@@ -73,7 +72,7 @@ class Waits(NamedTuple):
                     connection.close()
 
         if error.retry_after:
-            await asyncio.wrap_future(_threads.submit(write, self.organisation_id))
+            await _threads.run(write, self.organisation_id)
 
 
 def forget_ended_waits() -> None:

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from connectors.broker.results import Finishing, finish
+from connectors.broker.results.finish import Finishing, finish
 from people import offload
 from people.errors import Invalid
 from people.fair import FairThreads

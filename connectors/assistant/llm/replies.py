@@ -44,7 +44,7 @@ class ToolRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class Finished:
+class WholeReply:
     message: Json
     """The assistant's message, to add to the history as it is."""
     tool_calls: tuple[ToolRequest, ...]
@@ -62,8 +62,8 @@ async def stream_reply(
     *,
     holding: str = Clearance.INTERNAL,
     **settings: Any,
-) -> AsyncGenerator[TextDelta | ToolCallDelta | Finished, None]:
-    """Deltas, then one `Finished`. Messages, tools and settings have OpenAI's shape. Iterate inside `aclosing`.
+) -> AsyncGenerator[TextDelta | ToolCallDelta | WholeReply, None]:
+    """Deltas, then one `WholeReply`. Messages, tools and settings have OpenAI's shape. Iterate inside `aclosing`.
 
     `holding` is the clearance that the results among the messages call for.
     Raises `Forbidden` when the run has no route, and a `ModelFailed` when the model errors, stalls, garbles a call
@@ -83,7 +83,7 @@ async def stream_reply(
     yield finished(assembly, route.model.name, pinned=route.pinned)
 
 
-def finished(assembly: Assembly, model_name: str, *, pinned: bool) -> Finished:
+def finished(assembly: Assembly, model_name: str, *, pinned: bool) -> WholeReply:
     choice = assembly.completion()["choices"][0]
     said, reason = choice["message"], choice["finish_reason"]
     calls = said.get("tool_calls", [])
@@ -95,7 +95,7 @@ def finished(assembly: Assembly, model_name: str, *, pinned: bool) -> Finished:
     message = {"role": "assistant", "content": said["content"] or (None if calls else ""), **reasoning_in(said)}
     if calls:
         message["tool_calls"] = calls
-    return Finished(message, wanted, reason, model_name, pinned)
+    return WholeReply(message, wanted, reason, model_name, pinned)
 
 
 def _tool_request(call: Json, model_name: str) -> ToolRequest:

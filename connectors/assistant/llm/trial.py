@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from connectors.assistant.llm.completions import send_chat
 from connectors.assistant.llm.errors import ModelFailed
-from connectors.assistant.llm.replies import Finished, finished
+from connectors.assistant.llm.replies import WholeReply, finished
 from connectors.broker.gate.model_facts import ModelFacts
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.llm.chunks import Assembly
@@ -42,7 +42,7 @@ async def try_model(model: ModelFacts, keyring: Keyring) -> ModelTestResult:
     return ModelTestResult(True, f"{model.name} called a tool and answered.")
 
 
-async def _reply(model: ModelFacts, keyring: Keyring, messages: list[Json]) -> Finished:
+async def _reply(model: ModelFacts, keyring: Keyring, messages: list[Json]) -> WholeReply:
     request = {"messages": messages, "tools": [{"type": "function", "function": _FUNCTION}], "stream": True}
     assembly = Assembly()
     async with aclosing(send_chat(model, keyring, "test", request)) as chunks:

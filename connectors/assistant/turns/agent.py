@@ -10,7 +10,7 @@ from connectors.assistant.chats.transcript import PENDING, STARTED, Round, Step,
 from connectors.assistant.llm.completions import route_for
 from connectors.assistant.llm.context import room_in, tokens_in
 from connectors.assistant.llm.errors import CutShort, ModelFailed
-from connectors.assistant.llm.replies import Finished, TextDelta, stream_reply
+from connectors.assistant.llm.replies import TextDelta, WholeReply, stream_reply
 from connectors.assistant.turns import outcomes, prompts, toolbox
 from connectors.assistant.turns.access import TurnAccess, clearance_for, standing_in
 from connectors.assistant.turns.autosave import Keeper
@@ -22,10 +22,10 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.calls.waiting import wait_for_call
 from connectors.broker.mcp import search_first
 from connectors.broker.models import Reader, Status
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.broker.runs import hand_off
 from connectors.broker.runtime import background
 from connectors.broker.runtime.db_threads import in_db_thread
-from connectors.broker.uncut import READ_TOOL
 from connectors.registry.kinds import Kind
 from connectors.upstream.source import Json
 from people.api.json import dump
@@ -92,11 +92,11 @@ class AgentAtWork:
         )
         return prompts.messages_for(standing, hinted, earlier, work, room - tokens_in(tools) if room else None), tools
 
-    async def _listen(self, standing: TurnAccess, messages: list[Json], tools: list[Json]) -> Finished:
+    async def _listen(self, standing: TurnAccess, messages: list[Json], tools: list[Json]) -> WholeReply:
         pieces = stream_reply(standing.run.id, standing.access, messages, tools, holding=clearance_of(self._lease))
         async with aclosing(pieces):
             async for piece in pieces:
-                if isinstance(piece, Finished):
+                if isinstance(piece, WholeReply):
                     return piece
                 if isinstance(piece, TextDelta) and not self._depth:
                     self._keeper.add_to_draft(piece.text)

@@ -8,7 +8,7 @@ from connectors.assistant.chats.transcript import Step
 from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.models import Status
-from connectors.broker.uncut import META_KEY
+from connectors.broker.results.uncut import META_KEY
 from connectors.upstream.source import Json
 from people import page_urls
 from people.api.json import dump

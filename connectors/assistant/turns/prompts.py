@@ -13,7 +13,7 @@ from connectors.assistant.turns.access import TurnAccess
 from connectors.assistant.turns.outcomes import capped
 from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.names import full_name
-from connectors.broker.uncut import READ_TOOL
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.upstream.llm.reasoning import without_reasoning
 from connectors.upstream.source import Json
 from people import page_urls

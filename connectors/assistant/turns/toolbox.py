@@ -7,8 +7,8 @@ from connectors.assistant.turns.access import TurnAccess
 from connectors.broker import offer
 from connectors.broker.calls import reading_on
 from connectors.broker.mcp import search_first
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.broker.search.rank import best_first
-from connectors.broker.uncut import READ_TOOL
 from connectors.upstream.source import Json
 from people.errors import Invalid
 

@@ -10,7 +10,7 @@ from django.db import Error as DatabaseError
 from connectors.broker.calls import payloads
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.models import Payload, Reader
-from connectors.broker.results import Finished, Finishing, data_set_aside, finish
+from connectors.broker.results.finish import Finished, Finishing, data_set_aside, finish
 from connectors.broker.runtime.db_threads import in_db_thread
 from connectors.registry.kinds import Kind
 from connectors.upstream.payload import side_process_errors

@@ -101,7 +101,7 @@ def _oldest_id() -> str:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownFailure:
     failure: Failure
     sentence: str | None
     """None if it is not for this reader."""
@@ -109,20 +109,20 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Group:
+class FailureGroup:
     reason: str
     count: int
     statuses: list[int]
     tools: list[str]
     last_at: datetime
-    latest: list[Shown]
+    latest: list[ShownFailure]
 
     @property
     def words(self) -> str:
         return WORDS[self.reason]
 
 
-def grouped(connector: Connector, *, by: Principal, everyones: bool) -> list[Group]:
+def grouped(connector: Connector, *, by: Principal, everyones: bool) -> list[FailureGroup]:
     """The latest failures, commonest reason first. It walks one index for a fixed number of rows."""
     recent = Failure.objects.filter(connector_id=connector.pk, pk__gte=_oldest_id()).order_by("-pk")
     if not everyones:
@@ -135,7 +135,7 @@ def grouped(connector: Connector, *, by: Principal, everyones: bool) -> list[Gro
     latest = [row.pk for rows in by_reason.values() for row in rows[:_SHOWN_IN_A_GROUP]]
     shown = _shown(list(Failure.objects.filter(pk__in=latest).order_by("-pk")), connector.slug, by)
     groups = [
-        Group(
+        FailureGroup(
             reason,
             len(rows),
             sorted({row.upstream_status for row in rows if row.upstream_status}),
@@ -153,7 +153,7 @@ def sentence_of(event: Row, *, by: Principal) -> str | None:
     return next((it.sentence for it in _shown(list(found), event["connector"], by)), None)
 
 
-def _shown(failures: Sequence[Failure], slug: str, by: Principal) -> list[Shown]:
+def _shown(failures: Sequence[Failure], slug: str, by: Principal) -> list[ShownFailure]:
     """A sentence may quote the call, so only a person's own browser gets one: no token, command or operator."""
     if not failures:
         return []
@@ -164,7 +164,7 @@ def _shown(failures: Sequence[Failure], slug: str, by: Principal) -> list[Shown]
         is_own = person is not None and failure.person_id == person.pk
         for_admins = not failure.private and (slug, failure.tool) not in sensitive
         may_read = is_own or (person is not None and person.is_admin and for_admins)
-        shown.append(Shown(failure, _opened(failure, keyring) if may_read else None, is_own))
+        shown.append(ShownFailure(failure, _opened(failure, keyring) if may_read else None, is_own))
     return shown
 
 

@@ -9,8 +9,8 @@ from connectors.broker.calls.cuts import cap_for
 from connectors.broker.calls.reports import Report
 from connectors.broker.calls.stored import read_uncut
 from connectors.broker.gate.facts import RunFacts, ToolFacts
+from connectors.broker.results.uncut import Excerpt, read_part, too_costly
 from connectors.broker.runtime.db_threads import in_db_thread
-from connectors.broker.uncut import Part, read_part, too_costly
 from connectors.upstream.source import Json
 from people.errors import Invalid
 from people.offload import TookTooLong, offload
@@ -41,7 +41,7 @@ class ReadOn(NamedTuple):
     report: Report
     """Of the call that was cut, with this part as its result."""
     tool: ToolFacts
-    part: Part
+    part: Excerpt
 
 
 def is_offered(run: RunFacts, tools: Iterable[ToolFacts]) -> bool:

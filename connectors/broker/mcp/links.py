@@ -11,7 +11,7 @@ from connectors.broker.calls.reports import Report
 from connectors.broker.gate.facts import RunFacts
 from connectors.broker.mcp.blocks import links_in
 from connectors.broker.models import Message
-from connectors.broker.results import data_set_aside
+from connectors.broker.results.finish import data_set_aside
 from connectors.broker.runtime import background, mailbox
 from connectors.broker.runtime.db_threads import in_db_thread
 from people.offload import with_whole

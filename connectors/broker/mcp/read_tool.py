@@ -5,7 +5,7 @@ from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.mcp.definitions import hints_for
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.results import tool_error, with_call
-from connectors.broker.uncut import READ_TOOL
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.registry.kinds import Kind
 from connectors.upstream.source import Json
 from people.errors import Problem

@@ -8,7 +8,7 @@ from connectors.broker.gate.facts import ToolFacts
 from connectors.broker.mcp.blocks import fitted, text_block
 from connectors.broker.mcp.definitions import promises_structure
 from connectors.broker.mcp.request import McpClient
-from connectors.broker.results import NOTHING_FOUND, data_set_aside
+from connectors.broker.results.finish import NOTHING_FOUND, data_set_aside
 from connectors.upstream.source import Json
 from people.offload import with_whole
 

@@ -11,8 +11,8 @@ from connectors.broker.mcp.definitions import definition_of, hints_for
 from connectors.broker.mcp.request import McpRequest
 from connectors.broker.mcp.results import tool_error
 from connectors.broker.mcp.tool_call import ToolCallHandler
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.broker.search.rank import best_first
-from connectors.broker.uncut import READ_TOOL
 from connectors.registry.kinds import Kind
 from connectors.registry.schemas.tree import shorten
 from connectors.upstream.source import Json

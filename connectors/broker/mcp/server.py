@@ -21,7 +21,7 @@ from connectors.broker.mcp import logs, read_tool, resources, search_first, task
 from connectors.broker.mcp.definitions import definition_of, has_header_marks
 from connectors.broker.mcp.request import TASKS, McpRequest, new_session
 from connectors.broker.mcp.tool_call import ToolCallHandler
-from connectors.broker.uncut import READ_TOOL
+from connectors.broker.results.uncut import READ_TOOL
 from connectors.upstream.source import Json
 from people.fair import in_thread
 from people.offload import unpacked

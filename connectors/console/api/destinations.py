@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from connectors.console.api.people.base import deletes
-from connectors.console.destinations import actions, feeds
-from connectors.console.destinations.models import Destination, Kind
+from connectors.console.destinations import actions
+from connectors.console.destinations.models import Destination, DestinationKind
+from connectors.console.destinations.progress import progress_of
 from people.api.serializers import Choice, Strict
 from people.api.views import ApiView
 from vault.secret import Secret
@@ -44,14 +45,14 @@ class FeedSerializer(Strict):
 
 class DestinationSerializer(DestinationSettings):
     id = serializers.CharField(read_only=True)
-    kind = Choice(Kind.choices)
+    kind = Choice(DestinationKind.choices)
     has_key = serializers.BooleanField(read_only=True)
     feeds = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField(read_only=True)
 
     @extend_schema_field(FeedSerializer(many=True))
     def get_feeds(self, destination: Destination) -> Any:
-        return FeedSerializer([feeds.progress_of(feed) for feed in destination.feeds.all()], many=True).data
+        return FeedSerializer([progress_of(feed) for feed in destination.feeds.all()], many=True).data
 
 
 class DestinationWithKey(DestinationSerializer):

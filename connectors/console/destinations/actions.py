@@ -14,7 +14,7 @@ from audit.types import EventType
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.broker.webhooks.signatures import new_secret
 from connectors.console.destinations import formats, sending, targets
-from connectors.console.destinations.models import CHATS, LARGEST_BATCH, Destination, Feed, Kind, Subject
+from connectors.console.destinations.models import CHATS, LARGEST_BATCH, Destination, DestinationKind, Feed, FeedSubject
 from connectors.upstream import loop
 from people import notices, page_urls, validators
 from people.actions.common import fresh
@@ -27,7 +27,7 @@ from people.principal import Principal
 from vault.secret import Secret
 
 MOST_DESTINATIONS = 20
-CHOSEN = (Subject.ALERTS, Subject.EVENTS)
+CHOSEN = (FeedSubject.ALERTS, FeedSubject.EVENTS)
 
 _NONE = Secret("")
 
@@ -67,8 +67,10 @@ def create_destination(
         if Destination.objects.count() >= MOST_DESTINATIONS:
             message = f"An organisation can have at most {MOST_DESTINATIONS} destinations."
             raise Conflict(message, code="too_many_destinations")
-        destination = Destination(organisation=by.organisation, kind=validators.choice("kind", kind, Kind.values))
-        if kind == Kind.SLACK and key and not address:
+        destination = Destination(
+            organisation=by.organisation, kind=validators.choice("kind", kind, DestinationKind.values)
+        )
+        if kind == DestinationKind.SLACK and key and not address:
             address = Secret(targets.SLACK_API)
         return _save(destination, {}, by, name, sends, address, key, history)
 
@@ -113,11 +115,11 @@ def send_test(destination: Destination, *, by: Principal) -> Tested:
     tested = Tested(False, sending.NO_ADDRESS)
     if target := targets.target_of(destination):
         link = page_urls.absolute(destination.page, by.organisation.slug)
-        message = formats.Message("A test from Patchbay", f"{person} tested the destination {destination}.", link)
+        message = formats.Announcement("A test from Patchbay", f"{person} tested the destination {destination}.", link)
         steps: list[Callable[[], Awaitable[str]]] = []
         if destination.sends:
             steps.append(partial(_post_sample, target, message))
-        if target.kind == Kind.SLACK and target.key:
+        if target.kind == DestinationKind.SLACK and target.key:
             steps.append(partial(_message_sample, target, person.email, message))
         release_connection()
         tested = loop.run(_try(steps))
@@ -126,7 +128,7 @@ def send_test(destination: Destination, *, by: Principal) -> Tested:
         if tested.ok:
             try_again_now(destination, by=by)
             # The approval that it failed on may have lapsed, and then nothing else would show that it works.
-            _start_afresh(destination.feeds.filter(subject=Subject.APPROVALS, lease=""))
+            _start_afresh(destination.feeds.filter(subject=FeedSubject.APPROVALS, lease=""))
     return tested
 
 
@@ -140,7 +142,7 @@ async def _try(steps: list[Callable[[], Awaitable[str]]]) -> Tested:
     return Tested(True, " ".join(said))
 
 
-async def _post_sample(target: targets.Target, message: formats.Message) -> str:
+async def _post_sample(target: targets.DestinationTarget, message: formats.Announcement) -> str:
     if target.kind in CHATS:
         request = formats.for_people(target.kind, [message])
     else:
@@ -149,11 +151,13 @@ async def _post_sample(target: targets.Target, message: formats.Message) -> str:
     await sending.post(target, request)
     # A workflow answers before it runs.
     return (
-        "The workflow took the test. Look for its card in Teams." if target.kind == Kind.TEAMS else "It took the test."
+        "The workflow took the test. Look for its card in Teams."
+        if target.kind == DestinationKind.TEAMS
+        else "It took the test."
     )
 
 
-async def _message_sample(target: targets.Target, email: str, message: formats.Message) -> str:
+async def _message_sample(target: targets.DestinationTarget, email: str, message: formats.Announcement) -> str:
     if not await sending.send_direct(target, email, [message]):
         raise sending.NotTaken(f"The bot token works, but Slack has nobody with your address, {email}.")
     return "You have a direct message in Slack."
@@ -181,9 +185,9 @@ def _save(
     moved = old is None or address != old.address
     lost_key = moved and key is None and destination.has_key
     key = targets.clean_key(kind, key) if key is not None else old.key if old and not moved else _NONE
-    if kind == Kind.SPLUNK and not key:
+    if kind == DestinationKind.SPLUNK and not key:
         raise Invalid.field("key", f"Enter the collector's token{' again, for the new address' if lost_key else ''}.")
-    made = Secret(new_secret()) if kind == Kind.WEBHOOK and not key else None
+    made = Secret(new_secret()) if kind == DestinationKind.WEBHOOK and not key else None
     key = made or key
     subjects = _subjects(kind, sends, address, key)
     targets.seal(destination, address, key)
@@ -191,7 +195,7 @@ def _save(
     replaced = [what for what, new in (("address", moved), ("key", key != (old.key if old else _NONE))) if new]
     _set_feeds(destination, subjects, history, restart=bool(replaced))
     after = _describe(destination)
-    if Subject.EVENTS in after["sends"] and Subject.EVENTS not in before.get("sends", ()):
+    if FeedSubject.EVENTS in after["sends"] and FeedSubject.EVENTS not in before.get("sends", ()):
         after["history"] = history
     if before and replaced:
         after["replaced"] = replaced
@@ -208,12 +212,12 @@ def _unused_name(name: str, destination: Destination) -> str:
 
 def _subjects(kind: str, sends: Collection[str], address: Secret, key: Secret) -> set[str]:
     subjects = {validators.choice("sends", subject, CHOSEN) for subject in sends}
-    if kind in CHATS and Subject.EVENTS in subjects:
+    if kind in CHATS and FeedSubject.EVENTS in subjects:
         raise Invalid.field("sends", "A chat takes only alerts. Send events to a webhook, Splunk or OpenTelemetry.")
-    if kind == Kind.SLACK and subjects and targets.is_slack_api(address):
+    if kind == DestinationKind.SLACK and subjects and targets.is_slack_api(address):
         raise Invalid.field("address", "Alerts need the address of an incoming webhook, which names their channel.")
-    if kind == Kind.SLACK and key:
-        subjects.add(Subject.APPROVALS.value)
+    if kind == DestinationKind.SLACK and key:
+        subjects.add(FeedSubject.APPROVALS.value)
     if not subjects:
         raise Invalid.field("sends", "Choose what to send.")
     return subjects
@@ -227,9 +231,9 @@ def _set_feeds(destination: Destination, subjects: set[str], history: bool, *, r
         destination.feeds.update(batch_size=LARGEST_BATCH, delivered_at=None)
     for subject in subjects - set(destination.feeds.values_list("subject", flat=True)):
         position = 0
-        if subject == Subject.ALERTS:
+        if subject == FeedSubject.ALERTS:
             position = Alert.objects.aggregate(last=Max("number"))["last"] or 0
-        elif subject == Subject.EVENTS and not history:
+        elif subject == FeedSubject.EVENTS and not history:
             position = sequence.ends_of(destination.organisation_id).number
         Feed.objects.create(destination=destination, subject=subject, position=position)
 

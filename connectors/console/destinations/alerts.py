@@ -13,9 +13,9 @@ from django.db.models import Exists, Max, OuterRef, Q
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from audit.sequence import Record
+from audit.sequence import JsonRecord
 from connectors.broker.runtime.db_threads import release_connection
-from connectors.console.destinations.formats import Message, record_of
+from connectors.console.destinations.formats import Announcement, record_of
 from people import mail, notices, page_urls
 from people.deletion import delete_in_batches
 from people.models import Alert, Organisation
@@ -24,7 +24,7 @@ from people.scope import all_tenants
 REPEAT_PAUSE = timedelta(hours=1)
 SHORTER_PAUSES = {"approvals_waiting": timedelta(minutes=10)}  # They would lapse meanwhile.
 CHANGES_AN_HOUR, FLAPPING_PAUSE = 6, timedelta(minutes=15)
-"""What keeps failing and coming back is told at once only so often."""
+"""After so many alerts on one topic in an hour, each further one waits for the pause."""
 MAIL_RETRY, MAIL_TRIED_FOR = timedelta(minutes=3), timedelta(days=1)
 KEPT_FOR = timedelta(days=14)
 
@@ -70,13 +70,13 @@ def _held_until(topic: str, kinds: set[str], now: datetime) -> datetime:
     return sent_at + SHORTER_PAUSES.get(last.kind, FLAPPING_PAUSE) if len(recent) >= CHANGES_AN_HOUR else now
 
 
-def as_message(alert: Alert, organisation: Organisation) -> Message:
+def as_message(alert: Alert, organisation: Organisation) -> Announcement:
     times = f"This happened {alert.count:,} times, last" if alert.count > 1 else "This happened"
     body = f"{alert.body}\n{times} on {alert.at:%d %B, %H:%M} UTC at {organisation.name}."
-    return Message(alert.title, body.strip(), page_urls.absolute(alert.link or "/", organisation.slug))
+    return Announcement(alert.title, body.strip(), page_urls.absolute(alert.link or "/", organisation.slug))
 
 
-def as_record(alert: Alert, organisation: Organisation) -> Record:
+def as_record(alert: Alert, organisation: Organisation) -> JsonRecord:
     fields = {name: getattr(alert, name) for name in ("id", "kind", "topic", "title", "body", "count")}
     return record_of({**fields, "url": page_urls.absolute(alert.link or "/", organisation.slug)}, alert.at)
 

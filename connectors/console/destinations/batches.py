@@ -16,9 +16,9 @@ from connectors.broker.approvals import queue
 from connectors.broker.approvals.approvers import awaited_by_person
 from connectors.broker.models import Approval
 from connectors.console.destinations import alerts, formats, sending
-from connectors.console.destinations.formats import Message
-from connectors.console.destinations.models import CHATS, DirectMessage, Feed, Subject
-from connectors.console.destinations.targets import Target
+from connectors.console.destinations.formats import Announcement
+from connectors.console.destinations.models import CHATS, DirectMessage, Feed, FeedSubject
+from connectors.console.destinations.targets import DestinationTarget
 from people import page_urls
 from people.models import Alert, Person
 
@@ -40,14 +40,14 @@ class Batch:
     note: Callable[[Any], None] = lambda result: None
 
 
-def batches_of(feed: Feed, target: Target) -> Iterator[Batch]:
+def batches_of(feed: Feed, target: DestinationTarget) -> Iterator[Batch]:
     """Each is made when it is asked for, from the feed as it then stands."""
-    if feed.subject == Subject.APPROVALS:
+    if feed.subject == FeedSubject.APPROVALS:
         return _approvals(feed, target)
-    return (_events if feed.subject == Subject.EVENTS else _alerts)(feed, target)
+    return (_events if feed.subject == FeedSubject.EVENTS else _alerts)(feed, target)
 
 
-def _events(feed: Feed, target: Target) -> Iterator[Batch]:
+def _events(feed: Feed, target: DestinationTarget) -> Iterator[Batch]:
     after = feed.position
     while (stretch := sequence.read(feed.organisation_id, after, feed.batch_size)).last > stretch.after:
         if not stretch.events:
@@ -55,12 +55,12 @@ def _events(feed: Feed, target: Target) -> Iterator[Batch]:
             continue
         records = stretch.events
         size = sum(total <= LARGEST_BYTES for total in accumulate(len(record.json) for record in records)) or 1
-        request = formats.for_programs(target, Subject.EVENTS, records[:size])
+        request = formats.for_programs(target, FeedSubject.EVENTS, records[:size])
         yield Batch(partial(sending.post, target, request), size, records[size - 1].number)
         after = feed.position
 
 
-def _alerts(feed: Feed, target: Target) -> Iterator[Batch]:
+def _alerts(feed: Feed, target: DestinationTarget) -> Iterator[Batch]:
     released = Alert.objects.order_by("number")
     while due := list(released.filter(number__gt=feed.position)[: min(feed.batch_size, MESSAGES_AT_ONCE)]):
         if target.kind in CHATS:
@@ -71,11 +71,11 @@ def _alerts(feed: Feed, target: Target) -> Iterator[Batch]:
                 due.pop()
         else:
             records = [alerts.as_record(alert, target.organisation) for alert in due]
-            request = formats.for_programs(target, Subject.ALERTS, records)
+            request = formats.for_programs(target, FeedSubject.ALERTS, records)
         yield Batch(partial(sending.post, target, request), len(due), due[-1].number or 0)
 
 
-def _approvals(feed: Feed, target: Target) -> Iterator[Batch]:
+def _approvals(feed: Feed, target: DestinationTarget) -> Iterator[Batch]:
     waiting = list(queue.waiting())
     told = set(feed.messages.filter(approval__in=queue.waiting()).values_list("person_id", "approval_id"))
     recent = feed.messages.filter(at__gt=timezone.now() - DIRECT_WINDOW).values_list("person_id", "at").distinct()
@@ -90,7 +90,7 @@ def _approvals(feed: Feed, target: Target) -> Iterator[Batch]:
             yield Batch(send, note=partial(_note_direct, feed, person, due))
 
 
-def _about(due: Sequence[Approval], organisation_slug: str) -> list[Message]:
+def _about(due: Sequence[Approval], organisation_slug: str) -> list[Announcement]:
     """Names and links, never arguments."""
     messages = []
     for first, *others in (groups := queue.grouped(due))[:MESSAGES_AT_ONCE]:
@@ -101,9 +101,9 @@ def _about(due: Sequence[Approval], organisation_slug: str) -> list[Message]:
         else:
             body = f"{first.call.details}\nNothing is sent until you approve it. It lapses on {lapses}."
             page = page_urls.approval(first.pk)
-        messages.append(Message(title, body, page_urls.absolute(page, organisation_slug), "Review in Patchbay"))
+        messages.append(Announcement(title, body, page_urls.absolute(page, organisation_slug), "Review in Patchbay"))
     if more := sum(map(len, groups[MESSAGES_AT_ONCE:])):
-        messages.append(Message(f"And {more} more.", "", page_urls.absolute("/approvals", organisation_slug)))
+        messages.append(Announcement(f"And {more} more.", "", page_urls.absolute("/approvals", organisation_slug)))
     return messages
 
 

@@ -4,12 +4,10 @@ Waiting on a destination takes no thread and no database connection, so a dead o
 position moves only after a batch was taken, and only for the lease's holder: a crash or a race can repeat, never skip.
 """
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar
@@ -22,11 +20,11 @@ from django.utils import timezone
 
 from audit import sequence
 from audit.ids import new_id
-from audit.models import Chain, Link, Unchained
+from audit.models import Chain
 from connectors.broker.approvals import queue
 from connectors.broker.runtime.db_threads import release_connection
 from connectors.console.destinations.batches import Batch, batches_of
-from connectors.console.destinations.models import LARGEST_BATCH, DirectMessage, Feed, Subject
+from connectors.console.destinations.models import LARGEST_BATCH, DirectMessage, Feed, FeedSubject
 from connectors.console.destinations.sending import NO_ADDRESS, NotTaken
 from connectors.console.destinations.targets import target_of
 from people import notices
@@ -41,7 +39,7 @@ TURN_SECONDS = 60
 FAILING_AFTER = timedelta(minutes=1)
 SLOW_AFTER = timedelta(minutes=5)
 """For which a backlog has not shrunk."""
-SEATS_CHECKED_EVERY = timedelta(minutes=1)
+APPROVERS_CHECKED_EVERY = timedelta(minutes=1)
 
 T = TypeVar("T")
 
@@ -60,34 +58,32 @@ def due_feeds() -> list[tuple[str, str]]:
         new = waiting.filter(
             ~Exists(DirectMessage.objects.filter(approval=OuterRef("pk"), feed=OuterRef(OuterRef("pk"))))
         )
-        approvals = Q(Exists(new)) | Q(Exists(waiting), checked_at__lte=now - SEATS_CHECKED_EVERY)
-        work = Q(Exists(events), subject=Subject.EVENTS) | Q(Exists(alerts), subject=Subject.ALERTS)
-        due = Feed.objects.filter(work | Q(approvals, subject=Subject.APPROVALS), due_at__lte=now)
+        approvals = Q(Exists(new)) | Q(Exists(waiting), checked_at__lte=now - APPROVERS_CHECKED_EVERY)
+        work = Q(Exists(events), subject=FeedSubject.EVENTS) | Q(Exists(alerts), subject=FeedSubject.ALERTS)
+        due = Feed.objects.filter(work | Q(approvals, subject=FeedSubject.APPROVALS), due_at__lte=now)
         return list(due.values_list("organisation_id", "pk"))
 
 
 async def push(organisation_id: str, feed_id: str) -> None:
-    async def in_thread(work: Callable[..., T], *args: Any) -> T:
-        return await asyncio.wrap_future(
-            _threads.submit(partial(_scoped, organisation_id, work, *args), organisation_id)
-        )
+    async def in_feed_thread(work: Callable[..., T], *args: Any) -> T:
+        return await _threads.run(partial(_scoped, organisation_id, work, *args), organisation_id)
 
     turn = None
     try:
-        if not (turn := await in_thread(_Turn.take, feed_id)):
+        if not (turn := await in_feed_thread(_Turn.take, feed_id)):
             return
-        while batch := await in_thread(turn.next):
+        while batch := await in_feed_thread(turn.next):
             try:
                 result = await batch.send()
             except NotTaken as refusal:
-                await in_thread(turn.failed, refusal, batch.size)
+                await in_feed_thread(turn.failed, refusal, batch.size)
             else:
-                await in_thread(turn.sent, batch, result)
+                await in_feed_thread(turn.sent, batch, result)
     except Exception:
         logger.exception("Feed %s could not be sent.", feed_id)
         if turn:
             with suppress(DatabaseError):  # Then its lease runs out.
-                await in_thread(turn.failed, NotTaken("Patchbay met a fault. The operator's log has it."), 1)
+                await in_feed_thread(turn.failed, NotTaken("Patchbay met a fault. The operator's log has it."), 1)
 
 
 def _scoped(organisation_id: str, work: Callable[..., T], *args: Any) -> T:
@@ -178,7 +174,7 @@ class _Turn:
     def _watch_backlog(self) -> None:
         """Also after a failure, since one that fails every other time is never failing for long."""
         feed, now = self.feed, timezone.now()
-        if feed.subject != Subject.EVENTS or feed.told == "failing":
+        if feed.subject != FeedSubject.EVENTS or feed.told == "failing":
             return
         behind = sequence.ends_of(feed.organisation_id).number - feed.position
         if feed.behind_since is None or feed.behind_since <= now - SLOW_AFTER:
@@ -202,7 +198,7 @@ class _Turn:
         if not self.held:
             return
         destination, topic = self.feed.destination, self.feed.topic
-        what = "the audit log" if self.feed.subject == Subject.EVENTS else self.feed.subject
+        what = "the audit log" if self.feed.subject == FeedSubject.EVENTS else self.feed.subject
         if trouble:
             title = f"{destination} is {'not taking' if trouble == 'failing' else 'falling behind with'} {what}"
             body = f"{why} Patchbay keeps trying."
@@ -211,40 +207,3 @@ class _Turn:
         else:
             raise_alert("destination_back", topic, f"{destination} is taking {what} again", link=destination.page)
             notices.withdraw(topic)
-
-
-@dataclass(frozen=True)
-class Progress:
-    feed: Feed
-    behind: int | None
-    """What it has yet to take. None for approvals, which are not counted."""
-    oldest_at: datetime | None
-
-    @property
-    def state(self) -> str:
-        if self.feed.failures or not self.feed.destination.sealed_address:
-            return "failing"
-        return "slow" if self.feed.told == "slow" else "working" if self.feed.delivered_at else "unknown"
-
-    @property
-    def error(self) -> str:
-        return self.feed.error if self.feed.destination.sealed_address else NO_ADDRESS
-
-
-def progress_of(feed: Feed) -> Progress:
-    if feed.subject == Subject.APPROVALS:
-        return Progress(feed, None, None)
-    if feed.subject == Subject.ALERTS:
-        alerts = Alert.objects.filter(number__gt=feed.position).order_by("number")
-        return Progress(feed, alerts.count(), alerts.values_list("at", flat=True).first())
-    chain = sequence.ends_of(feed.organisation_id)
-    position = max(feed.position, chain.removed_number)
-    links = Link.objects.filter(organisation_id=chain.pk, number__gt=position).order_by("number")
-    behind = chain.number - position + Unchained.objects.filter(organisation_id=chain.pk).count()
-    return Progress(feed, behind, links.values_list("event__at", flat=True).first())
-
-
-def taken_by_all(organisation_id: str) -> int | None:
-    """The last event that retention may remove. None if no destination takes events."""
-    with tenant_scope(organisation_id):
-        return min(Feed.objects.filter(subject=Subject.EVENTS).values_list("position", flat=True), default=None)

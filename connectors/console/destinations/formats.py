@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from audit.sequence import Record
+from audit.sequence import JsonRecord
 from audit.text import inert
 from connectors.broker.webhooks.signatures import standard_key
-from connectors.console.destinations.models import Kind
-from connectors.console.destinations.targets import Target, otlp_header
+from connectors.console.destinations.models import DestinationKind
+from connectors.console.destinations.targets import DestinationTarget, otlp_header
 
 _LONGEST_TITLE, _LONGEST_BODY = 300, 600  # Slack takes 3,000 characters a block.
 _MOST_LINES = 10
@@ -25,8 +25,8 @@ _INFO, _WARN = b'9,"severityText":"INFO"', b'13,"severityText":"WARN"'
 
 
 @dataclass(frozen=True)
-class Message:
-    """Something for people to read. Only the link is ours for certain."""
+class Announcement:
+    """Something for people to read. The title and body may hold a server's text; the link never does."""
 
     title: str
     body: str
@@ -47,11 +47,13 @@ class Request(NamedTuple):
     headers: Mapping[str, str] = {}
 
 
-def for_people(kind: str, messages: Sequence[Message]) -> Request:
-    return Request(json.dumps(slack_message(messages) if kind == Kind.SLACK else _teams_card(messages)).encode())
+def for_people(kind: str, messages: Sequence[Announcement]) -> Request:
+    return Request(
+        json.dumps(slack_message(messages) if kind == DestinationKind.SLACK else _teams_card(messages)).encode()
+    )
 
 
-def slack_message(messages: Sequence[Message]) -> dict[str, Any]:
+def slack_message(messages: Sequence[Announcement]) -> dict[str, Any]:
     """Slack reads no markup in `plain_text`. The top-level text is for notifications, and must be escaped."""
     blocks: list[dict[str, Any]] = []
     for message in messages:
@@ -63,7 +65,7 @@ def slack_message(messages: Sequence[Message]) -> dict[str, Any]:
     return {"text": text, "blocks": blocks, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
 
-def _teams_card(messages: Sequence[Message]) -> dict[str, Any]:
+def _teams_card(messages: Sequence[Announcement]) -> dict[str, Any]:
     """A TextRun, unlike a TextBlock, is not read as Markdown."""
     body: list[dict[str, Any]] = []
     for message in messages:
@@ -78,18 +80,18 @@ def _teams_card(messages: Sequence[Message]) -> dict[str, Any]:
     return {"type": "message", "attachments": [attachment]}
 
 
-def record_of(value: Mapping[str, Any], at: datetime) -> Record:
-    return Record(orjson.dumps({**value, "at": at}, option=orjson.OPT_UTC_Z), at)
+def record_of(value: Mapping[str, Any], at: datetime) -> JsonRecord:
+    return JsonRecord(orjson.dumps({**value, "at": at}, option=orjson.OPT_UTC_Z), at)
 
 
-def for_programs(target: Target, subject: str, records: Sequence[Record]) -> Request:
+def for_programs(target: DestinationTarget, subject: str, records: Sequence[JsonRecord]) -> Request:
     """`subject` is events, alerts or tests."""
-    if target.kind == Kind.SPLUNK:
+    if target.kind == DestinationKind.SPLUNK:
         return _splunk(target, subject, records)
-    return (_otlp if target.kind == Kind.OTLP else _webhook)(target, subject, records)
+    return (_otlp if target.kind == DestinationKind.OTLP else _webhook)(target, subject, records)
 
 
-def _webhook(target: Target, subject: str, records: Sequence[Record]) -> Request:
+def _webhook(target: DestinationTarget, subject: str, records: Sequence[JsonRecord]) -> Request:
     name, slug = subject.encode(), orjson.dumps(target.organisation.slug)
     body = b'{"type":"patchbay.%s","timestamp":"%s","data":{"organisation":%s,"%s":[%s]}}' % (
         *(name, f"{records[-1].at:%Y-%m-%dT%H:%M:%S.%fZ}".encode(), slug, name),
@@ -103,14 +105,14 @@ def _webhook(target: Target, subject: str, records: Sequence[Record]) -> Request
     return Request(body, {"webhook-id": id, "webhook-timestamp": str(now), "webhook-signature": signed})
 
 
-def _splunk(target: Target, subject: str, records: Sequence[Record]) -> Request:
+def _splunk(target: DestinationTarget, subject: str, records: Sequence[JsonRecord]) -> Request:
     source = orjson.dumps(f"patchbay:{target.organisation.slug}")
     about = b'"source":%s,"sourcetype":"patchbay:%s"' % (source, subject.encode())
     lines = (b'{"time":%.3f,%s,"event":%s}\n' % (_seconds(it), about, it.json) for it in records)
     return Request(b"".join(lines), {"Authorization": f"Splunk {target.key.reveal()}"})
 
 
-def _otlp(target: Target, subject: str, records: Sequence[Record]) -> Request:
+def _otlp(target: DestinationTarget, subject: str, records: Sequence[JsonRecord]) -> Request:
     """The body is JSON text, since OTLP's own values would not bring every number and null back as it was hashed."""
     severity = _WARN if subject == "alerts" else _INFO
     logs = b",".join(
@@ -125,5 +127,5 @@ def _otlp(target: Target, subject: str, records: Sequence[Record]) -> Request:
     return Request(body, dict([otlp_header(target.key.reveal())] if target.key else []))
 
 
-def _seconds(record: Record) -> float:
+def _seconds(record: JsonRecord) -> float:
     return record.at.replace(tzinfo=UTC).timestamp()

@@ -8,7 +8,7 @@ from people.models import Person, TenantModel
 LARGEST_BATCH = 500
 
 
-class Kind(models.TextChoices):
+class DestinationKind(models.TextChoices):
     SLACK = "slack", "Slack"
     TEAMS = "teams", "Microsoft Teams"
     WEBHOOK = "webhook", "Signed webhook"
@@ -16,10 +16,10 @@ class Kind(models.TextChoices):
     OTLP = "otlp", "OpenTelemetry logs"
 
 
-CHATS = (Kind.SLACK, Kind.TEAMS)
+CHATS = (DestinationKind.SLACK, DestinationKind.TEAMS)
 
 
-class Subject(models.TextChoices):
+class FeedSubject(models.TextChoices):
     ALERTS = "alerts", "Alerts"
     EVENTS = "events", "Audit log"
     APPROVALS = "approvals", "Approvals"
@@ -31,7 +31,7 @@ class Destination(TenantModel):
     read_by_gate = False
 
     name = models.CharField(max_length=80)
-    kind = models.CharField(max_length=16, choices=Kind)
+    kind = models.CharField(max_length=16, choices=DestinationKind)
     sealed_address = models.BinaryField(help_text="Empty after a restore without keys.")
     sealed_key = models.BinaryField(blank=True, help_text="It opens for that address alone.")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -50,7 +50,7 @@ class Destination(TenantModel):
     @property
     def sends(self) -> list[str]:
         """What an admin chose. Approvals follow from a Slack bot token."""
-        return sorted(feed.subject for feed in self.feeds.all() if feed.subject != Subject.APPROVALS)
+        return sorted(feed.subject for feed in self.feeds.all() if feed.subject != FeedSubject.APPROVALS)
 
 
 class Feed(TenantModel):
@@ -59,7 +59,7 @@ class Feed(TenantModel):
     read_by_gate = False
 
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="feeds")
-    subject = models.CharField(max_length=16, choices=Subject)
+    subject = models.CharField(max_length=16, choices=FeedSubject)
     position = models.BigIntegerField(default=0, help_text="The number of the last event or alert that was taken.")
     batch_size = models.PositiveIntegerField(default=LARGEST_BATCH)
     lease = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Set while a worker is sending.")

@@ -1,4 +1,4 @@
-"""One request to a destination, and what its answer means. No sentence here holds its address, key or own words."""
+"""One request to a destination, and what its answer means. Errors never quote its address, key or reply."""
 
 import json
 import re
@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from django.conf import settings
 
 from connectors.console.destinations import formats
-from connectors.console.destinations.models import Kind
-from connectors.console.destinations.targets import Target, slack_api
+from connectors.console.destinations.models import DestinationKind
+from connectors.console.destinations.targets import DestinationTarget, slack_api
 from connectors.upstream import payload
 from connectors.upstream.errors import Dropped, TimedOut, UpstreamError
 from connectors.upstream.http.address import split_address
@@ -44,41 +44,43 @@ _NOT_IN_SLACK = ("users_not_found", "user_not_found", "user_disabled", "channel_
 
 
 class NotTaken(Exception):
-    def __init__(self, message: str, *, wait: float | None = None, too_much: bool = False) -> None:
+    def __init__(
+        self, message: str, *, wait: float | None = None, too_much: bool = False, too_large: bool = False
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.wait = wait
         """The seconds that it asked for."""
         self.too_much = too_much
         """A smaller batch might get through."""
-        self.too_large = False
-        """It said that one would."""
+        self.too_large = too_large
+        """It said that the batch was too large, so a smaller one is tried at once."""
 
 
-async def post(target: Target, request: formats.Request) -> None:
+async def post(target: DestinationTarget, request: formats.Request) -> None:
     """Returns only if all of it was taken."""
     headers = {"Content-Type": "application/json", **request.headers}
     body = await _exchange(target, "POST", target.address.reveal(), headers, content=request.body)
-    if target.kind == Kind.WEBHOOK:
+    if target.kind == DestinationKind.WEBHOOK:
         return
     if re.match(rb"(?i)\s*<(!doctype|html)", body):
         raise NotTaken("It answered with a web page. Check the address.")
     answer = _object(body)
-    if target.kind == Kind.SPLUNK and answer.get("code") not in _SPLUNK_TOOK_IT:
+    if target.kind == DestinationKind.SPLUNK and answer.get("code") not in _SPLUNK_TOOK_IT:
         raise NotTaken(f"It refused the events. {_splunk_advice(answer)}".strip())
     partial = answer.get("partialSuccess")
     if (
-        target.kind == Kind.OTLP
+        target.kind == DestinationKind.OTLP
         and isinstance(partial, dict)
         and partial.get("rejectedLogRecords") not in (None, 0, "0")
     ):
         # OTLP would have us move on, but it does not say which were lost, and none may be skipped.
         raise NotTaken("It rejected some of the records. Its own log says why.", too_much=True)
-    if target.kind == Kind.TEAMS and b"returned HTTP error" in body:
+    if target.kind == DestinationKind.TEAMS and b"returned HTTP error" in body:
         raise NotTaken("Teams did not post the card.")
 
 
-async def send_direct(target: Target, email: str, messages: Sequence[formats.Message]) -> bool:
+async def send_direct(target: DestinationTarget, email: str, messages: Sequence[formats.Announcement]) -> bool:
     """False if Slack has nobody to give it to."""
     found = await _ask_slack(target, "GET", f"users.lookupByEmail?{urlencode({'email': email})}")
     user = (found or {}).get("user")
@@ -89,7 +91,7 @@ async def send_direct(target: Target, email: str, messages: Sequence[formats.Mes
     return await _ask_slack(target, "POST", "chat.postMessage", data=form) is not None
 
 
-async def _ask_slack(target: Target, method: str, path: str, **body: Any) -> dict[str, Any] | None:
+async def _ask_slack(target: DestinationTarget, method: str, path: str, **body: Any) -> dict[str, Any] | None:
     headers = {"Authorization": f"Bearer {target.key.reveal()}"}
     answer = _object(await _exchange(target, method, f"{slack_api(target.address)}/{path}", headers, **body))
     if answer.get("ok") is True:
@@ -100,7 +102,9 @@ async def _ask_slack(target: Target, method: str, path: str, **body: Any) -> dic
     raise NotTaken(f"Slack refused it: {code or 'no reason given'}. {_SLACK_ADVICE.get(code, '')}".strip())
 
 
-async def _exchange(target: Target, method: str, address: str, headers: Mapping[str, str], **body: Any) -> bytes:
+async def _exchange(
+    target: DestinationTarget, method: str, address: str, headers: Mapping[str, str], **body: Any
+) -> bytes:
     options = {"max_bytes": settings.MAX_REPLY_BYTES, "seconds": settings.DESTINATION_SECONDS, "follow": False}
     sent = [(name.encode(), value.encode()) for name, value in {"User-Agent": "Patchbay", **headers}.items()]
     try:
@@ -114,14 +118,15 @@ async def _exchange(target: Target, method: str, address: str, headers: Mapping[
         return answer
     status = response.status_code
     advice = "Patchbay follows no redirect. Enter the final address." if status < 400 else _ADVICE.get(status, "")
-    if target.kind == Kind.SPLUNK:
+    if target.kind == DestinationKind.SPLUNK:
         advice = _splunk_advice(_object(answer)) or advice
-    elif target.kind == Kind.SLACK and (code := _slack_code(target, answer.decode(errors="replace").strip())):
+    elif target.kind == DestinationKind.SLACK and (
+        code := _slack_code(target, answer.decode(errors="replace").strip())
+    ):
         advice = f"Slack says: {code}."
     wait = seconds_to_wait(response.headers.get("retry-after", ""), response.headers.get("date", ""))
-    refusal = NotTaken(f"It answered with status {status}. {advice}".strip(), wait=wait, too_much=status in (400, 413))
-    refusal.too_large = status == 413
-    raise refusal
+    sentence = f"It answered with status {status}. {advice}".strip()
+    raise NotTaken(sentence, wait=wait, too_much=status in (400, 413), too_large=status == 413)
 
 
 def _object(body: bytes) -> dict[str, Any]:
@@ -136,7 +141,7 @@ def _splunk_advice(answer: Mapping[str, Any]) -> str:
     return _SPLUNK_CODES.get(str(answer.get("code")), "")
 
 
-def _slack_code(target: Target, text: str) -> str:
+def _slack_code(target: DestinationTarget, text: str) -> str:
     is_secret = text in target.address.reveal() or text in target.key.reveal()
     return text if re.fullmatch("[a-z_]{1,40}", text) and not is_secret else ""
 

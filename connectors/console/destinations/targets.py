@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from connectors.broker.webhooks import signatures
-from connectors.console.destinations.models import Destination, Kind
+from connectors.console.destinations.models import Destination, DestinationKind
 from connectors.registry.endpoints import egress_policy
 from connectors.registry.validators import MAX_KEY_LENGTH, trimmed
 from connectors.upstream.errors import AddressRefused
@@ -21,14 +21,14 @@ SLACK_API = "https://slack.com/api"
 
 _SPLUNK_PATH, _OTLP_PATH = "/services/collector/event", "/v1/logs"
 _COMPLETED: dict[str, dict[str, str]] = {
-    Kind.SPLUNK: {"": _SPLUNK_PATH, "/services/collector": _SPLUNK_PATH},
-    Kind.OTLP: {"": _OTLP_PATH, "/otlp": f"/otlp{_OTLP_PATH}"},
+    DestinationKind.SPLUNK: {"": _SPLUNK_PATH, "/services/collector": _SPLUNK_PATH},
+    DestinationKind.OTLP: {"": _OTLP_PATH, "/otlp": f"/otlp{_OTLP_PATH}"},
 }
 _LEAD_IN = re.compile(r"(?i)(authorization:\s*)?((bearer|splunk)\s+)?")
 
 
 @dataclass(frozen=True)
-class Target:
+class DestinationTarget:
     """All that sending needs, so that it needs no database."""
 
     id: str
@@ -39,7 +39,7 @@ class Target:
     policy: EgressPolicy
 
 
-def target_of(destination: Destination) -> Target | None:
+def target_of(destination: Destination) -> DestinationTarget | None:
     """None if its address is gone, as after a restore without keys."""
     if not destination.sealed_address:
         return None
@@ -52,7 +52,7 @@ def target_of(destination: Destination) -> Target | None:
         return None
     organisation = destination.organisation
     secrets = Secret(address), Secret(key.decode())
-    return Target(destination.pk, destination.kind, organisation, *secrets, egress_policy(organisation))
+    return DestinationTarget(destination.pk, destination.kind, organisation, *secrets, egress_policy(organisation))
 
 
 def seal(destination: Destination, address: Secret, key: Secret) -> None:
@@ -72,7 +72,7 @@ def clean_address(kind: str, pasted: Secret, organisation: Organisation) -> Secr
     except AddressRefused as error:
         raise Invalid.field("address", error.message) from None
     path, mark, query = target.partition("?")
-    if kind == Kind.SPLUNK and "/services/collector/raw" in path:
+    if kind == DestinationKind.SPLUNK and "/services/collector/raw" in path:
         raise Invalid.field("address", f"Patchbay sends JSON events. End the address in {_SPLUNK_PATH}.")
     return Secret(f"{origin}{_COMPLETED.get(kind, {}).get(path.rstrip('/'), path)}{mark}{query}")
 
@@ -82,14 +82,14 @@ def clean_key(kind: str, pasted: Secret) -> Secret:
     key = trimmed(pasted.reveal())
     if not key:
         return Secret("")
-    if kind == Kind.TEAMS:
+    if kind == DestinationKind.TEAMS:
         raise Invalid.field("key", "Teams takes no key: the workflow's address holds it.")
     if len(key) > MAX_KEY_LENGTH or not (key.isascii() and key.isprintable()):
         raise Invalid.field("key", "The key is too long, or holds a line break or a character that cannot be sent.")
     try:
-        if kind == Kind.WEBHOOK:
+        if kind == DestinationKind.WEBHOOK:
             signatures.standard_key(key)
-        elif kind == Kind.OTLP:
+        elif kind == DestinationKind.OTLP:
             check_header(*otlp_header(key))
         else:
             key = _LEAD_IN.sub("", key, count=1)

@@ -12,7 +12,7 @@ from connectors.registry.actions.keys import keys_of
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, State
 from connectors.registry.models.status import LastTestVerdict
-from connectors.registry.waits import seconds_until, wait_for
+from connectors.registry.waits import current_wait, seconds_until
 from connectors.upstream.errors import AccessDenied, UpstreamError, asks_for_a_wait
 from people import page_urls
 from people.models import Organisation
@@ -64,7 +64,7 @@ def _examine(connector: Connector) -> tuple[list[Finding], Probe | None]:
     if connector.uses_company_key and company is None:
         message = "The company's key is missing, was refused or no longer opens."
         return [*findings, fault(subject, message, f"Have an admin enter a new one: {page}")], None
-    if wait := wait_for(connector.slot, company.id if company else None):
+    if wait := current_wait(connector.slot, company.id if company else None):
         message = f"{asks_for_a_wait(seconds_until(wait.until))} It was not probed."
         return [*findings, warning(subject, message, "Run this again after that.")], None
     secret = open_key(company, connector.slot, load_keyring()) if company else None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from connectors.console.destinations.feeds import progress_of
 from connectors.console.destinations.models import Destination
+from connectors.console.destinations.progress import progress_of
 from connectors.console.destinations.sending import NO_ADDRESS
 from connectors.console.destinations.targets import target_of
 from connectors.console.doctor.findings import Finding, fault, ok, warning

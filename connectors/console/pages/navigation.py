@@ -26,7 +26,7 @@ def _unread(by: Principal) -> int:
 
 
 @dataclass(frozen=True)
-class Place:
+class MenuItem:
     label: str
     path: str
     icon: str
@@ -38,37 +38,37 @@ class Place:
 
 PLACES = {
     "": [
-        Place("Home", "/", "home"),
-        Place("Ask", "/ask", "send"),
-        Place("My agents", "/my-agents", "apps"),
-        Place("Approvals", "/approvals", "checkbox", badge="approvals-badge"),
-        Place("Inbox", "/inbox", "inbox", badge="inbox-badge", count=_unread),
+        MenuItem("Home", "/", "home"),
+        MenuItem("Ask", "/ask", "send"),
+        MenuItem("My agents", "/my-agents", "apps"),
+        MenuItem("Approvals", "/approvals", "checkbox", badge="approvals-badge"),
+        MenuItem("Inbox", "/inbox", "inbox", badge="inbox-badge", count=_unread),
     ],
     "Workspace": [
-        Place("Connectors", "/connectors", "plug", _managers),
-        Place("Agents", "/agents", "robot", sees_directory),
-        Place("Models", "/models", "cpu", _admins),
-        Place("Rules", "/rules", "shield-check", _admins),
+        MenuItem("Connectors", "/connectors", "plug", _managers),
+        MenuItem("Agents", "/agents", "robot", sees_directory),
+        MenuItem("Models", "/models", "cpu", _admins),
+        MenuItem("Rules", "/rules", "shield-check", _admins),
     ],
     "Administration": [
-        Place("People", "/people", "users", _admins),
-        Place("Teams", "/teams", "users-group", _admins),
-        Place("Tokens", "/tokens", "key", _admins),
-        Place("Usage", "/usage", "activity", lambda by: by.reads_record),
-        Place("Audit log", "/audit", "list-details", lambda by: by.reads_record),
-        Place("Destinations", "/destinations", "bell", _admins),
-        Place("Organisation", "/organisation", "settings", _admins),
+        MenuItem("People", "/people", "users", _admins),
+        MenuItem("Teams", "/teams", "users-group", _admins),
+        MenuItem("Tokens", "/tokens", "key", _admins),
+        MenuItem("Usage", "/usage", "activity", lambda by: by.reads_record),
+        MenuItem("Audit log", "/audit", "list-details", lambda by: by.reads_record),
+        MenuItem("Destinations", "/destinations", "bell", _admins),
+        MenuItem("Organisation", "/organisation", "settings", _admins),
     ],
     "You": [
-        Place("Your audit log", "/audit", "history", lambda by: not by.reads_record),
-        Place("Profile", "/profile", "user"),
+        MenuItem("Your audit log", "/audit", "history", lambda by: not by.reads_record),
+        MenuItem("Profile", "/profile", "user"),
     ],
 }
 
 
 @dataclass(frozen=True)
 class NavLink:
-    place: Place
+    place: MenuItem
     current: bool
     count: int
 

@@ -11,7 +11,7 @@ _GROWTH = 1.25
 
 
 @dataclass(slots=True)
-class Counts:
+class UsageCounts:
     outcomes: Counter[str] = field(default_factory=Counter)
     """Of the calls that were sent."""
     refusals: Counter[str] = field(default_factory=Counter)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.models import Event, Link, Unchained
-from connectors.console.usage.counts import Counts
+from connectors.console.usage.counts import UsageCounts
 from connectors.console.usage.models import EVERY, Bookmark, Grain, Tally
 from people.errors import Forbidden
 from people.principal import Principal
@@ -32,10 +32,10 @@ PERIODS = {
 
 @dataclass(frozen=True)
 class Usage:
-    total: Counts
-    over_time: dict[datetime, Counts]
-    by_connector: dict[str, Counts]
-    by_agent: dict[str, Counts]
+    total: UsageCounts
+    over_time: dict[datetime, UsageCounts]
+    by_connector: dict[str, UsageCounts]
+    by_agent: dict[str, UsageCounts]
     stuck_at: datetime | None
     """The time of the first event that is not counted yet, if it should have been by now."""
 
@@ -44,9 +44,9 @@ def read_usage(period: Period, *, connector: str = EVERY, agent: str = EVERY, by
     if not by.reads_record:
         raise Forbidden("Only an admin or an auditor can see usage.", code="admin_required")
     latest = period.grain.start_of(timezone.now())
-    over_time = {latest - period.grain.length * back: Counts() for back in reversed(range(period.steps))}
+    over_time = {latest - period.grain.length * back: UsageCounts() for back in reversed(range(period.steps))}
     tallies = Tally.objects.filter(grain=period.grain, start__range=(min(over_time), latest))
-    total = Counts()
+    total = UsageCounts()
     for start, counts in tallies.filter(connector=connector, agent=agent).values_list("start", "counts"):
         over_time[start].add(counts)
         total.add(counts)
@@ -55,10 +55,10 @@ def read_usage(period: Period, *, connector: str = EVERY, agent: str = EVERY, by
     return Usage(total, over_time, by_connector, by_agent, _stuck_at(by.organisation.pk))
 
 
-def _by(column: str, only: str, tallies: QuerySet[Tally]) -> dict[str, Counts]:
+def _by(column: str, only: str, tallies: QuerySet[Tally]) -> dict[str, UsageCounts]:
     """The busiest first."""
     chosen = tallies.exclude(**{column: EVERY}) if only == EVERY else tallies.filter(**{column: only})
-    found: dict[str, Counts] = defaultdict(Counts)
+    found: dict[str, UsageCounts] = defaultdict(UsageCounts)
     for slug, counts in chosen.values_list(column, "counts"):
         found[slug].add(counts)
     return dict(sorted(found.items(), key=lambda item: (-item[1].sent - item[1].refused, item[0])))

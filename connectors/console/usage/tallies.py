@@ -12,7 +12,7 @@ from django.utils import timezone
 from audit.chain import chain_of
 from audit.models import Chain, Link
 from audit.types import EventType
-from connectors.console.usage.counts import Counts
+from connectors.console.usage.counts import UsageCounts
 from connectors.console.usage.models import EVERY, GONE, KEPT_FOR, Bookmark, Grain, Tally
 from people.deletion import delete_in_batches
 from people.models import Organisation, Token
@@ -79,10 +79,10 @@ def _note_used_tokens(organisation_id: str, after: int, last: int) -> None:
         token.note_use(used[token.pk])
 
 
-def _count(organisation_id: str, after: int, last: int) -> dict[_Key, Counts]:
+def _count(organisation_id: str, after: int, last: int) -> dict[_Key, UsageCounts]:
     calls = _links(organisation_id, after, last).filter(event__type__in=_COUNTED)
     columns = (f"event__{name}" for name in ("type", "at", "connector", "agent", "outcome", "data"))
-    found: dict[_Key, Counts] = defaultdict(Counts)
+    found: dict[_Key, UsageCounts] = defaultdict(UsageCounts)
     now = timezone.now()
     for type, at, connector, agent, outcome, data in calls.values_list(*columns):
         periods = [(grain, grain.start_of(at)) for grain in Grain if now - at < KEPT_FOR[grain]]
@@ -100,7 +100,7 @@ def _count(organisation_id: str, after: int, last: int) -> dict[_Key, Counts]:
     return found
 
 
-def _with_earlier_counts(found: dict[_Key, Counts]) -> list[Tally]:
+def _with_earlier_counts(found: dict[_Key, UsageCounts]) -> list[Tally]:
     near = {f"{name}__in": {key[place] for key in found} for place, name in enumerate(_KEY)}
     for grain, start, connector, agent, earlier in Tally.objects.filter(**near).values_list(*_KEY, "counts"):
         if counts := found.get((grain, start, connector, agent)):

@@ -22,7 +22,7 @@ from connectors.registry.listing.actions import opened, stored_key
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, ConnectorStatus, State
 from connectors.registry.models.status import Health
-from connectors.registry.waits import note_wait, wait_for
+from connectors.registry.waits import current_wait, note_wait
 from connectors.upstream import loop
 from connectors.upstream.errors import TimedOut, UpstreamError
 from connectors.upstream.reasons import Reason
@@ -115,7 +115,7 @@ def start_check(connector_id: str) -> Future[None] | None:
 def _probe_unless_waiting(connector: Connector, by: Principal, now: datetime) -> Probe | None:
     stored = stored_key(connector, by)
     key_id = stored.pk if stored else None
-    if wait := wait_for(connector.slot, key_id):
+    if wait := current_wait(connector.slot, key_id):
         # A server that has said how long it will be unavailable is taken at its word.
         follow_health(connector, Sign(now, Reason.SERVER_ERROR, 503) if wait.upstream_status == 503 else None)
         return None
@@ -133,7 +133,7 @@ async def _carry_out(probe: Probe, by: Principal) -> None:
         failure = TimedOut(f"A check had no answer within {CHECK_SECONDS} seconds.")
     except UpstreamError as error:
         failure = error
-    await asyncio.wrap_future(_finishers.submit(partial(_keep, probe, failure, by), by.organisation.pk))
+    await _finishers.run(partial(_keep, probe, failure, by), by.organisation.pk)
 
 
 def _keep(probe: Probe, failure: UpstreamError | None, by: Principal) -> None:

@@ -19,7 +19,7 @@ from connectors.registry.permissions import SIGN_IN_SETTINGS, why_not_set
 from connectors.registry.tools.definitions import LeftOut
 from connectors.registry.tools.drift import Change, Comparison
 from connectors.registry.validators import clean_key
-from connectors.registry.waits import note_wait, seconds_until, wait_for
+from connectors.registry.waits import current_wait, note_wait, seconds_until
 from connectors.upstream.errors import AccessDenied, AskedToWait, UpstreamError, asks_for_a_wait
 from connectors.upstream.reasons import ILL_HEALTH
 from people.changes import changing, record
@@ -140,7 +140,7 @@ def _ask(probe: Probe, connector: Connector, stored: Key | None) -> CheckedListi
             whose = "the company's" if connector.uses_company_key else "your own"
             fix = "Connect an account" if connector.uses_oauth else "Enter it"
             return UpstreamError(f"The test needs a key, and {whose} is not there. {fix} and test again.")
-    if (stored or not probe.has_key) and (wait := wait_for(connector.slot, stored.pk if stored else None)):
+    if (stored or not probe.has_key) and (wait := current_wait(connector.slot, stored.pk if stored else None)):
         return AskedToWait(seconds_until(wait.until))
     try:
         return CheckedListing.of(probe.run(), connector)

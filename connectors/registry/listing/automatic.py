@@ -1,6 +1,5 @@
 """Automatic listings: when a connector is listed next, and what each listing does."""
 
-import asyncio
 import hashlib
 import logging
 from concurrent.futures import Future
@@ -26,7 +25,7 @@ from connectors.registry.listing.actions import (
 from connectors.registry.listing.changes import CheckedListing, apply_listing
 from connectors.registry.listing.probe import Probe
 from connectors.registry.models import Connector, ConnectorStatus
-from connectors.registry.waits import wait_for
+from connectors.registry.waits import current_wait
 from connectors.upstream import loop
 from connectors.upstream.errors import UpstreamError
 from connectors.upstream.source import Listing
@@ -84,7 +83,7 @@ def _take_lease(connector_id: str, by: Principal) -> _Attempt | None:
             stored = stored_key(connector, by)
             if keys.lacks_company_key(connector):
                 status.due_at = next_listing(connector.pk, now)
-            elif wait := wait_for(connector.slot, stored.pk if stored else None):
+            elif wait := current_wait(connector.slot, stored.pk if stored else None):
                 status.due_at = wait.until
             else:
                 probe = Probe.of(connector, by, opened(stored, connector))
@@ -105,7 +104,7 @@ async def _carry_out(attempt: _Attempt) -> ListingOutcome | None:
             answer = await attempt.probe.ask()
         except UpstreamError as error:
             answer = error
-    return await asyncio.wrap_future(_finishers.submit(partial(_finish, attempt, answer)))
+    return await _finishers.run(partial(_finish, attempt, answer))
 
 
 def _finish(attempt: _Attempt, answer: Listing | UpstreamError) -> ListingOutcome | None:

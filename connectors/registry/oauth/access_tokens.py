@@ -159,4 +159,4 @@ async def _in_database(grant: GrantRef, work: Callable[..., T], *args: Any) -> T
         finally:
             connection.close()
 
-    return await asyncio.wrap_future(_threads.submit(run, grant.organisation_id))
+    return await _threads.run(run, grant.organisation_id)

@@ -16,7 +16,7 @@ from connectors.registry.actions.keys import follow_company_key, keys_of
 from connectors.registry.models import Connector, KeyFormat, KeyMode
 from connectors.registry.oauth.clients import setup_of
 from connectors.registry.oauth.discovery import CLIENT_MISSING, ask, find_service
-from connectors.registry.oauth.grants import Destination, basis_of, keep, require_room, scopes_to_ask
+from connectors.registry.oauth.grants import SignInPlace, basis_of, keep, require_room, scopes_to_ask
 from connectors.registry.oauth.options import signs_in_as_client
 from connectors.registry.oauth.providers import provider_of
 from connectors.registry.permissions import why_not_add_own_key, why_not_set
@@ -87,7 +87,7 @@ def start_sign_in(
         _check_public_address(browser)
         setup = setup_of(connector)
         if alias and not again:
-            require_room(keys_of(connector).filter(person=person), Destination(person, alias, basis, replacing))
+            require_room(keys_of(connector).filter(person=person), SignInPlace(person, alias, basis, replacing))
         if (
             alias
             and alias not in replacing.split()
@@ -138,7 +138,7 @@ def finish_sign_in(arrival: Arrival, *, by: Principal) -> Key:
             raise Conflict("The connector changed meanwhile. Connect again.", code="connector_changed")
         setup = setup_of(connector)
     tokens = ask(connector, steps.finish(setup, arrival.pending, arrival.query.reveal()))
-    to = Destination(None if sign_in.for_company else by.person, sign_in.alias, sign_in.basis, sign_in.replacing)
+    to = SignInPlace(None if sign_in.for_company else by.person, sign_in.alias, sign_in.basis, sign_in.replacing)
     return keep(connector, setup, tokens, to, by, allowed)
 
 

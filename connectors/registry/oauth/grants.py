@@ -37,7 +37,7 @@ LISTING = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Destination:
+class SignInPlace:
     owner: Person | None
     """None for the company."""
     alias: str
@@ -57,7 +57,7 @@ class AccountInTheWay(Conflict):
         self.alias, self.replacing = alias, " ".join(in_the_way)
 
 
-def require_room(theirs: QuerySet[Key], to: Destination, tokens: OAuthTokens | None = None) -> None:
+def require_room(theirs: QuerySet[Key], to: SignInPlace, tokens: OAuthTokens | None = None) -> None:
     """Without `tokens`, it is not yet known which account will be chosen."""
     said = {}
     for key in theirs:
@@ -93,7 +93,7 @@ def keep(
     connector: Connector,
     setup: Setup,
     tokens: OAuthTokens,
-    to: Destination,
+    to: SignInPlace,
     by: Principal,
     allowed: Callable[[], Connector],
 ) -> Key:
@@ -129,7 +129,7 @@ def _test(connector: Connector, tokens: OAuthTokens, by: Principal) -> dict[str,
 def _store(
     connector: Connector,
     tokens: OAuthTokens,
-    to: Destination,
+    to: SignInPlace,
     family: str,
     lacking: dict[str, list[str]],
     by: Principal,
@@ -201,4 +201,4 @@ def sign_in_as_client_if_needed(connector: Connector, *, by: Principal) -> None:
         suggested = tuple(scope for scope in service.scopes if scope != "offline_access")  # It gets no refresh token.
         wanted = scopes_to_ask(connector, None, "", setup.scopes or suggested)
         tokens = ask(connector, steps.sign_in_as_client(setup, service, wanted))
-        keep(connector, setup, tokens, Destination(None, "", basis_of(connector)), by, allowed)
+        keep(connector, setup, tokens, SignInPlace(None, "", basis_of(connector)), by, allowed)

@@ -87,7 +87,7 @@ class GoogleTool:
 
 
 @dataclass
-class Shelf:
+class ToolShelf:
     """Collects one service's curated tools. A function's name and docstring are its tool's."""
 
     service: str

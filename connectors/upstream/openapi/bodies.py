@@ -5,7 +5,7 @@ import re
 from connectors.upstream.openapi.arguments import Arguments
 from connectors.upstream.openapi.document import UnusableError, flag, line, mapping, prose, text
 from connectors.upstream.openapi.schemas import Schemas
-from connectors.upstream.openapi.security import Withheld
+from connectors.upstream.openapi.security import WithheldParameters
 from connectors.upstream.openapi.swagger import FORM, MULTIPART
 from connectors.upstream.source import Json
 
@@ -41,7 +41,7 @@ MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( ?;[ -~]*)?", re.ASCII)
 TEXTUAL = re.compile(r"text/.*|.*(json|(?<!open)xml|yaml|javascript|urlencoded|graphql|csv).*")
 
 
-def read_body(body: Json, schemas: Schemas, withheld: Withheld, arguments: Arguments) -> Json | None:
+def read_body(body: Json, schemas: Schemas, withheld: WithheldParameters, arguments: Arguments) -> Json | None:
     """Adds the body's arguments, and returns how they are sent."""
     content = mapping(body.get("content"))
     if not content:
@@ -105,7 +105,7 @@ def _is_plain_object(schema: Json) -> bool:
     )
 
 
-def _without_credentials(schema: Json, withheld: Withheld) -> Json:
+def _without_credentials(schema: Json, withheld: WithheldParameters) -> Json:
     listed = schema.get("properties", {})
     gone = {name for name, child in listed.items() if withheld.covers("form", name, child.get("description", ""))}
     if not gone:

@@ -111,7 +111,7 @@ def _oauth(scheme: Json, base: str) -> list[Json]:
     return []
 
 
-class Withheld:
+class WithheldParameters:
     """The parameters that are never offered as arguments."""
 
     def __init__(self, document: Document, taken: frozenset[tuple[str, str]]) -> None:

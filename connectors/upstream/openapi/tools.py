@@ -23,7 +23,7 @@ from connectors.upstream.openapi.operations import Operation
 from connectors.upstream.openapi.paths import VARIABLE, climbs
 from connectors.upstream.openapi.results import PASSED_ON
 from connectors.upstream.openapi.schemas import Schemas
-from connectors.upstream.openapi.security import KEY_NAME, Withheld
+from connectors.upstream.openapi.security import KEY_NAME, WithheldParameters
 from connectors.upstream.openapi.servers import path_prefix
 from connectors.upstream.source import Json
 
@@ -40,7 +40,7 @@ class ToolMaker:
     def __init__(self, document: Document, servers: list[str], address: str, taken: frozenset[tuple[str, str]]):
         self._document, self._servers, self._address = document, servers, address
         self._schemas = Schemas(document)
-        self._withheld = Withheld(document, taken)
+        self._withheld = WithheldParameters(document, taken)
 
     def make(self, operation: Operation) -> tuple[Json, Json]:
         """The tool as MCP lists one, and its route. Raises `UnusableError`."""

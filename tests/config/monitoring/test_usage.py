@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from audit import chain
 from connectors.console.usage import tallies, tasks
-from connectors.console.usage.counts import Counts
+from connectors.console.usage.counts import UsageCounts
 from connectors.console.usage.models import Tally
 from people.models import Person
 from tests.fakes.mcp import FakeMcp, tool
@@ -133,7 +133,7 @@ def test_more_usage_takes_no_more_queries(acme):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_percentile_is_within_twelve_percent(seed):
-    chance, counts = random.Random(seed), Counts()
+    chance, counts = random.Random(seed), UsageCounts()
     times = [chance.lognormvariate(seed + 1, 1.5) for _ in range(1001)]
     for milliseconds in times:
         counts.note_sent("ok", milliseconds)

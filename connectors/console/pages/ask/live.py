@@ -49,7 +49,7 @@ _APPROVALS = wakeups.Topic(_decisions)
 
 
 @dataclass
-class Watch:
+class TurnWatch:
     chat_id: str
     by: Principal
     mark: str
@@ -110,9 +110,9 @@ class Watch:
             return turn, news
 
 
-def watch(chat_id: str, by: Principal, mark: str) -> Watch:
+def watch(chat_id: str, by: Principal, mark: str) -> TurnWatch:
     turn_id = Turn.objects.filter(chat_id=chat_id).values_list("pk", flat=True).latest("pk")
-    return Watch(chat_id, by, mark, turn_id, load_keyring())
+    return TurnWatch(chat_id, by, mark, turn_id, load_keyring())
 
 
 def _start_if_due(turn: Turn) -> None:

@@ -2,7 +2,7 @@ from typing import Any, NamedTuple
 
 from django import forms
 
-from connectors.console.destinations.models import CHATS, Destination, Kind, Subject
+from connectors.console.destinations.models import CHATS, Destination, DestinationKind, FeedSubject
 from connectors.console.pages.fields import CheckboxList, SecretField, SwitchField
 from vault.secret import Secret
 
@@ -15,30 +15,30 @@ class Guide(NamedTuple):
 
 
 GUIDES = {
-    Kind.SLACK: Guide(
+    DestinationKind.SLACK: Guide(
         "Alerts in a channel, and approvals as direct messages.",
         "Your Slack app's incoming webhook, which starts with https://hooks.slack.com. Only alerts need it.",
         "Bot token",
         "With one, people get their approvals as direct messages. It needs the scopes chat:write, users:read and "
         "users:read.email.",
     ),
-    Kind.TEAMS: Guide(
+    DestinationKind.TEAMS: Guide(
         "Alerts in a channel or chat.",
         "In Teams, add a workflow that posts to a channel when a webhook request is received, and copy its address.",
     ),
-    Kind.WEBHOOK: Guide(
+    DestinationKind.WEBHOOK: Guide(
         "Alerts or the audit log for your own program, as Standard Webhooks.",
         "Where your program takes a POST.",
         "Signing secret",
         "It starts with whsec_. Without one, Patchbay makes it for you.",
     ),
-    Kind.SPLUNK: Guide(
+    DestinationKind.SPLUNK: Guide(
         "Alerts or the audit log, through an HTTP Event Collector.",
         "The collector's, such as https://splunk.example.com:8088.",
         "Token",
         "The collector's token, with indexer acknowledgement off. Events go to its default index.",
     ),
-    Kind.OTLP: Guide(
+    DestinationKind.OTLP: Guide(
         "Alerts or the audit log, for any collector that takes OTLP over HTTP.",
         "The collector's, such as https://otel.example.com:4318.",
         "Key",
@@ -46,8 +46,8 @@ GUIDES = {
     ),
 }
 _SENDS = {
-    Subject.ALERTS: "A failing connector, a refused key, changes that wait, and the like.",
-    Subject.EVENTS: "Every event, in order. They name people and tools, and hold no arguments or results.",
+    FeedSubject.ALERTS: "A failing connector, a refused key, changes that wait, and the like.",
+    FeedSubject.EVENTS: "Every event, in order. They name people and tools, and hold no arguments or results.",
 }
 
 
@@ -60,24 +60,24 @@ class DestinationForm(forms.Form):
     history = SwitchField(label="Start with the oldest event in the audit log", help_text="Otherwise it starts now.")
 
     def __init__(self, kind: str, stored: Destination | None = None, **options: Any) -> None:
-        guide, self.creates = GUIDES[Kind(kind)], stored is None
-        sends = stored.sends if stored else [Subject.ALERTS if kind in CHATS else Subject.EVENTS]
+        guide, self.creates = GUIDES[DestinationKind(kind)], stored is None
+        sends = stored.sends if stored else [FeedSubject.ALERTS if kind in CHATS else FeedSubject.EVENTS]
         super().__init__(initial={"name": stored.name if stored else "", "sends": sends, "history": True}, **options)
         address, key = self.fields["address"], self.fields["key"]
         address.help_text, key.label, key.help_text = guide.address, guide.key_label, guide.key
-        address.required = not (stored.sealed_address if stored else kind == Kind.SLACK)
-        key.required = kind == Kind.SPLUNK and not (stored and stored.has_key)
+        address.required = not (stored.sealed_address if stored else kind == DestinationKind.SLACK)
+        key.required = kind == DestinationKind.SPLUNK and not (stored and stored.has_key)
         if stored and stored.sealed_address:
             address.help_text += " Leave it empty to keep the stored one."
         if stored and stored.has_key:
             key.help_text = "Leave it empty to keep the stored one. With a new address, enter it again."
-        offered = [Subject.ALERTS] if kind in CHATS else list(_SENDS)
+        offered = [FeedSubject.ALERTS] if kind in CHATS else list(_SENDS)
         self.fields["sends"].choices = [(it.value, it.label) for it in offered]  # type: ignore[attr-defined]
-        self.fields["sends"].required = kind != Kind.SLACK
+        self.fields["sends"].required = kind != DestinationKind.SLACK
         unused = {
             "key": not guide.key_label,
-            "remove_key": not (stored and stored.has_key and kind in (Kind.SLACK, Kind.OTLP)),
-            "history": kind in CHATS or (stored and Subject.EVENTS in sends),
+            "remove_key": not (stored and stored.has_key and kind in (DestinationKind.SLACK, DestinationKind.OTLP)),
+            "history": kind in CHATS or (stored and FeedSubject.EVENTS in sends),
         }
         for name in filter(unused.get, list(unused)):
             del self.fields[name]

@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponseBase
 from audit.models import Event
 from audit.queries import COLUMNS
 from audit.types import EventType
-from connectors.console.destinations import actions, feeds
-from connectors.console.destinations.models import Destination, DirectMessage, Kind
+from connectors.console.destinations import actions
+from connectors.console.destinations.models import Destination, DestinationKind, DirectMessage
+from connectors.console.destinations.progress import Progress, progress_of
 from connectors.console.pages.audit.sentences import Told
 from connectors.console.pages.base import ActionView, FormPage, Outcome, PageView
 from connectors.console.pages.destinations.forms import GUIDES, DestinationForm
@@ -18,8 +19,8 @@ from people.models import Alert, Person
 _LATEST = 20
 
 
-def _progress(destination: Destination) -> list[feeds.Progress]:
-    return [feeds.progress_of(feed) for feed in destination.feeds.all()]
+def _progress(destination: Destination) -> list[Progress]:
+    return [progress_of(feed) for feed in destination.feeds.all()]
 
 
 class DestinationsView(PageView):
@@ -73,7 +74,7 @@ class NewDestination(DestinationFormPage):
 
     def load(self) -> None:
         super().load()
-        self.kind = next((kind for kind in Kind if kind == self.request.GET.get("kind")), None)
+        self.kind = next((kind for kind in DestinationKind if kind == self.request.GET.get("kind")), None)
         self.title = f"Add a destination: {self.kind.label}" if self.kind else "Add a destination"
         self.purpose = GUIDES[self.kind].summary if self.kind else "Where should Patchbay send?"
 

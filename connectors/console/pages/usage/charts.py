@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from connectors.console.usage.counts import Counts
+from connectors.console.usage.counts import UsageCounts
 
 
 def number(value: float | None) -> str:
@@ -23,7 +23,7 @@ def duration(milliseconds: float | None) -> str:
 class Series:
     name: str
     tone: str
-    value: Callable[[Counts], float | None]
+    value: Callable[[UsageCounts], float | None]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Chart:
     width: float
 
 
-def draw(title: str, steps: Mapping[str, Counts], series: list[Series], say: Callable[[float | None], str]) -> Chart:
+def draw(
+    title: str, steps: Mapping[str, UsageCounts], series: list[Series], say: Callable[[float | None], str]
+) -> Chart:
     """Each series is drawn in front of the one before, so it must be no greater."""
     peaks = {label: series[0].value(counts) or 0 for label, counts in steps.items()}
     highest = max(peaks, key=peaks.__getitem__)

@@ -9,7 +9,7 @@ from audit.text import printable
 from connectors.console.pages.audit.sentences import label
 from connectors.console.pages.base import PageView
 from connectors.console.pages.usage.charts import Chart, Series, draw, duration, number
-from connectors.console.usage.counts import Counts
+from connectors.console.usage.counts import UsageCounts
 from connectors.console.usage.models import GONE, Grain
 from connectors.console.usage.periods import PERIODS, read_usage
 from connectors.registry.models import Connector
@@ -26,7 +26,7 @@ class Line:
     """A row of a table."""
 
     name: str
-    counts: Counts
+    counts: UsageCounts
     link: str = ""
     share: float = 0
     """Its calls, in percent of the busiest row's."""
@@ -91,7 +91,7 @@ class UsagePage(PageView):
             "refusals_link": f"/audit?{urlencode(refused)}",
         }
 
-    def _lines(self, kind: str, found: dict[str, Counts], names: dict[str, str]) -> list[Line]:
+    def _lines(self, kind: str, found: dict[str, UsageCounts], names: dict[str, str]) -> list[Line]:
         most = max([1, *(counts.sent for counts in found.values())])
         return [
             Line(_name(slug, names), counts, slug and self._link(**{kind: slug}), 100 * counts.sent / most)
@@ -116,7 +116,7 @@ def _name(slug: str, names: dict[str, str]) -> str:
     return f"{slug.partition(GONE)[0]} (deleted)" if GONE in slug else names.get(slug, slug)
 
 
-def _charts(steps: dict[str, Counts]) -> list[Chart]:
+def _charts(steps: dict[str, UsageCounts]) -> list[Chart]:
     calls = [Series("Sent", "accent", attrgetter("sent")), Series("Failed", "danger", attrgetter("failed"))]
     latency = [Series("95th percentile", "faint", attrgetter("p95")), Series("Median", "accent", attrgetter("median"))]
     return [

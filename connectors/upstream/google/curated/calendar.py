@@ -10,12 +10,12 @@ from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.outbound import calendar_owner, cannot_judge
 from connectors.upstream.google.scopes import scopes
 from connectors.upstream.google.session import GoogleSession, segment
-from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, TEXTS, Shelf, page_size, record, text
+from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, TEXTS, ToolShelf, page_size, record, text
 from connectors.upstream.source import Json
 
 API = "https://www.googleapis.com/calendar/v3"
 
-shelf = Shelf("calendar", scopes("calendar.readonly", "calendar"), scopes("calendar.events", "calendar"))
+shelf = ToolShelf("calendar", scopes("calendar.readonly", "calendar"), scopes("calendar.events", "calendar"))
 
 _CALENDAR = {"calendarId": text("primary by default")}
 _ZONE = {"timeZone": text("IANA name; the calendar's by default")}

@@ -7,13 +7,13 @@ from connectors.upstream.google.curated.results import compact, file_id, page_of
 from connectors.upstream.google.errors import GoogleNotFound
 from connectors.upstream.google.scopes import scopes
 from connectors.upstream.google.session import GoogleSession, segment
-from connectors.upstream.google.tool import OFFSET, TEXT, Shelf, record, text
+from connectors.upstream.google.tool import OFFSET, TEXT, ToolShelf, record, text
 from connectors.upstream.source import Json
 
 API = "https://docs.googleapis.com/v1/documents"
 _DOCUMENT = {"documentId": text("Id or link"), "tabId": TEXT}
 
-shelf = Shelf(
+shelf = ToolShelf(
     "docs", scopes("documents.readonly", "documents", "drive.readonly", "drive"), scopes("documents", "drive")
 )
 

@@ -13,7 +13,7 @@ from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.outbound import ANYONE, cannot_judge, grantee
 from connectors.upstream.google.scopes import scopes
 from connectors.upstream.google.session import Content, GoogleSession, segment
-from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, Shelf, one_of, page_size, record, text
+from connectors.upstream.google.tool import FLAG, OFFSET, TEXT, ToolShelf, one_of, page_size, record, text
 from connectors.upstream.source import Json
 
 API = "https://www.googleapis.com/drive/v3"
@@ -22,7 +22,7 @@ _ONE = {"supportsAllDrives": True, "fields": FIELDS}
 _PAGING = {"pageSize": page_size(100), "pageToken": TEXT}
 _FILE = {"fileId": text("Id or link")}
 
-shelf = Shelf("drive", scopes("drive.readonly", "drive"), scopes("drive"))
+shelf = ToolShelf("drive", scopes("drive.readonly", "drive"), scopes("drive"))
 
 _SEARCH = {
     "query": text("Plain words in the name or content"),

@@ -9,14 +9,14 @@ from connectors.upstream.google.curated.results import attach, compact, first_pa
 from connectors.upstream.google.errors import GoogleInvalid, GoogleNotFound
 from connectors.upstream.google.scopes import scopes
 from connectors.upstream.google.session import GoogleSession, few_at_once, segment
-from connectors.upstream.google.tool import OFFSET, TEXT, TEXTS, Shelf, page_size, record, text
+from connectors.upstream.google.tool import OFFSET, TEXT, TEXTS, ToolShelf, page_size, record, text
 from connectors.upstream.source import Json
 
 API = "https://gmail.googleapis.com/gmail/v1/users/me"
 _WRITES = scopes("gmail.modify", "https://mail.google.com/")
 _HEADERS = ["From", "To", "Cc", "Reply-To", "Subject", "Message-ID", "References", "In-Reply-To"]
 
-shelf = Shelf("gmail", scopes("gmail.readonly") | _WRITES, _WRITES)
+shelf = ToolShelf("gmail", scopes("gmail.readonly") | _WRITES, _WRITES)
 
 _MAIL = {
     "to": TEXTS,

@@ -7,7 +7,7 @@ from connectors.upstream.google.curated.results import PAGE_CHARACTERS, compact,
 from connectors.upstream.google.errors import GoogleInvalid
 from connectors.upstream.google.scopes import scopes
 from connectors.upstream.google.session import GoogleSession, segment
-from connectors.upstream.google.tool import OFFSET, TEXT, TEXTS, Shelf, one_of, record, text
+from connectors.upstream.google.tool import OFFSET, TEXT, TEXTS, ToolShelf, one_of, record, text
 from connectors.upstream.source import Json
 
 API = "https://sheets.googleapis.com/v4/spreadsheets"
@@ -15,7 +15,7 @@ _FIELDS = "spreadsheetId,spreadsheetUrl,properties(title),sheets(properties(titl
 _CELLS = re.compile(r"[A-Z]{1,3}\d+|([A-Z]{1,3}\d*|\d+):([A-Z]{1,3}\d*|\d+)")
 _RENDERING = {"formatted": "FORMATTED_VALUE", "raw": "UNFORMATTED_VALUE", "formulas": "FORMULA"}
 
-shelf = Shelf(
+shelf = ToolShelf(
     "sheets",
     scopes("spreadsheets.readonly", "spreadsheets", "drive.readonly", "drive"),
     scopes("spreadsheets", "drive"),

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from connectors.broker.calls import expiry
 from connectors.broker.models import Conversation, Payload
-from connectors.broker.results import Finishing, finish
-from connectors.broker.uncut import META_KEY, read_part
+from connectors.broker.results.finish import Finishing, finish
+from connectors.broker.results.uncut import META_KEY, read_part
 from connectors.registry.models import Connector
 from connectors.toolsets.models import Toolset
 from people.errors import Invalid
@@ -209,7 +209,7 @@ def kept(value):
     ids=["flattened", "shared", "written", "joined", "repeated"],
 )
 def test_a_selection_that_would_grow_or_go_on_is_refused(select, monkeypatch):
-    monkeypatch.setattr("connectors.broker.selection._MOST_STEPS", 100_000)
+    monkeypatch.setattr("connectors.broker.results.selection._MOST_STEPS", 100_000)
     with pytest.raises(Invalid, match="too long or grow too large"):
         read_part(kept(table(1000)), None, 0, select)
 

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from connectors.broker.results import Finishing, finish
-from connectors.broker.uncut import read_part
+from connectors.broker.results.finish import Finishing, finish
+from connectors.broker.results.uncut import read_part
 
 IMAGE = {"type": "image", "data": "AAAA" * 50, "mimeType": "image/png"}
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from connectors.broker.uncut import META_KEY, READ_TOOL, Uncut
+from connectors.broker.results.uncut import META_KEY, READ_TOOL, Uncut
 from connectors.registry.schemas.tree import Json
 from people.packed import Packed, dump
 

@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from connectors.broker.outline import outline
+from connectors.broker.results.outline import outline
 from people.errors import Invalid
 from people.packed import dump
 
@@ -82,7 +82,7 @@ class Uncut:
         return f"Its outline: {outline(self.value(), room)}"
 
 
-class Part(NamedTuple):
+class Excerpt(NamedTuple):
     texts: list[str]
     next_offset: int | None
     characters: int
@@ -94,11 +94,11 @@ def too_costly() -> Invalid:
     return Invalid.field("select", advice, code="selection_too_costly")
 
 
-def read_part(kept: bytes, cap: int | None, offset: int, expression: str) -> Part:
+def read_part(kept: bytes, cap: int | None, offset: int, expression: str) -> Excerpt:
     """With no `cap`, the one that cut it holds."""
     uncut = Uncut.from_bytes(kept)
     if expression:
-        from connectors.broker import selection  # A process that serves calls never loads JMESPath.
+        from connectors.broker.results import selection  # A process that serves calls never loads JMESPath.
 
         try:
             uncut.texts = [selection.select(expression, uncut.value())]
@@ -111,4 +111,4 @@ def read_part(kept: bytes, cap: int | None, offset: int, expression: str) -> Par
     for text in uncut.texts:
         texts.append(text[max(offset - start, 0) : max(end - start, 0)])
         start += len(text)
-    return Part(list(filter(None, texts)), end if end < size else None, size)
+    return Excerpt(list(filter(None, texts)), end if end < size else None, size)
