@@ -17,7 +17,7 @@ def sweep_calls() -> None:
 
 @shared_task
 def sweep_health() -> None:
-    failures.raise_doubts()
+    failures.request_health_checks()
     queue_due_checks()
     forget_ended_waits()
     for organisation_id in actions.organisations_with_calls_to_send():

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from connectors.broker.calls.failures import raise_doubts
+from connectors.broker.calls.failures import request_health_checks
 from connectors.registry.health.checks import start_check
 from connectors.registry.models import Connector, ConnectorStatus
 from tests.support.cast import let_outcomes_land
@@ -11,7 +11,7 @@ from tests.support.cast import let_outcomes_land
 def look(acme, times=1):
     """The health of the one connector, after its next checks, which are brought forward if they are planned."""
     let_outcomes_land()
-    raise_doubts()
+    request_health_checks()
     for _ in range(times):
         with acme.scope():
             connector = Connector.objects.get()

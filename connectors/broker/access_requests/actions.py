@@ -34,7 +34,7 @@ def open_requests() -> QuerySet[AccessRequest]:
     return AccessRequest.objects.including("person", "agent").filter(state=State.OPEN)
 
 
-def one_name(tool: str) -> str:
+def canonical_name(tool: str) -> str:
     """From its spelling alone, so that the answer does not tell whether there is such a tool."""
     tool = tool.strip()
     plain = _PLAIN_NAME.fullmatch(tool)
@@ -43,7 +43,7 @@ def one_name(tool: str) -> str:
 
 def ask(agent: Agent, tool: str, reason: str, *, by: Principal) -> AccessRequest:
     """A repeat only brings the reason up to date."""
-    person, tool, reason = by.require_session("ask for access"), one_name(tool), _words("reason", reason)
+    person, tool, reason = by.require_session("ask for access"), canonical_name(tool), _words("reason", reason)
     if not reason:
         raise Invalid.field("reason", "Say what you need it for.")
     with changing(by):
@@ -116,7 +116,7 @@ def organisations_to_review() -> set[str]:
 
 
 def review(*, by: Principal) -> None:
-    """Follows what has changed by other ways. It takes the organisation's lock only for a request that has moved."""
+    """Brings open requests up to date with changes made elsewhere. It takes the lock only for one that is affected."""
     for seen in open_requests():
         if _has_moved(seen, lack_for(seen)):
             with changing(by):
@@ -130,13 +130,13 @@ def review(*, by: Principal) -> None:
         AccessRequest.objects.filter(pk__in=[it.pk for it in old]).delete()
 
 
-def drop_those_of(person: Person) -> None:
+def drop_requests_of(person: Person) -> None:
     for request in AccessRequest.objects.filter(person=person):
         notices.withdraw(request.topic)
         request.delete()
 
 
-def end_those_for(agent: Agent, by: Principal) -> None:
+def end_requests_for(agent: Agent, by: Principal) -> None:
     """The agent is about to be deleted, and its requests with it."""
     for request in AccessRequest.objects.including("person", "agent").filter(agent=agent):
         Notice.objects.filter(topic=request.topic).update(link="")

@@ -14,9 +14,9 @@ from people.signals import agent_leaving, person_offboarded
 @receiver(person_offboarded)
 def drop_their_requests(person: Person, by: Principal, **_: Any) -> None:
     with changing(by):
-        actions.drop_those_of(person)
+        actions.drop_requests_of(person)
 
 
 @receiver(agent_leaving)
 def end_requests_for_it(agent: Agent, by: Principal, **_: Any) -> None:
-    actions.end_those_for(agent, by)
+    actions.end_requests_for(agent, by)

@@ -16,7 +16,7 @@ from connectors.broker.gate.checks import Decision
 from connectors.broker.gate.facts import RunFacts, ToolFacts
 from connectors.broker.gate.flow import source_of
 from connectors.broker.models import Failure
-from connectors.registry.health.checks import doubt
+from connectors.registry.health.checks import request_check
 from connectors.registry.key_choice import KeyKind
 from connectors.registry.models import Connector
 from connectors.toolsets.rules import Label
@@ -33,7 +33,7 @@ MOST_GROUPED = 1000
 
 _SHOWN_IN_A_GROUP = 3
 _WEIGHED_AT_ONCE = 5000
-# What it is given has been masked already, and is only tidied and cut.
+# A server's sentence has been masked already, and is only tidied and cut.
 _sentence = Mask([]).sentence
 
 
@@ -81,14 +81,14 @@ def sealed_row(run: RunFacts, tool: ToolFacts, decision: Decision, event: Row, c
     }
 
 
-def raise_doubts() -> None:
-    """Across organisations: has each connector checked whose calls have failed as an ill server's would."""
+def request_health_checks() -> None:
+    """Across organisations: asks for a check of each connector with new failures that could be its server's."""
     with all_tenants():
         fresh = Failure.objects.filter(to_weigh=True).order_by("-pk")
         found = list(fresh.values_list("pk", "organisation_id", "connector_id")[:_WEIGHED_AT_ONCE])
     for organisation_id, connector_id in {row[1:] for row in found}:
         with tenant_scope(organisation_id):
-            doubt(connector_id)
+            request_check(connector_id)
             fresh.filter(connector_id=connector_id, pk__lte=found[0][0]).update(to_weigh=False)
 
 

@@ -38,7 +38,7 @@ def _statuses(call_ids: list[str]) -> dict[str, str]:
 
 
 def _standing(run_ids: list[str]) -> dict[str, int]:
-    """Not the revision, or each new token would have all of an organisation's waiters read again."""
+    """A hash of the fields that end each run. Watching the revision would wake every waiter at each new token."""
     return {row[0]: hash(row) for row in Run.objects.filter(pk__in=among(run_ids)).values_list("pk", *_ENDS_A_RUN)}
 
 

@@ -1,7 +1,7 @@
 """Keeps the parts that facts are made of from one revision to the next, unless a table that they came from changed.
 
-Nothing is declared. The queries that load a part are watched, and a part that read a table whose writes leave no
-trail is kept for its own revision only.
+Nothing is declared. The queries that load a part are watched, and a part that read a table whose writes the
+revision does not record is kept for its own revision only.
 """
 
 import re
@@ -32,7 +32,7 @@ class _Part:
     basis: tuple[object, ...]
     reads: frozenset[str]
     revisions: tuple[str, ...]
-    """The last at which it was right."""
+    """The latest revisions at which it was known to be right."""
 
 
 class Shelf:
@@ -120,7 +120,7 @@ def _reads(tables: set[str], only: Mapping[type[Model], str | None]) -> frozense
 
 @cache
 def _leaves_a_trail() -> dict[str, bool]:
-    """By table."""
+    """For each table, whether the revision records writes to it."""
     return {
         model._meta.db_table: model.read_by_gate if issubclass(model, TenantModel) else model in (Organisation, User)
         for model in apps.get_models(include_auto_created=True)

@@ -11,7 +11,7 @@ from people.api.json import dump
 KEY = "patchbay.deferred"
 
 Answer = Callable[[Receive], Awaitable[tuple[int, dict[str, Any]]]]
-"""Gives a status and a body. What it is handed returns when the caller hangs up."""
+"""Gives a status and a body. Its argument is ASGI's `receive`, which returns when the caller hangs up."""
 
 
 def defer(request: HttpRequest, answer: Answer) -> HttpResponse:
@@ -37,7 +37,7 @@ class Deferred:
 
     @property
     def owed(self) -> Answer | None:
-        """None too if the caller left, or a middleware failed, before Django had finished."""
+        """The answer still to be sent. None if the caller left, or a middleware failed, before Django had finished."""
         return None if self._headers is None else self.answer
 
     async def finish(self, status: int, content: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ A = TypeVar("A")
 
 
 class Lanes(Generic[Q, A]):
-    """A lane for each organisation, and one for "", which is nobody known. Each takes one database thread at most.
+    """A lane for each organisation, and one named "" for unknown callers. Each takes one database thread at most.
 
     `work` gets the lane's name and up to `most` questions, and gives an answer or an exception for each. If it raises,
     it is run again for each by itself.

@@ -44,19 +44,19 @@ _FRESH_FOR = timedelta(seconds=15)
 _finishers = FairThreads("health", size=4, share=2)
 
 
-def doubt(connector_id: str) -> None:
-    """Asks for a check, unless one is coming. It takes no lock: a doubt that a change overwrites is raised again."""
+def request_check(connector_id: str) -> None:
+    """Does nothing if one is coming. It takes no lock: a request that a change overwrites is made again."""
     now = timezone.now()
     unwatched = _live().filter(connector_id=connector_id).exclude(health_due_at__lte=now + 2 * _LEASE)
     if unwatched.exists():
         unwatched.update(health_due_at=now)
 
 
-def doubt_old_news(connector: Connector) -> None:
+def request_check_if_stale(connector: Connector) -> None:
     """Someone is looking at it. An idle local server is left alone, since it runs only when Patchbay starts it."""
     answered_at = connector.status.answered_at
     if connector.connection.kind != "stdio" and not (answered_at and timezone.now() - answered_at < _FRESH_FOR):
-        doubt(connector.pk)
+        request_check(connector.pk)
 
 
 def queue_due_checks() -> None:
@@ -69,7 +69,7 @@ def queue_due_checks() -> None:
 
 
 def _first_heard_from() -> list[tuple[str, str]]:
-    """Those of unknown health that have just served a call."""
+    """The ids of organisation and connector, for each of unknown health that has just served a call."""
     found = _live().filter(seen_health=Health.UNKNOWN).values_list("organisation_id", "connector__slug", "connector_id")
     unknown = {(organisation_id, slug): connector_id for organisation_id, slug, connector_id in found}
     if not unknown:

@@ -34,7 +34,7 @@ class NewRequest(FormPage):
     def load(self) -> None:
         # Any agent, since opening a run tells a member as much.
         self.agent = Agent.objects.fetch(slug=printable(self.request.GET.get("agent", ""), 200).strip().lower())
-        self.tool = actions.one_name(self.request.GET.get("tool", ""))
+        self.tool = actions.canonical_name(self.request.GET.get("tool", ""))
         self.refusal, _, self.other = lack_of(self.person, self.agent, self.tool)
         self.earlier = actions.open_requests().filter(person=self.person, agent=self.agent, tool=self.tool).first()
         self.manages = self.by.manages(self.agent.team_id)

@@ -26,7 +26,7 @@ from people.models import AgentApprover, Revision
 from people.principal import Principal
 
 _HOLD_SECONDS = 25
-"""Then the tab asks again, and so learns of a change in who approves."""
+"""After this long a tab asks again, and so learns of a change in who approves."""
 
 _Tally = tuple[Any, ...]
 

@@ -14,7 +14,7 @@ from connectors.console.pages.connectors.try_call import CallChoices, answer_to,
 from connectors.console.pages.fields import SecretField
 from connectors.registry.access import connectors_wanting_own_key, refuse, visible_connectors
 from connectors.registry.actions.states import return_draft
-from connectors.registry.health.checks import doubt_old_news
+from connectors.registry.health.checks import request_check_if_stale
 from connectors.registry.listing.actions import run_test
 from connectors.registry.overview import own_keys
 from connectors.registry.permissions import why_not_manage
@@ -63,7 +63,7 @@ class ConnectorPage(ReviewView):
         if is_poll and (until := watch.cleaned_data["until"]) < time.time():
             return HttpResponseStopPolling(headers={"HX-Reswap": "none"})
         if self.standing.manages:
-            doubt_old_news(self.connector)
+            request_check_if_stale(self.connector)
         if is_poll and watch.cleaned_data["health"] == self.connector.status.health:
             return HttpResponse(status=204)
         return self.render(watched_until=until)
