@@ -9,9 +9,8 @@ import signal
 import statistics
 import tempfile
 import time
-from pathlib import Path
 
-from tests.benchmarks.gateways import add_echo, doors_of, echo_server
+from tests.benchmarks.gateways import add_echo, doors_of, echo_server, processor_seconds
 from tests.benchmarks.load import make_calls, median_ms
 from tests.benchmarks.report import Figure, table
 from tests.cluster.stage import Cluster
@@ -61,11 +60,6 @@ def _through_trouble():
     return [Figure("Destinations: events missing", missing, at_most=0)]
 
 
-def _processor_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def _beside_calls():
     """The worker chains the events and counts usage whether or not they are pushed, so that is part of a call."""
     with echo_server() as (upstream, folder), Site(folder) as site, Webhook() as hook, Webhook() as hung:
@@ -74,9 +68,9 @@ def _beside_calls():
         pids = [demo.children(role)[0] for role in ("web", "worker")]
 
         def spent(work):
-            before = [_processor_seconds(pid) for pid in pids]
+            before = [processor_seconds(pid) for pid in pids]
             work()
-            return [_processor_seconds(pid) - was for pid, was in zip(pids, before, strict=True)]
+            return [processor_seconds(pid) - was for pid, was in zip(pids, before, strict=True)]
 
         def chained():
             state = ada.get("/api/audit/chain").json()

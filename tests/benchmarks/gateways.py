@@ -1,6 +1,7 @@
 """Starts each gateway in front of the same upstream. Every peer gets an environment of its own under .tools."""
 
 import json
+import os
 import secrets
 import socket
 import subprocess
@@ -26,6 +27,11 @@ class Gateway(NamedTuple):
 
     def memory_mb(self):
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)])) / 1024
+
+
+def processor_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager

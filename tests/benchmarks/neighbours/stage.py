@@ -1,12 +1,11 @@
 """Two tenants in one demo: Acme makes the noise, and Globex stands by."""
 
-import os
 import secrets
 import statistics
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
+from tests.benchmarks.gateways import processor_seconds
 from tests.benchmarks.load import Target
 from tests.benchmarks.neighbours.bystander import Bystander
 from tests.benchmarks.report import Figure
@@ -57,8 +56,7 @@ class Stage:
 
     def web_seconds(self):
         """The processor time that the web process has used."""
-        fields = Path(f"/proc/{self.demo.children('web')[0]}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return processor_seconds(self.demo.children("web")[0])
 
     def figure(self, name, value, **target):
         self.figures.append(Figure(f"{self.database}: {name}", value, **target))
