@@ -10,8 +10,8 @@ import uvloop
 from tests.benchmarks import gateways, load
 from tests.benchmarks.report import Figure, table
 
-ROUNDS = 3
-SECONDS = 3
+ROUNDS = 5
+SECONDS = 1.5
 PEERS = {"FastMCP": gateways.fastmcp, "ContextForge": gateways.contextforge, "LiteLLM": gateways.litellm}
 
 

@@ -19,12 +19,12 @@ ROWS = [
     waiting.tabs,
     bodies.large_calls,
     bodies.redacted_results,
-    bodies.large_import,
     changes.invitations,
     changes.held_lock,
     changes.tokens,
     changes.runs,
     changes.set_up_files,
+    bodies.large_import,
     changes.budget,
     changes.purge,
 ]

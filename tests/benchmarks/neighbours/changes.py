@@ -93,13 +93,14 @@ def tokens(stage):
                 return
 
     def rate():
-        return uvloop.run(load.calls_per_second(target, SECONDS))
+        """Over the time of one token."""
+        return uvloop.run(load.calls_per_second(target, 1.9))
 
     uvloop.run(load.make_calls(target, 160))
     with stage.noise("Makes a token every 2 s, with 2,000 tools"), _agent_calling(target), _in_background(make):
         time.sleep(2 * SECONDS)
     shares = []
-    for _ in range(ROUNDS):
+    for _ in range(2 * ROUNDS + 1):
         alone = rate()
         with _in_background(make):
             shares.append(100 * rate() / alone)

@@ -62,15 +62,20 @@ class Stage:
         self.figures.append(Figure(f"{self.database}: {name}", value, **target))
 
     @contextmanager
-    def noise(self, name):
-        """Times the bystander alone, and then beside whatever the block does."""
-        time.sleep(1)
-        with self.bystander.calling() as quiet:
-            time.sleep(QUIET_SECONDS)
+    def noise(self, name, *, quiet=None, arrival=False):
+        """Times the bystander alone, unless given `quiet` times, and then beside whatever the block does.
+
+        A crowd's arrival lasts a moment, so its percentile says more about the window than about Patchbay.
+        """
+        if quiet is None:
+            time.sleep(1)
+            with self.bystander.calling() as quiet:
+                time.sleep(QUIET_SECONDS)
         started = time.perf_counter()
         with self.bystander.calling() as beside:
-            yield
+            yield quiet
         median = statistics.median(quiet)
         self.rows.append([name, time.perf_counter() - started, median, _p95(quiet), _p95(beside), max(beside)])
-        self.figure(f"{name}: bystander's p95, times quiet", _p95(beside) / _p95(quiet), at_most=3)
+        if not arrival:
+            self.figure(f"{name}: bystander's p95, times quiet", _p95(beside) / _p95(quiet), at_most=3)
         self.figure(f"{name}: its slowest, times quiet median", max(beside) / median, at_most=50)

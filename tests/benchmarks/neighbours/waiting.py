@@ -66,8 +66,10 @@ def waiters(stage):
     async def play():
         held = await _hold(target, WAITERS)
         ids, decided = [approval for _, approval in held], {}
-        with stage.noise(f"{WAITERS:,} long polls arrive and wait"):
+        with stage.noise(f"{WAITERS:,} long polls arrive at once", arrival=True) as quiet:
             polls = [asyncio.create_task(_wait(target, call)) for call, _ in held]
+            await asyncio.sleep(SECONDS)
+        with stage.noise("They wait", quiet=quiet):
             await asyncio.sleep(SECONDS)
         stage.figure(f"cores for {WAITERS:,} waiters", await _cores(stage), at_most=0.1)
         with stage.noise("They are decided"):
@@ -98,9 +100,11 @@ def ask_pages(stage):
 
         async def play():
             pages = [await Caller.connect(_in_browser(stage, asker)) for asker in askers]
-            with stage.noise(f"{PAGES} Ask pages wait on a model"):
+            with stage.noise(f"{PAGES} Ask pages open at once", arrival=True) as quiet:
                 streams = [asyncio.create_task(it.send(f"GET {at}/live")) for it, at in zip(pages, paths, strict=True)]
-                await asyncio.sleep(2 * SECONDS)
+                await asyncio.sleep(SECONDS)
+            with stage.noise("They wait on a model", quiet=quiet):
+                await asyncio.sleep(SECONDS)
             assert not any(stream.done() for stream in streams)
             assert all(b"Let me think." in b"".join(page.parts) for page in pages)
             for page, stream in zip(pages, streams, strict=True):
