@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from audit.text import printable
 from people import validators
 from people.errors import Invalid
+from people.right_of_way import give_way
 
 LONGEST_LIST = 200_000
 MOST_ADDRESSES = 500
@@ -41,6 +42,7 @@ def read_addresses(pasted: str, field: str = "emails") -> list[Addressee]:
     header = rows[start - 1] if start else ""
     found: dict[str, Addressee] = {}
     for number, row in enumerate(rows[start:] if addressed else [], start=start + 1):
+        give_way()
         try:
             for addressee in _read_row(row, field, header=header, alone=len(addressed) == 1):
                 found.setdefault(addressee.email, addressee)

@@ -19,6 +19,7 @@ from people.models import Invitation, Person, Role, Team
 from people.models.link import InvitationTeam
 from people.models.token import hash_token, new_token
 from people.principal import Principal
+from people.right_of_way import give_way
 from people.tasks import mail_invitations, queue
 
 LIFETIME = timedelta(days=7)
@@ -94,6 +95,7 @@ def _require_inviter(by: Principal) -> None:
 
 
 def _issue(invitation: Invitation, teams: list[Team], by: Principal) -> Sent:
+    give_way()
     copied = new_token("pbi")
     # No link has this second hash. The job that sends the mail makes one.
     invitation.copied_hash, invitation.mailed_hash = hash_token(copied), hash_token(new_token("pbi"))

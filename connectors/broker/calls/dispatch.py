@@ -53,6 +53,7 @@ from people import page_urls
 from people.models import Organisation
 from people.offload import Unfinished, unpacked
 from people.principal import Principal
+from people.right_of_way import note_answer
 from people.scope import tenant_scope
 from vault.cipher import CannotUnseal
 from vault.keys import open_key
@@ -159,6 +160,7 @@ async def send(
     else:
         await recording
     events.tell(events.Ended(report.id, report.status, report.code, seconds))
+    note_answer(dispatch.run.tenant.id)
     return report
 
 

@@ -25,6 +25,7 @@ from people.errors import Problem
 from people.fair import in_thread
 from people.offload import offload
 from people.packed import LARGE_BYTES, is_packed, pack
+from people.right_of_way import note_call
 
 _HOPEFUL_TRIES = 3
 _SMALL_BODY = 16 * 1024
@@ -89,6 +90,7 @@ async def judge_call(
         call = await in_db_thread(freshly)
     else:
         call = await _prepare(run, access, request, size)
+    note_call(call.run.tenant.id)
     for _ in range(_HOPEFUL_TRIES):
         if verdict := await commit(call.judge, call.run, call.hints):
             return _told(verdict)

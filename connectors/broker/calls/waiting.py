@@ -19,7 +19,7 @@ from connectors.broker.runtime.wakeups import Topic, Watch
 from people.errors import NotFound, Problem
 from people.scope import all_tenants, tenant_scope
 
-_AT_A_TIME = 100
+_AT_A_TIME = 25
 
 _ENDS_A_RUN = (
     "token_hash",
@@ -74,7 +74,7 @@ def _look(organisation_id: str, questions: list[_Question]) -> list[_Look | Prob
     return [read if isinstance(read, Problem) else _Look(read, standing) for read in found]
 
 
-_finding: Lanes[str, tuple[str, str]] = Lanes(_owners, most=5 * _AT_A_TIME)
+_finding: Lanes[str, tuple[str, str]] = Lanes(_owners, most=20 * _AT_A_TIME)
 _reading: Lanes[_Question, _Look] = Lanes(_look, most=_AT_A_TIME)
 
 

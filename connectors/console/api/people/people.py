@@ -14,6 +14,7 @@ from people.api.serializers import Choice, PersonReference, Strict, TeamReferenc
 from people.email_lists import LONGEST_LIST
 from people.errors import Invalid
 from people.models import Invitation, Role
+from people.right_of_way import give_way
 from people.validators import MOST_ROLES
 
 
@@ -51,6 +52,7 @@ class SentInvitationSerializer(InvitationSerializer):
     link = serializers.CharField(required=False, help_text="Shown only this once.")
 
     def to_representation(self, sent: invitations.Sent) -> dict[str, Any]:
+        give_way()
         known = {"link": sent.link, "teams": sent.teams}  # Or each of 500 would ask the database for its teams.
         rest = {name: getattr(sent.invitation, name) for name, _ in self.fields.items() if name not in known}
         return super().to_representation(rest | known)
