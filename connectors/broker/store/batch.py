@@ -81,16 +81,11 @@ def _reading(stored: str) -> Reading:
 class CallBatch:
     """With `lock`, use it inside a transaction and `flush` before the commit. Without, it only reads."""
 
-    def __init__(
-        self,
-        runs: Collection[RunFacts],
-        *,
-        lock: bool = True,
-        hints: Collection[Hints] = (),
-        skip_locked: bool = False,
-        opening: Sequence[Statement] = (),
-    ) -> None:
-        """With `skip_locked`, write no intent for an organisation in `skipped`. `opening` goes before its first SQL."""
+    def __init__(self, runs: Collection[RunFacts], *, lock: bool = True, opening: Sequence[Statement] = ()) -> None:
+        """`opening` goes before its first SQL."""
+        self.now = datetime.now(UTC)
+        self.counts = Counts(self.now)
+        self._next = list(opening)
         self.skipped: set[str] = set()
         self._revisions: dict[str, str] = {}
         self._open_runs: set[str] = set()
@@ -113,18 +108,20 @@ class CallBatch:
         self.witness = ""
         """The id of an event that was flushed. It exists afterwards only if the transaction committed."""
         self._locks_rows = lock and locks.has_row_locks()
-        self._read(runs, hints, opening)
+        self.read(runs)
+
+    def read(self, runs: Collection[RunFacts], hints: Collection[Hints] = (), *, skip_locked: bool = False) -> None:
+        """Once for a batch. With `skip_locked`, write no intent for an organisation in `skipped`."""
+        if runs:
+            self._read(runs, hints)
         if self.skipped and not skip_locked:
             for organisation_id in sorted(self.skipped):
                 Revision.lock(organisation_id)
-            self._read(runs, hints, ())
+            self.now = datetime.now(UTC)
+            self.counts = Counts(self.now)
+            self._read(runs, hints)
 
-    def _read(self, runs: Collection[RunFacts], hints: Collection[Hints], opening: Sequence[Statement]) -> None:
-        self.now = datetime.now(UTC)
-        self.counts = Counts(self.now)
-        self._opening = () if runs else opening
-        if not runs:
-            return
+    def _read(self, runs: Collection[RunFacts], hints: Collection[Hints]) -> None:
         by_id, organisations = {run.id: run for run in runs}, {run.tenant.id for run in runs}
         asked = {
             "revisions": _among(
@@ -140,7 +137,7 @@ class CallBatch:
             asked["counters"] = self.counts.asking(counters | {day_name(it.id, self.now) for it in delegations})
         if standing_ids := {id for hint in hints for id in hint.standing_ids}:
             asked["used"] = _among(_USED, (self._today(),), standing_ids)
-        found = dict(zip(asked, execute(*opening, *asked.values())[len(opening) :], strict=True))
+        found = dict(zip(asked, self._send(*asked.values()), strict=True))
         self._revisions = dict(found["revisions"])
         # One that has no row at all was deleted, and is not to be waited for.
         missing = self._locks_rows and organisations - self._revisions.keys()
@@ -252,8 +249,9 @@ class CallBatch:
         self._failures[failure["call_id"]] = failure
 
     def flush(self, closing: Sequence[Statement] = ()) -> None:
-        statements = [*self._opening, *inserts(Call, self._calls), *self.counts.storing()]
-        self._opening = ()
+        if self._endings:
+            self._send()
+        statements = [*self._next, *inserts(Call, self._calls), *self.counts.storing()]
         by_reading = defaultdict(list)
         for conversation_id in self._read_more:
             by_reading[self._readings[conversation_id]].append(conversation_id)
@@ -264,16 +262,14 @@ class CallBatch:
         while self._used_more:
             standing_id = self._used_more.pop()
             statements.append((_SET_USED, (self._used[standing_id], self._today(), self._today(), standing_id)))
-        if self._endings:
-            statements = self._end_calls(statements)
         if self._events:
             self.witness = self._events[0]["id"]
         writer.write(self._events, after=statements, before=closing)
-        for written in (self._calls, self._place_by_key, self._read_more, self._pinning, self._endings, self._events):
+        for written in (self._calls, self._place_by_key, self._read_more, self._pinning, self._next, self._events):
             written.clear()
 
-    def _end_calls(self, statements: list[Statement]) -> list[Statement]:
-        """Runs the statements on the way, and returns those that keep results."""
+    def _send(self, *statements: Statement) -> list[list[Any]]:
+        """Gives the statements' rows. Calls that were finished meanwhile are ended in the same round trip."""
         finishing = []
         for (*ending, collected), events in self._endings.items():
             sql, keys = _FINISH, []
@@ -281,12 +277,16 @@ class CallBatch:
                 sql = _FINISH_COLLECTED.format(keys=" ".join(["WHEN %s THEN %s"] * len(events)))
                 keys = [part for call_id in events for part in (call_id, self._collected_unless[call_id])]
             finishing.append(_among(sql, (*ending, *keys, Status.RUNNING.value), events))
-        results, finished = [], execute(*statements, *finishing)[len(statements) :]
-        for ((*_, collected), events), rows in zip(self._endings.items(), finished, strict=True):
+        answers = execute(*self._next, *finishing, *statements)[len(self._next) :]
+        results, failures = [], []
+        for ((*_, collected), events), rows in zip(self._endings.items(), answers, strict=False):
             for call_id, joined_at, key in rows:
                 self._events.append(events[call_id])
                 # A collected result is wanted only by a repeat that joined, or a client that gave up and may return.
                 if (result := self._results.pop(call_id, None)) and (joined_at or key or not collected):
                     results.append(result())
-        failures = [self._failures.pop(row[0]) for rows in finished for row in rows if row[0] in self._failures]
-        return [*inserts(Payload, results), *inserts(Failure, failures)]
+                if failure := self._failures.pop(call_id, None):
+                    failures.append(failure)
+        self._endings.clear()
+        self._next = [*inserts(Payload, results), *inserts(Failure, failures)]
+        return answers[len(finishing) :]

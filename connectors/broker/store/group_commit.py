@@ -69,7 +69,7 @@ async def commit(
     nothing but the database.
 
     `whose` is an organisation's id, or a run: then its organisation is locked and its state read. Without a run,
-    the transaction may begin only at the flush, so `write` must do nothing but add to the batch.
+    the transaction has not begun yet, so `write` must do nothing but add to the batch.
     """
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()
@@ -274,9 +274,14 @@ def _write(entries: list[_Entry], patient: bool, *, reconnected: bool = False) -
     batch = None
     try:
         with _transaction(locks.longest_wait() if patient else _BRIEF_WAIT_SECONDS) as (opening, closing):
-            batch = CallBatch(runs, hints=[entry.hints for entry in entries], skip_locked=not patient, opening=opening)
+            batch = CallBatch((), opening=opening)
+            # Outcomes come first, so that they share the round trip in which the runs are read.
             for entry in entries:
-                if not (entry.run and entry.owner.organisation_id in batch.skipped):
+                if not entry.run:
+                    entry.result = entry.write(batch)
+            batch.read(runs, [entry.hints for entry in entries], skip_locked=not patient)
+            for entry in entries:
+                if entry.run and entry.owner.organisation_id not in batch.skipped:
                     entry.result = entry.write(batch)
             batch.flush(closing)
     except OUTAGE as error:
