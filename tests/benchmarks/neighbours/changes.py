@@ -126,10 +126,12 @@ def runs(stage):
 
 def use_budget(delegation):
     """Runs inside the demo's site. It makes the calls' own rows too, so that counting those would show."""
+    from django.conf import settings
     from django.db import connection
 
     from connectors.broker.models import Call
 
+    settings.DATABASE_TIMEOUT_SECONDS = LONGEST_COMMAND_SECONDS
     columns = ", ".join(f'"{it.column}"' for it in Call._meta.concrete_fields if not it.primary_key)
     with connection.cursor() as cursor:
         cursor.execute(
