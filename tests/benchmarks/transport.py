@@ -65,7 +65,7 @@ def serve():
             self.client = client
             vars(self).update(vars(client))
 
-        async def send(self, method, target, headers, body, fate):
+        async def send(self, method, target, headers, body, fate, cookies):
             response = await send(self.client, method, target, fate, headers=headers, content=body)
             return HttpxReply(response), target
 
